@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+namespace gpumalloc {
+
+inline constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
+
+/// Whose code a backend is, so that nobody takes ours for a published original.
+namespace origin {
+inline constexpr std::string_view vendor = "vendor";
+inline constexpr std::string_view reimplementation = "reimplementation";
+inline constexpr std::string_view original = "original";
+inline constexpr std::string_view baseline = "baseline";
+}  // namespace origin
+
+/// What a backend declares about itself.
+struct AllocatorInfo {
+  std::string_view name;
+  std::string_view description;
+  std::string_view origin;
+  std::size_t largest_request = unlimited;
+  std::size_t smallest_heap = std::size_t{1} << 20;
+  bool reuses_memory = true;
+  /// False by default: a device-only handle launched on the CPU compiles, and then exits silently.
+  bool runs_on_cpu = false;
+  /// Larger requests go to CUDA's built-in heap, whose addresses are unknown.
+  std::size_t builtin_heap_above = unlimited;
+  /// The yardstick: not an allocator, so never checked, and always called directly by each thread.
+  bool is_floor = false;
+
+  /// The built-in heap outlives a case, so a process that has used it can serve no other.
+  [[nodiscard]] constexpr bool needs_own_process() const { return builtin_heap_above != unlimited; }
+};
+
+/// What an allocator is told when it is made.
+struct HeapConfig {
+  std::size_t bytes = 0;  ///< The whole budget, metadata included.
+  /// For designs that divide the heap beforehand. A general-purpose allocator ignores both.
+  std::uint64_t requesters = 1;
+  std::size_t largest_request = 0;
+};
+
+}  // namespace gpumalloc

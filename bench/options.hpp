@@ -1,0 +1,70 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "simt/device.hpp"
+
+namespace gpumalloc::bench {
+
+/// Request sizes in bytes, uniform between two inclusive ends.
+struct SizeRange {
+  std::uint64_t smallest = 0;
+  std::uint64_t largest = 0;
+
+  friend auto operator<=>(const SizeRange&, const SizeRange&) = default;
+};
+
+enum class OptionKind : std::uint8_t {
+  count,  ///< A number; `100k` is 100,000.
+  bytes,  ///< A number; `4k` is 4,096.
+  sizes,  ///< A SizeRange: `64` or `16-4096`.
+  block,  ///< An Extent: `256`, `16x16` or `8x8x4`.
+};
+
+/// An axis. Flags, `list`, a record's `params` and a case's identity all derive from these.
+struct Option {
+  std::string_view name;
+  char short_name = 0;
+  OptionKind kind = OptionKind::count;
+  std::string_view help;
+  /// As typed on the command line. The heap's is `auto`, which the driver resolves.
+  std::string_view gpu_default;
+  std::string_view cpu_default;
+  /// Inclusive limits on a number, on both ends of a size, or on a block's thread count.
+  std::uint64_t least = 0;
+  std::uint64_t most = 0;
+};
+
+using Value = std::variant<std::uint64_t, SizeRange, simt::Extent>;
+
+/// A value for each of a workload's options, and `seed`.
+using Params = std::map<std::string, Value, std::less<>>;
+
+template <class T = std::uint64_t>
+T param(const Params& params, const std::string& name) {
+  return std::get<T>(params.at(name));
+}
+
+/// The axes of every workload in which a population of threads makes requests.
+inline std::vector<Option> request_options() {
+  constexpr std::uint64_t tebibyte = std::uint64_t{1} << 40;
+  return {
+      {"size", 's', OptionKind::sizes, "Bytes per thread; 16-4096 is a uniform mix", "64", "64", 0,
+       tebibyte},
+      {"threads", 't', OptionKind::count, "Threads launched", "100k", "2048", 1, 1U << 30},
+      {"block", 0, OptionKind::block, "Threads per block, such as 256 or 16x16", "256", "256", 1,
+       1024},
+      {"lanes", 0, OptionKind::count, "Lanes of each warp that take part", "32", "32", 1, 32},
+      {"heap", 0, OptionKind::bytes, "The allocator's whole budget, metadata included", "auto",
+       "auto", 1U << 20, tebibyte},
+  };
+}
+
+}  // namespace gpumalloc::bench

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace gpumalloc::simt {
+
+/// A call to an executor failed, or a kernel faulted. The process may be unable to use it again.
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// The device cannot supply the memory that was asked for.
+struct OutOfMemory : Error {
+  using Error::Error;
+};
+
+/// No usable GPU: the build has no CUDA, or the machine has no driver or no such device.
+struct Unavailable : Error {
+  using Error::Error;
+};
+
+/// No thread on the CPU executor can go on. The message says what each one waits for.
+struct Deadlock : Error {
+  using Error::Error;
+};
+
+}  // namespace gpumalloc::simt
