@@ -1,0 +1,39 @@
+# Libraries come from the system where it has them, else from their repositories at pinned
+# releases, since cluster users have no root.
+include(FetchContent)
+
+# Downloads a release and adds it to the build. Further arguments go to FetchContent_Declare.
+macro(gpumalloc_fetch name repository tag)
+  message(STATUS "${name} is not installed: using ${repository} at ${tag}")
+  FetchContent_Declare(${name}
+    GIT_REPOSITORY https://github.com/${repository}.git GIT_TAG ${tag} GIT_SHALLOW ON
+    SYSTEM ${ARGN})
+  FetchContent_MakeAvailable(${name})
+endmacro()
+
+find_package(CLI11 2.1 CONFIG QUIET)
+if(NOT CLI11_FOUND)
+  gpumalloc_fetch(CLI11 CLIUtils/CLI11 v2.1.2)
+endif()
+
+find_package(nlohmann_json 3.11 CONFIG QUIET)
+if(NOT nlohmann_json_FOUND)
+  gpumalloc_fetch(nlohmann_json nlohmann/json v3.11.2)
+endif()
+
+find_package(fmt 9.1 CONFIG QUIET)
+if(NOT fmt_FOUND)
+  gpumalloc_fetch(fmt fmtlib/fmt 9.1.0)
+endif()
+
+# Static, so that a binary built on a login node runs on a compute node.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
+
+if(GPUMALLOC_TESTS)
+  find_package(GTest 1.12 CONFIG QUIET)
+  if(NOT TARGET GTest::gmock)
+    set(INSTALL_GTEST OFF)
+    gpumalloc_fetch(googletest google/googletest release-1.12.1)
+  endif()
+endif()
