@@ -2,6 +2,9 @@
 # releases, since cluster users have no root.
 include(FetchContent)
 
+# CMake 4 otherwise refuses the releases that name a very old CMake as their minimum.
+set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
+
 # Downloads a release and adds it to the build. Further arguments go to FetchContent_Declare.
 macro(gpumalloc_fetch name repository tag)
   message(STATUS "${name} is not installed: using ${repository} at ${tag}")
@@ -28,7 +31,16 @@ endif()
 
 # Static, so that a binary built on a login node runs on a compute node.
 set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
+find_package(Boost 1.74 CONFIG QUIET COMPONENTS context)
+if(NOT TARGET Boost::context)
+  # Context and the header-only modules that it needs, a small part of Boost. Its pooled stacks are
+  # not used here, and would bring in several modules more.
+  add_library(Boost::pool INTERFACE IMPORTED GLOBAL)
+  foreach(module IN ITEMS
+      assert config core move mp11 predef smart_ptr static_assert throw_exception type_traits context)
+    gpumalloc_fetch(boost_${module} boostorg/${module} boost-1.81.0)
+  endforeach()
+endif()
 
 if(GPUMALLOC_TESTS)
   find_package(GTest 1.12 CONFIG QUIET)
