@@ -1,0 +1,37 @@
+#!/usr/bin/env python3
+"""Draws the figures of a gpumalloc-bench results file: plot.py RESULTS -o DIR."""
+
+import os
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+OLDEST_PYTHON = (3, 10)
+
+
+def restart_in_project_environment() -> None:
+    """Returns only if there is no such environment, or this is it."""
+    environment = ROOT / ".venv"
+    python = environment / "bin" / "python"
+    if python.exists() and Path(sys.prefix).resolve() != environment.resolve():
+        os.execv(python, [str(python), *sys.argv])
+
+
+def main() -> int:
+    if sys.version_info < OLDEST_PYTHON or find_spec("matplotlib") is None:
+        restart_in_project_environment()
+        print(
+            "plot.py: needs Python 3.10 or later with matplotlib: "
+            f"run {ROOT}/scripts/run.sh --build-only, or pip install -r {ROOT}/requirements.txt",
+            file=sys.stderr,
+        )
+        return 2
+
+    from plots import cli
+
+    return cli.main(sys.argv[1:])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

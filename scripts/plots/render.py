@@ -1,0 +1,66 @@
+"""Turns a chart into a figure, and a figure into files."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from plots import dots, lines, style, text
+from plots.charts import Chart, Kind
+
+PAINTERS: dict[Kind, Callable[[Chart], Figure]] = {
+    Kind.COMPARISON: dots.comparison,
+    Kind.COLD_WARM: dots.cold_against_warm,
+    Kind.SIZE: lines.against_parameter,
+    Kind.THREADS: lines.against_parameter,
+}
+
+_THEME = {
+    # Names come from the results file, where `$` is no formula.
+    "text.parse_math": False,
+    "text.hinting": "no_hinting",
+    "text.color": style.INK,
+    "font.size": text.BODY,
+    "axes.axisbelow": True,
+    "axes.edgecolor": style.MUTED,
+    "axes.labelcolor": style.MUTED,
+    "axes.labelpad": 3,
+    "axes.labelsize": text.SMALL,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "xtick.color": style.MUTED,
+    "xtick.labelcolor": style.INK,
+    "xtick.labelsize": text.SMALL,
+    "ytick.color": style.MUTED,
+    "ytick.labelcolor": style.INK,
+    "ytick.labelsize": text.SMALL,
+    "legend.borderaxespad": 0,
+    "legend.borderpad": 0,
+    "legend.columnspacing": 1.6,
+    "legend.frameon": False,
+    "legend.handlelength": 2.4,
+    "legend.labelspacing": 0.4,
+    "savefig.dpi": 200,
+    # With no date either, the same results give the same files.
+    "svg.hashsalt": "gpumalloc",
+}
+
+
+@contextmanager
+def theme() -> Iterator[None]:
+    """Sets aside the user's matplotlibrc, since the layout depends on the fonts."""
+    with matplotlib.style.context(["default", _THEME]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def write(chart: Chart, directory: Path) -> list[Path]:
+    png, svg = (directory / f"{chart.name}.{suffix}" for suffix in ("png", "svg"))
+    with theme():
+        figure = PAINTERS[chart.kind](chart)
+        figure.savefig(png)
+        figure.savefig(svg, metadata={"Date": None})
+    return [png, svg]

@@ -1,0 +1,107 @@
+"""Numbers, parameters and names as a reader sees them, in figures and in file names."""
+
+import re
+from collections.abc import Mapping
+
+from plots.results import Backend, Device, Value
+
+REIMPLEMENTATION_MARK = "†"
+SEPARATOR = " · "
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def plain(text: str, longest: int = 60) -> str:
+    """Text from a file, on one line and without the control characters that SVG forbids."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:40] or "unnamed"
+
+
+def whole_number(value: Value) -> int | None:
+    return int(value) if re.fullmatch(r"[0-9]{1,20}", str(value)) else None
+
+
+def size_range(value: Value) -> tuple[int, int] | None:
+    ends = re.fullmatch(r"([0-9]{1,20})-([0-9]{1,20})", str(value))
+    return (int(ends[1]), int(ends[2])) if ends else None
+
+
+def three_digits(number: float) -> str:
+    return f"{float(f'{number:.3g}'):,.10g}"
+
+
+def duration(microseconds: float) -> str:
+    rounded = float(f"{microseconds:.3g}")
+    for unit, scale in (("s", 1e6), ("ms", 1e3), ("µs", 1.0)):
+        if rounded >= scale:
+            return f"{three_digits(rounded / scale)} {unit}"
+    return f"{three_digits(rounded * 1e3)} ns"
+
+
+def byte_count(count: int) -> str:
+    """Exact, so that two sizes never read the same."""
+    for unit, shift in (("TiB", 40), ("GiB", 30), ("MiB", 20), ("KiB", 10)):
+        if count and count % (1 << shift) == 0:
+            return f"{count >> shift} {unit}"
+    return f"{count:,} B"
+
+
+def short_count(count: int) -> str:
+    """Exact too, and as the command line takes it."""
+    if count > 10_000 and count.bit_count() == 1:
+        return "2" + str(count.bit_length() - 1).translate(_SUPERSCRIPTS)
+    if count >= 1_000_000 and count % 100_000 == 0:
+        return f"{count / 1e6:.15g}M"
+    if count and count % 1000 == 0:
+        return f"{count // 1000}k"
+    return f"{count:,}"
+
+
+def size(value: Value) -> str:
+    if ends := size_range(value):
+        return f"{byte_count(ends[0])}\N{EN DASH}{byte_count(ends[1])}"
+    number = whole_number(value)
+    return plain(str(value)) if number is None else byte_count(number)
+
+
+def field(name: str, value: Value) -> str:
+    number = whole_number(value)
+    if name in ("workload", "mode"):
+        return plain(str(value))
+    if name == "size":
+        return f"mixed {size(value)}" if size_range(value) else size(value)
+    if name == "heap" and number is not None:
+        return f"{byte_count(number)} heap"
+    if name in ("threads", "lanes", "iterations") and number is not None:
+        return f"{number:,} {name.removesuffix('s') if number == 1 else name}"
+    return f"{plain(name)} {plain(str(value))}"
+
+
+def fields(values: Mapping[str, Value]) -> str:
+    return SEPARATOR.join(field(name, value) for name, value in values.items())
+
+
+def value_slug(name: str, value: Value) -> str:
+    number = whole_number(value)
+    if name == "heap" and number is not None:
+        return re.sub("[ ,]", "", byte_count(number))
+    return slug(f"mixed-{value}" if name == "size" and size_range(value) else str(value))
+
+
+def field_slug(name: str, value: Value) -> str:
+    prefix = "" if name == "workload" else f"{slug(name)}-"
+    return prefix + value_slug(name, value)
+
+
+def backend(subject: Backend) -> str:
+    return plain(subject.name, 40) + (REIMPLEMENTATION_MARK if subject.is_reimplementation else "")
+
+
+def device(subject: Device) -> str:
+    name = plain(subject.name)
+    if subject.executor == "gpu":
+        return f"{name}, {subject.sms} SMs" if subject.sms else name
+    return name

@@ -1,0 +1,85 @@
+import json
+
+import pytest
+
+from made_up import document, record
+from plots import cli
+from plots.results import read_cases
+
+
+def test_time_is_the_sum_of_the_phases_without_drain(cases):
+    phases = {
+        "alloc": {"median_us": 9.25, "cold_us": 4000.0},
+        "free": {"median_us": 5.5, "cold_us": 7.0},
+        "drain": {"median_us": 1000.0},
+    }
+    (case,) = cases([record(phases=phases)])
+    assert (case.warm_us, case.cold_us) == (14.75, 4007.0)
+
+
+def test_a_cold_time_that_one_phase_lacks_is_absent_not_partial(cases):
+    phases = {"alloc": {"median_us": 9}, "free": {"median_us": 5, "cold_us": 7}}
+    (case,) = cases([record(phases=phases)])
+    assert (case.warm_us, case.cold_us) == (14, None)
+
+
+@pytest.mark.parametrize("status", ["exhausted", "unsupported", "timeout", "crashed", "corrupt"])
+def test_only_an_ok_case_has_a_time(cases, status):
+    (case,) = cases([record(status=status)])
+    assert (case.status, case.warm_us, case.cold_us) == (status, None, None)
+
+
+@pytest.mark.parametrize("phases", [{}, {"alloc": {"median_us": 0}}, {"drain": {"median_us": 3}}])
+def test_no_time_is_never_zero(cases, phases):
+    (case,) = cases([record(phases=phases)])
+    assert case.warm_us is None
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
+    path = tmp_path / "results.json"
+    content = json.dumps(document([record("tête", 30)]), indent=1, ensure_ascii=False)
+    path.write_bytes(content.replace("\n", "\r\n").encode(encoding))
+    (case,) = read_cases(path)
+    assert (case.backend.name, case.warm_us) == ("tête", 30)
+
+
+def one_record(**changes):
+    return json.dumps(document([record(**changes)])).encode()
+
+
+BAD_FILES = [
+    (None, "No such file"),
+    (b"", "is empty"),
+    (one_record()[:200], "cut short"),
+    (b"allocator,status\nbump,ok\n", "not JSON"),
+    (b"\x89PNG\r\n", "not JSON"),
+    (b"[" * 100_000, "not JSON"),
+    (b"[1, 2]", "not a results file"),
+    (b'{"grids": []}', "not a results file"),
+    (b'{"schema": 2}', "schema 2 is newer"),
+    (b'{"schema": 1, "runs": []}', "has no results"),
+    (json.dumps(document([])).encode(), "holds no results"),
+    (json.dumps(document([7])).encode(), "results[0] is not an object"),
+    (json.dumps(document([record()], [{}])).encode(), "runs[0] has no executor"),
+    (one_record(run=1), "names run 1"),
+    (one_record(run=-1), "names run -1"),
+    (one_record(status=None), "results[0] has no status"),
+    (one_record(fallback="3"), "fallback in results[0] is not a whole number"),
+    *(
+        (one_record(phases={"alloc": {"median_us": time}}), "median_us in results[0].phases.alloc")
+        for time in ("9.3", -1, True, float("nan"), float("inf"))
+    ),
+]
+
+
+@pytest.mark.parametrize(("content", "cause"), BAD_FILES, ids=[cause for _, cause in BAD_FILES])
+def test_a_bad_file_gets_one_line_and_exit_2(tmp_path, capsys, content, cause):
+    path = tmp_path / "bad.json"
+    if content is not None:
+        path.write_bytes(content)
+    assert cli.main([str(path), "-o", str(tmp_path / "figures")]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert str(path) in line
+    assert cause in line
+    assert not (tmp_path / "figures").exists()

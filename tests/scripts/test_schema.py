@@ -1,0 +1,55 @@
+"""The schema, the results that are shipped, the driver and the plots agree with one another."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from plots.charts import Kind, charts_of
+from plots.results import read_cases
+
+ROOT = Path(__file__).parents[2]
+SAMPLE = ROOT / "tests" / "samples" / "results-v1.json"
+PUBLISHED = [
+    path
+    for path in sorted((ROOT / "results").glob("*.json"))
+    if "results" in json.loads(path.read_bytes())
+]
+
+
+def validate(document):
+    jsonschema.validate(document, json.loads((ROOT / "docs" / "results.schema.json").read_bytes()))
+
+
+def check(path):
+    document = json.loads(path.read_bytes())
+    validate(document)
+    comparisons = [each for each in charts_of(read_cases(path)) if each.kind is Kind.COMPARISON]
+    drawn = {case for chart in comparisons for case in chart.cases if not case.is_floor}
+    assert len(drawn) == sum(each["allocator"] != "floor" for each in document["results"])
+
+
+@pytest.mark.parametrize("path", [SAMPLE, *PUBLISHED], ids=lambda path: path.name)
+def test_shipped_results_are_valid(path):
+    check(path)
+
+
+def test_the_schema_rejects_an_unknown_status():
+    document = json.loads(SAMPLE.read_bytes())
+    document["results"][0]["status"] = "fine"
+    with pytest.raises(jsonschema.ValidationError):
+        validate(document)
+
+
+def test_fresh_results_are_valid(tmp_path):
+    driver = os.environ.get("GPUMALLOC_BENCH", ROOT / "build" / "gpumalloc-bench")
+    if "GPUMALLOC_BENCH" not in os.environ and not driver.exists():
+        pytest.skip("the driver is not built")
+    path = tmp_path / "fresh.json"
+    command = [driver, "--executor", "cpu", "-t", "256", "--samples", "6", "--json", path]
+    subprocess.run(command, check=True, timeout=300)
+    check(path)
+    assert all(case.warm_us and case.device.executor == "cpu" for case in read_cases(path))
