@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Runs the named checks, or all of them, on the files that git tracks or would add.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/setup.sh"
+cd "$root"
+
+all_checks=(clang-format shellcheck ruff mypy clang-tidy)
+
+# The tools come from Debian packages of their own names.
+need() {
+  have "$1" || install_packages "$1"
+  have "$1" || die "needs $1"
+}
+
+# Prints the existing files that match the patterns, each followed by a null.
+sources() {
+  local file
+  git ls-files -z --cached --others --exclude-standard -- "$@" | while IFS= read -rd '' file; do
+    [[ ! -f $file ]] || printf '%s\0' "$file"
+  done
+}
+
+check_clang-format() {
+  need clang-format-19
+  sources '*.cpp' '*.hpp' '*.cu' '*.cuh' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
+}
+
+check_shellcheck() {
+  need shellcheck
+  sources '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+}
+
+check_ruff() {
+  ensure_python_packages -r requirements-dev.txt
+  "$venv/bin/python" -m ruff check && "$venv/bin/python" -m ruff format --check
+}
+
+check_mypy() {
+  ensure_python_packages -r requirements-dev.txt
+  "$venv/bin/python" -m mypy --strict scripts
+}
+
+# On the build without CUDA, generated units included: they instantiate the backends' templates.
+check_clang-tidy() {
+  need clang-tidy-19
+  ensure_toolchain
+  configure cpu
+  build build-cpu
+  run-clang-tidy-19 -clang-tidy-binary clang-tidy-19 -p build-cpu -j "$jobs" -quiet \
+    -extra-arg=-Wno-unknown-warning-option -source-filter '^(?!.*/_deps/)'
+}
+
+(($#)) || set -- "${all_checks[@]}"
+for check; do
+  if [[ " ${all_checks[*]} " != *" $check "* ]]; then
+    say "no check named $check; choose from ${all_checks[*]}"
+    exit 2
+  fi
+done
+
+failed=()
+for check; do
+  say "$check"
+  "check_$check" || failed+=("$check")
+done
+if ((${#failed[@]})); then
+  say "failed: ${failed[*]}"
+  exit 1
+fi

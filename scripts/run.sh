@@ -1,0 +1,87 @@
+#!/usr/bin/env bash
+# Gets what is missing, builds the benchmark, runs it with the options given, and plots the results.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/setup.sh"
+
+driver=$root/build/gpumalloc-bench
+figures=$root/out/figures
+
+build_only=false
+wants_help=false
+measures=true
+results=
+arguments=()
+previous=
+for argument; do
+  case $previous:$argument in
+    --json:*) results=$argument ;;
+    --csv:* | --md:*) ;;
+    *:--json=*) results=${argument#--json=} ;;
+    *:--build-only)
+      build_only=true
+      continue
+      ;;
+    *:-h | *:--help) measures=false wants_help=true ;;
+    *:list | *:verify | *:--dry-run | *:--version) measures=false ;;
+  esac
+  arguments+=("$argument")
+  previous=$argument
+done
+[[ $results != - ]] || measures=false
+
+ensure_toolchain
+if $build_only || $measures; then
+  ensure_python_packages -r "$root/requirements.txt"
+fi
+# Once is enough: the build configures again by itself when it must.
+[[ -f $root/build/Makefile || -f $root/build/build.ninja ]] || configure default
+build build --target gpumalloc-bench
+if $build_only; then
+  say "built $driver"
+  exit 0
+fi
+
+if $wants_help; then
+  cat <<END
+${0##*/} builds gpumalloc-bench, runs it with the options below, and plots into $figures.
+The results go to $root/out/results.json unless --json is given.
+  --build-only    Stop after the build, ready to run with no network
+
+END
+fi
+$measures || exec "$driver" "${arguments[@]}"
+
+if [[ -z $results ]]; then
+  mkdir -p "$root/out" || die "cannot make $root/out"
+  results=$root/out/results.json
+  # First, so that it cannot become the value of an option that the user left without one.
+  if [[ ${arguments[0]:-} == run ]]; then
+    arguments=(run --json "$results" "${arguments[@]:1}")
+  else
+    arguments=(--json "$results" "${arguments[@]}")
+  fi
+fi
+
+results_stamp() { [[ ! -f $results ]] || stat -L -c '%i %y' -- "$results"; }
+
+stamp_before=$(results_stamp)
+status=0
+# Ctrl-C is the driver's to handle: it keeps the finished cases, which are then plotted.
+trap : INT
+"$driver" "${arguments[@]}" || status=$?
+trap - INT
+
+if [[ $(results_stamp) == "$stamp_before" ]]; then
+  # After bad usage, the driver's one line says it all.
+  ((status == 2)) || say "no new results file, so no new figures"
+  exit "$status"
+fi
+
+rm -f "$figures"/*.png "$figures"/*.svg
+if "$venv/bin/python" "$root/scripts/plot.py" -o "$figures" -- "$results" >/dev/null; then
+  say "results in $results, figures in $figures"
+elif ((status == 0)); then
+  status=$script_failed
+fi
+exit "$status"

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Gets what is missing, builds everything, and runs every test, on the GPU too if there is one.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/setup.sh"
+
+if (($#)) && [[ $* != --build-only ]]; then
+  say "usage: test.sh [--build-only]"
+  exit 2
+fi
+
+ensure_toolchain
+ensure_python_packages -r "$root/requirements-dev.txt"
+configure default -DGPUMALLOC_TESTS=ON
+build build
+(($# == 0)) || exit 0
+
+status=0
+run_ctest build || status=1
+cd "$root"
+GPUMALLOC_BENCH=$root/build/gpumalloc-bench "$venv/bin/python" -m pytest -q || status=1
+exit "$status"

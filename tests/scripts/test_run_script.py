@@ -1,0 +1,117 @@
+"""run.sh, in a copy of the scripts beside a tiny project whose driver only records its options."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from made_up import record, write
+
+ROOT = Path(__file__).parents[2]
+
+PROJECT = """
+cmake_minimum_required(VERSION 3.25)
+project(mock NONE)
+add_custom_target(gpumalloc-bench cp ${CMAKE_SOURCE_DIR}/driver gpumalloc-bench)
+"""
+PRESETS = {"version": 6, "configurePresets": [{"name": "default", "binaryDir": "build"}]}
+DRIVER = """#!/bin/bash
+echo "$*"
+while (($#)); do
+  [[ $1 == --json && $2 != - && $RESULTS ]] && cp "$RESULTS" "$2"
+  shift
+done
+exit "$STATUS"
+"""
+
+pytestmark = pytest.mark.skipif(not (ROOT / ".venv/bin/pip").exists(), reason="there is no .venv")
+
+
+def executable(path, content):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(content)
+    path.chmod(0o755)
+
+
+@pytest.fixture
+def project(tmp_path):
+    root = tmp_path / "a project"
+    shutil.copytree(ROOT / "scripts", root / "scripts")
+    shutil.copy(ROOT / "requirements.txt", root)
+    (root / ".venv").symlink_to(ROOT / ".venv")
+    (root / "CMakeLists.txt").write_text(PROJECT)
+    (root / "CMakePresets.json").write_text(json.dumps(PRESETS))
+    executable(root / "driver", DRIVER)
+    executable(root / "bin/dpkg-query", '#!/bin/sh\n[ "$4" = "$MISSING" ] || echo installed\n')
+    executable(root / "bin/apt-get", '#!/bin/sh\necho "apt-get $*"\nexit 100\n')
+    executable(root / "bin/sudo", '#!/bin/sh\nshift\nexec "$@"\n')
+    return root
+
+
+@pytest.fixture
+def run(project, tmp_path):
+    results = write(project, [record()])
+
+    def run_script(*arguments, status=0, results=results, missing=""):
+        environment = os.environ | {
+            "PATH": f"{project / 'bin'}:{os.environ['PATH']}",
+            "PIP_NO_INDEX": "1",
+            "STATUS": str(status),
+            "RESULTS": str(results),
+            "MISSING": missing,
+        }
+        command = [project / "scripts/run.sh", *arguments]
+        return subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=120
+        )
+
+    return run_script
+
+
+def test_it_plots_a_run_with_failed_cases_in_place_of_the_old_figures(run, project):
+    figures = project / "out/figures"
+    figures.mkdir(parents=True)
+    (figures / "size.png").touch()
+    done = run("-s", "64", status=1)
+    assert (done.returncode, done.stdout) == (1, f"--json {project}/out/results.json -s 64\n")
+    assert sorted(path.stem for path in figures.glob("*.png")) == ["cold-warm", "comparison"]
+    assert "apt-get" not in done.stderr
+
+
+def test_a_relative_path_is_the_user_s(run, project, tmp_path):
+    done = run("run", "--json", "list")
+    assert (done.returncode, done.stdout) == (0, "run --json list\n")
+    assert (tmp_path / "list").exists()
+    assert (project / "out/figures/comparison.svg").exists()
+    assert not (project / "out/results.json").exists()
+
+
+@pytest.mark.parametrize("status", [2, 139])
+def test_old_results_are_not_plotted_as_new(run, project, status):
+    (project / "out").mkdir()
+    write(project / "out", [record()])
+    assert run(status=status, results="").returncode == status
+    assert not (project / "out/figures").exists()
+
+
+def test_a_failure_to_plot_is_not_a_success(run, project):
+    assert run(results=project / "CMakePresets.json").returncode == 3
+
+
+@pytest.mark.parametrize(
+    "options", ["list", "verify -a all", "--dry-run", "--version", "--help", "--json -"]
+)
+def test_what_writes_no_results_passes_through(run, project, options):
+    done = run(*options.split(), status=1)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, options)
+    assert not (project / "out").exists()
+
+
+def test_build_only_builds_even_if_a_package_cannot_be_installed(run, project):
+    done = run("--build-only", missing="libfmt-dev")
+    assert (done.returncode, done.stdout) == (0, "")
+    assert "install -y --no-install-recommends libfmt-dev\n" in done.stderr
+    assert (project / "build/gpumalloc-bench").exists()
