@@ -133,7 +133,7 @@ def _case(record: object, devices: list[Device], place: str) -> Case:
         status=status,
         message=_optional(record, "message", str, place) or "",
         used_fallback=(_optional(record, "fallback", int, place) or 0) > 0,
-        timed_phases=tuple(timed),
+        timed_phases=tuple(sorted(timed)),
         warm_us=_total(timed, "median_us", place),
         cold_us=_total(timed, "cold_us", place),
     )
