@@ -1,0 +1,52 @@
+set(version_source "${CMAKE_CURRENT_BINARY_DIR}/version.cpp")
+add_custom_target(gpumalloc_stamp_version
+  COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}" "-DVERSION=${PROJECT_VERSION}"
+          "-DOUTPUT=${version_source}" -P "${CMAKE_CURRENT_SOURCE_DIR}/support/stamp_version.cmake"
+  BYPRODUCTS "${version_source}"
+  COMMENT "Checking the commit"
+  VERBATIM)
+
+add_library(gpumalloc_driver STATIC
+  commands/list.cpp
+  commands/run.cpp
+  commands/verify.cpp
+  driver.cpp
+  input/cases.cpp
+  input/command_line.cpp
+  input/names.cpp
+  input/values.cpp
+  report/csv.cpp
+  report/destination.cpp
+  report/json.cpp
+  report/outputs.cpp
+  report/progress.cpp
+  report/record.cpp
+  report/results_tables.cpp
+  report/table.cpp
+  supervision/channel.cpp
+  supervision/phase_board.cpp
+  supervision/protocol.cpp
+  supervision/supervisor.cpp
+  supervision/worker.cpp
+  supervision/worker_process.cpp
+  support/build.cpp
+  support/console.cpp
+  support/posix.cpp
+  support/signals.cpp
+  support/text.cpp
+  "${version_source}")
+add_dependencies(gpumalloc_driver gpumalloc_stamp_version)
+target_link_libraries(gpumalloc_driver
+  PUBLIC gpumalloc_bench fmt::fmt-header-only
+  PRIVATE gpumalloc_warnings CLI11::CLI11 nlohmann_json::nlohmann_json)
+# Nothing here is timed, and more optimisation would only lengthen the build.
+target_compile_options(gpumalloc_driver PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+
+# The program, with the backends of the given registry, at the top of the build directory.
+function(gpumalloc_add_driver name registry)
+  add_executable(${name} "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/main.cpp")
+  target_link_libraries(${name} PRIVATE gpumalloc_driver ${registry} gpumalloc_warnings)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+endfunction()
+
+gpumalloc_add_driver(gpumalloc-bench gpumalloc_registry)

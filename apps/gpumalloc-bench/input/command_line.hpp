@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "apps/gpumalloc-bench/input/cases.hpp"
+#include "apps/gpumalloc-bench/report/format.hpp"
+#include "apps/gpumalloc-bench/supervision/settings.hpp"
+#include "bench/registry.hpp"
+
+namespace gpumalloc::driver {
+
+/// What every command that runs jobs is told.
+struct JobOptions {
+  Supervision supervision;
+  std::uint64_t seed = 1;
+  bool quiet = false;
+};
+
+struct RunCommand {
+  std::vector<std::string> argv;
+  Axes axes;
+  JobOptions jobs;
+  bench::Sampling sampling;
+  std::vector<OutputRequest> outputs;
+  bool dry_run = false;
+};
+
+struct ListCommand {
+  std::optional<std::string> json_path;
+};
+
+struct VerifyCommand {
+  std::string allocators = "all";
+  JobOptions jobs;
+};
+
+/// `--help` or `--version`.
+struct PrintCommand {
+  std::string text;
+};
+
+using Command = std::variant<RunCommand, ListCommand, VerifyCommand, PrintCommand>;
+
+/// `argv` starts with the program's name. Throws UsageError. Axes and paths stay as typed.
+Command parse_command_line(const bench::Registry& registry, std::span<const std::string> argv);
+
+}  // namespace gpumalloc::driver

@@ -1,0 +1,269 @@
+#include "apps/gpumalloc-bench/input/values.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <numeric>
+#include <set>
+#include <system_error>
+
+#include "apps/gpumalloc-bench/support/errors.hpp"
+#include "apps/gpumalloc-bench/support/text.hpp"
+
+namespace gpumalloc::driver {
+namespace {
+
+using bench::OptionKind;
+
+constexpr std::uint64_t widest_size_range = std::uint64_t{4} << 30;
+constexpr std::uint64_t deepest_block = 64;
+
+enum class Unit : std::uint8_t { count, bytes };
+
+/// Reads one number, and names it in every complaint.
+class NumberReader {
+ public:
+  NumberReader(std::string_view option, std::string_view text, Unit unit)
+      : option_(option), text_(text), unit_(unit) {}
+
+  [[nodiscard]] std::uint64_t within(std::uint64_t least, std::uint64_t most) const {
+    const std::uint64_t number = value();
+    if (number < least) refuse(formatted("is too small; the least is {}", shown(least)));
+    if (number > most) refuse(formatted("is too large; the most is {}", shown(most)));
+    return number;
+  }
+
+  [[nodiscard]] std::uint64_t value() const {
+    if (text_.find('^') != std::string_view::npos) return power();
+    const std::size_t end = std::min(text_.find_first_not_of("0123456789."), text_.size());
+    return scaled(text_.substr(0, end), multiplier(lower_case(text_.substr(end))));
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw UsageError(option_, formatted("'{}' {}", text_, cause));
+  }
+
+  [[noreturn]] void refuse_syntax() const {
+    refuse(unit_ == Unit::bytes ? "is not a number of bytes, such as 4096, 4KiB or 2^12"
+                                : "is not a count, such as 2048, 100k or 2^20");
+  }
+
+  [[nodiscard]] std::string shown(std::uint64_t number) const {
+    return unit_ == Unit::bytes ? bytes_text(number) : std::to_string(number);
+  }
+
+  [[nodiscard]] std::uint64_t digits(std::string_view text) const {
+    std::uint64_t number = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    if (error == std::errc::result_out_of_range) refuse("overflows 64 bits");
+    if (error != std::errc{} || end != text.end()) refuse_syntax();
+    return number;
+  }
+
+  [[nodiscard]] std::uint64_t product(std::uint64_t a, std::uint64_t b) const {
+    std::uint64_t result = 0;
+    if (__builtin_mul_overflow(a, b, &result)) refuse("overflows 64 bits");
+    return result;
+  }
+
+  [[nodiscard]] std::uint64_t raised(std::uint64_t base, std::uint64_t exponent) const {
+    std::uint64_t result = 1;
+    for (; exponent > 0; --exponent) result = product(result, base);
+    return result;
+  }
+
+  [[nodiscard]] std::uint64_t power() const {
+    const auto parts = split(text_, '^');
+    if (parts.size() != 2 || digits(parts[0]) < 2) refuse_syntax();
+    return raised(digits(parts[0]), digits(parts[1]));
+  }
+
+  [[nodiscard]] std::uint64_t multiplier(std::string_view suffix) const {
+    if (unit_ == Unit::bytes) {
+      if (suffix.size() == 3 && suffix.ends_with("ib")) suffix.remove_suffix(2);
+      if (suffix.size() < 3 && suffix.ends_with('b')) suffix.remove_suffix(1);
+    }
+    if (suffix.empty()) return 1;
+    const std::size_t prefix = std::string_view("kmgt").find(suffix.front());
+    if (suffix.size() != 1 || prefix == std::string_view::npos) refuse_syntax();
+    return raised(unit_ == Unit::bytes ? 1024 : 1000, prefix + 1);
+  }
+
+  /// In integers, so that `3.2M` is exact.
+  [[nodiscard]] std::uint64_t scaled(std::string_view decimal, std::uint64_t scale) const {
+    const auto parts = split(decimal, '.');
+    if (parts.size() == 1) return product(digits(decimal), scale);
+    if (parts.size() > 2 || parts[0].empty() || parts[1].empty()) refuse_syntax();
+    const std::uint64_t numerator = digits(std::string(parts[0]).append(parts[1]));
+    const std::uint64_t denominator = raised(10, parts[1].size());
+    const std::uint64_t common = std::gcd(scale, denominator);
+    if (numerator % (denominator / common) != 0) refuse("is not a whole number");
+    return product(numerator / (denominator / common), scale / common);
+  }
+
+  std::string_view option_;
+  std::string_view text_;
+  Unit unit_;
+};
+
+class AxisReader {
+ public:
+  explicit AxisReader(const bench::Option& option)
+      : option_(option),
+        flag_(flag_of(option)),
+        unit_(option.kind == OptionKind::bytes || option.kind == OptionKind::sizes ? Unit::bytes
+                                                                                   : Unit::count) {}
+
+  void read(std::string_view item) {
+    if (item.empty()) throw UsageError(flag_, "a value is empty");
+    if (item.find(':') != std::string_view::npos) {
+      read_series(item);
+    } else if (option_.kind == OptionKind::block) {
+      add(block(item));
+    } else if (option_.kind == OptionKind::sizes && item.find('-', 1) != std::string_view::npos) {
+      add(size_range(item));
+    } else {
+      add_number(number(item));
+    }
+  }
+
+  [[nodiscard]] const std::vector<bench::Value>& values() const { return values_; }
+
+ private:
+  [[noreturn]] void refuse(std::string_view item, std::string_view cause) const {
+    throw UsageError(flag_, formatted("'{}' {}", item, cause));
+  }
+
+  [[nodiscard]] std::uint64_t number(std::string_view text) const {
+    return NumberReader(flag_, text, unit_).within(option_.least, option_.most);
+  }
+
+  void add(const bench::Value& value) {
+    if (seen_.insert(value).second) values_.push_back(value);
+    if (values_.size() > most_cases) {
+      throw UsageError(flag_, formatted("its values make more than {} cases", most_cases));
+    }
+  }
+
+  void add_number(std::uint64_t value) {
+    if (option_.kind == OptionKind::sizes) {
+      add(bench::SizeRange{value, value});
+    } else if (option_.kind == OptionKind::block) {
+      add(simt::Extent{static_cast<unsigned>(value)});
+    } else {
+      add(value);
+    }
+  }
+
+  void read_series(std::string_view item) {
+    const auto parts = split(item, ':');
+    if (parts.size() != 3 || std::ranges::count(parts, "") > 0) {
+      refuse(item, "is not a series, such as 4:64:4 or 16:4096:x2");
+    }
+    const std::uint64_t first = number(parts[0]);
+    const std::uint64_t last = number(parts[1]);
+    const bool multiplies = lower_case(parts[2]).starts_with('x');
+    const std::uint64_t step = multiplies
+                                   ? NumberReader(flag_, parts[2].substr(1), Unit::count).value()
+                                   : NumberReader(flag_, parts[2], unit_).value();
+    if (first > last) refuse(item, "ends before it starts");
+    if (multiplies ? first == 0 || step < 2 : step == 0) refuse(item, "never advances");
+
+    for (std::uint64_t value = first;; value = multiplies ? value * step : value + step) {
+      add_number(value);
+      if (multiplies ? value > last / step : step > last - value) return;
+    }
+  }
+
+  [[nodiscard]] bench::SizeRange size_range(std::string_view item) const {
+    const auto ends = split(item, '-');
+    if (ends.size() != 2 || std::ranges::count(ends, "") > 0) {
+      refuse(item, "is not a range of sizes, such as 16-4096");
+    }
+    const bench::SizeRange range{number(ends[0]), number(ends[1])};
+    if (range.smallest > range.largest) refuse(item, "ends before it starts");
+    if (range.largest - range.smallest > widest_size_range) {
+      refuse(item, formatted("spans more than {}", bytes_text(widest_size_range)));
+    }
+    return range;
+  }
+
+  [[nodiscard]] simt::Extent block(std::string_view item) const {
+    const std::string lowered = lower_case(item);
+    const auto parts = split(lowered, 'x');
+    std::array<unsigned, 3> sides{1, 1, 1};
+    if (parts.size() > sides.size() || std::ranges::count(parts, "") > 0) {
+      refuse(item, "is not a block, such as 256, 16x16 or 8x8x4");
+    }
+    std::ranges::transform(parts, sides.begin(), [&](std::string_view side) {
+      return static_cast<unsigned>(parse_count(flag_, side, 1, option_.most));
+    });
+    const simt::Extent extent{sides[0], sides[1], sides[2]};
+    if (extent.z > deepest_block) refuse(item, formatted("has a z above {}", deepest_block));
+    if (extent.count() < option_.least || extent.count() > option_.most) {
+      refuse(item, formatted("has {} threads; a block has {} to {}", extent.count(), option_.least,
+                             option_.most));
+    }
+    return extent;
+  }
+
+  const bench::Option& option_;
+  std::string flag_;
+  Unit unit_;
+  std::vector<bench::Value> values_;
+  std::set<bench::Value> seen_;
+};
+
+}  // namespace
+
+std::uint64_t parse_count(std::string_view option, std::string_view text, std::uint64_t least,
+                          std::uint64_t most) {
+  return NumberReader(option, text, Unit::count).within(least, most);
+}
+
+double parse_real(std::string_view option, std::string_view text, std::string_view unit,
+                  double most) {
+  const std::string_view digits =
+      text.ends_with(unit) ? text.substr(0, text.size() - unit.size()) : text;
+  double number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  const bool in_range = number >= 0 && number <= most;  // False for NaN.
+  if (error != std::errc{} || end != digits.end() || !in_range) {
+    throw UsageError(option, formatted("'{}' is not a number from 0 to {}", text, most));
+  }
+  return number;
+}
+
+std::vector<bench::Value> parse_axis(const bench::Option& option, std::string_view list) {
+  AxisReader reader(option);
+  for (const std::string_view item : split(list, ',')) reader.read(item);
+  return reader.values();
+}
+
+std::string value_text(const bench::Value& value) {
+  if (const auto* range = std::get_if<bench::SizeRange>(&value)) {
+    if (range->smallest == range->largest) return std::to_string(range->largest);
+    return formatted("{}-{}", range->smallest, range->largest);
+  }
+  if (const auto* block = std::get_if<simt::Extent>(&value)) {
+    if (block->z > 1) return formatted("{}x{}x{}", block->x, block->y, block->z);
+    if (block->y > 1) return formatted("{}x{}", block->x, block->y);
+    return std::to_string(block->x);
+  }
+  return std::to_string(std::get<std::uint64_t>(value));
+}
+
+std::string flag_of(const bench::Option& option) { return formatted("--{}", option.name); }
+
+std::string flags_of(const bench::Option& option) {
+  if (option.short_name == 0) return flag_of(option);
+  return formatted("-{},{}", option.short_name, flag_of(option));
+}
+
+std::string defaults_of(const bench::Option& option) {
+  if (option.gpu_default == option.cpu_default) return std::string(option.gpu_default);
+  return formatted("{}; {} on the CPU", option.gpu_default, option.cpu_default);
+}
+
+}  // namespace gpumalloc::driver

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bench/options.hpp"
+
+namespace gpumalloc::driver {
+
+inline constexpr std::uint64_t most_cases = 100'000;
+
+// Each parser throws a UsageError about the option.
+
+/// `100k` is 100,000; also `3.2M` and `2^20`.
+std::uint64_t parse_count(std::string_view option, std::string_view text, std::uint64_t least,
+                          std::uint64_t most);
+/// From 0 to `most`, optionally followed by `unit`.
+double parse_real(std::string_view option, std::string_view text, std::string_view unit,
+                  double most);
+/// A list of values and series, in order and without repeats. More than `most_cases` are refused.
+std::vector<bench::Value> parse_axis(const bench::Option& option, std::string_view list);
+
+/// As `parse_axis` reads it, without units: `100000`, `16-4096`, `16x16`.
+std::string value_text(const bench::Value& value);
+/// `--size` for the option `size`.
+std::string flag_of(const bench::Option& option);
+/// With the short one, if there is one: `-s,--size`.
+std::string flags_of(const bench::Option& option);
+/// For people: `64`, or `100k; 2048 on the CPU`.
+std::string defaults_of(const bench::Option& option);
+
+}  // namespace gpumalloc::driver

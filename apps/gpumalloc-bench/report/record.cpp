@@ -1,0 +1,140 @@
+#include "apps/gpumalloc-bench/report/record.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "apps/gpumalloc-bench/support/text.hpp"
+
+namespace gpumalloc::driver {
+namespace {
+
+// Deferred work, which the floor never has.
+constexpr std::string_view drain_phase = "drain";
+
+std::optional<double> per_second(double served, double microseconds) {
+  if (served <= 0 || microseconds <= 0) return std::nullopt;
+  return served / microseconds * 1e6;
+}
+
+PhaseRecord summarize_phase(bench::Phase phase) {
+  PhaseRecord record;
+  record.name = std::move(phase.name);
+  record.cold_us = phase.cold_us;
+  record.warm = bench::summarize(phase.samples_us);
+  record.requests_per_s = per_second(phase.requests_served, record.warm.median);
+  record.threads_per_s = per_second(phase.threads_served, record.warm.median);
+  record.registers = phase.registers;
+  record.samples_us = std::move(phase.samples_us);
+  return record;
+}
+
+std::string exhaustion_message(const bench::Measurement& measurement, const bench::Params& params) {
+  std::string message =
+      formatted("{} of {} requests got null", measurement.failed, measurement.requests);
+  if (!params.contains("heap")) return message;
+  const double percent =
+      100 * measurement.bytes_asked / static_cast<double>(bench::param(params, "heap"));
+  // A small share matters most, since it shows a limit other than the heap's size.
+  const std::string share =
+      percent < 100 ? formatted("{:.3g}", percent) : formatted("{:.0f}", percent);
+  return formatted("{}; the case asks for {}% of the heap", message, share);
+}
+
+void drop_times(Record& record) {
+  const auto is_time = [](const auto& entry) {
+    return entry.first.ends_with("_us") || entry.first.ends_with("_ns");
+  };
+  std::erase_if(record.metrics, is_time);
+  std::erase_if(record.series, is_time);
+}
+
+void add_measurement(Record& record, bench::Measurement measurement, const bench::Params& params) {
+  for (const auto& [name, value] : measurement.metrics) record.metrics[name] = value;
+  record.series = std::move(measurement.series);
+
+  if (measurement.failed_check) {
+    // Its counts are left out too: they stop wherever the check did.
+    record.status = Status::corrupt;
+    record.message = *measurement.failed_check;
+    drop_times(record);
+  } else {
+    record.counts = {measurement.requests, measurement.failed, measurement.fallback};
+    for (bench::Phase& phase : measurement.phases) {
+      record.phases.push_back(summarize_phase(std::move(phase)));
+    }
+    if (measurement.failed > 0) {
+      record.status = Status::exhausted;
+      record.message = exhaustion_message(measurement, params);
+    }
+  }
+  if (!measurement.caveat.empty()) {
+    record.message += (record.message.empty() ? "" : "; ") + measurement.caveat;
+  }
+}
+
+}  // namespace
+
+std::string_view status_name(Status status) {
+  constexpr std::array names{"ok", "exhausted", "unsupported", "timeout", "crashed", "corrupt"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+bool is_failure(Status status) {
+  return status == Status::timeout || status == Status::crashed || status == Status::corrupt;
+}
+
+Status status_of(const Failure& failure) {
+  if (failure.kind == Failure::Kind::timeout) return Status::timeout;
+  return failure.kind == Failure::Kind::crashed ? Status::crashed : Status::unsupported;
+}
+
+std::optional<double> PhaseRecord::floor_ratio() const {
+  if (!floor_us || *floor_us <= 0) return std::nullopt;
+  return warm.median / *floor_us;
+}
+
+std::optional<double> Record::floor_ratio() const {
+  double own = 0;
+  double floor = 0;
+  for (const PhaseRecord& phase : phases) {
+    if (!phase.floor_us) continue;
+    own += phase.warm.median;
+    floor += *phase.floor_us;
+  }
+  return floor > 0 ? std::optional(own / floor) : std::nullopt;
+}
+
+Record make_record(const bench::Case& spec, Outcome<bench::Measurement> outcome) {
+  Record record;
+  record.allocator = spec.backend->info.name;
+  record.origin = spec.backend->info.origin;
+  record.workload = spec.workload->name;
+  record.mode = spec.mode->name;
+  for (const bench::Option& option : spec.workload->options) {
+    record.params.emplace_back(option.name, spec.params.at(std::string(option.name)));
+  }
+  record.params.emplace_back("seed", spec.params.at("seed"));
+  record.metrics = std::move(outcome.metrics);
+
+  if (const auto* failure = std::get_if<Failure>(&outcome.result)) {
+    record.status = status_of(*failure);
+    record.message = failure->message;
+  } else {
+    add_measurement(record, std::get<bench::Measurement>(std::move(outcome.result)), spec.params);
+  }
+  record.metrics["wall_s"] = outcome.wall_seconds;
+  std::erase_if(record.metrics, [](const auto& metric) { return !std::isfinite(metric.second); });
+  return record;
+}
+
+void compare_with_floor(Record& record, const Record& floor) {
+  if (record.status != Status::ok || floor.status != Status::ok) return;
+  if (record.workload != floor.workload || record.params != floor.params) return;
+  for (PhaseRecord& phase : record.phases) {
+    const auto same = std::ranges::find(floor.phases, phase.name, &PhaseRecord::name);
+    if (same != floor.phases.end() && phase.name != drain_phase) phase.floor_us = same->warm.median;
+  }
+}
+
+}  // namespace gpumalloc::driver

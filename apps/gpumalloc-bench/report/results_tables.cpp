@@ -1,0 +1,170 @@
+#include "apps/gpumalloc-bench/report/results_tables.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/support/text.hpp"
+
+namespace gpumalloc::driver {
+namespace {
+
+using Records = std::vector<const Record*>;
+
+constexpr std::string_view not_measured = "-";
+constexpr std::string_view reimplementation_mark = "*";
+constexpr std::string_view fallback_mark = "†";
+
+/// At least three significant digits from 0.1 up, and never an exponent.
+std::string number_text(std::optional<double> value) {
+  if (!value) return std::string(not_measured);
+  int decimals = 0;
+  for (const double limit : {100, 10, 1}) decimals += *value < limit ? 1 : 0;
+  return formatted("{:.{}f}", *value, decimals);
+}
+
+std::string param_text(const std::string& name, const bench::Value& value) {
+  return name == "heap" ? bytes_text(std::get<std::uint64_t>(value)) : value_text(value);
+}
+
+std::optional<double> median_of(const Record& record, const std::string& phase) {
+  const auto found = std::ranges::find(record.phases, phase, &PhaseRecord::name);
+  return found == record.phases.end() ? std::nullopt : std::optional(found->warm.median);
+}
+
+std::optional<double> cold_total(const Record& record) {
+  std::optional<double> total;
+  for (const PhaseRecord& phase : record.phases) {
+    if (phase.cold_us) total = total.value_or(0) + *phase.cold_us;
+  }
+  return total;
+}
+
+/// The worst of the phases that are sampled in every round, which are those with a cold time.
+std::string noise_text(const Record& record) {
+  std::optional<double> worst;
+  for (const PhaseRecord& phase : record.phases) {
+    if (!phase.cold_us) continue;
+    if (!phase.warm.noise) return std::string(not_measured);
+    worst = std::max(worst.value_or(0), *phase.warm.noise);
+  }
+  return worst ? formatted("{:.1f}%", *worst * 100) : std::string(not_measured);
+}
+
+bool is_reimplementation(const Record* record) {
+  return record->origin == origin::reimplementation;
+}
+
+/// Lays out records that share a run and a workload, and so the names of their params.
+class TableBuilder {
+ public:
+  TableBuilder(const Records& records, const simt::DeviceInfo& device) {
+    find_variables(records, device);
+    add_columns();
+    add_legend(records, device);
+    for (const Record* record : records) add_row(*record);
+  }
+
+  Table take() { return std::move(table_); }
+
+ private:
+  void find_variables(const Records& records, const simt::DeviceInfo& device) {
+    const Record& first = *records.front();
+    std::vector<std::string> constants;
+    for (std::size_t i = 0; i < first.params.size(); ++i) {
+      const auto& [name, value] = first.params[i];
+      const auto differs = [&](const Record* other) {
+        return other->params.at(i) != first.params[i];
+      };
+      if (std::ranges::any_of(records, differs)) {
+        variables_.emplace_back(i, name);
+      } else {
+        constants.push_back(formatted("{} {}", name, param_text(name, value)));
+      }
+    }
+    table_.title = formatted("{} on {}: {}", first.workload, device.name, join(constants, ", "));
+
+    for (const Record* record : records) {
+      for (const PhaseRecord& phase : record->phases) {
+        if (std::ranges::count(phases_, phase.name) == 0) phases_.push_back(phase.name);
+      }
+    }
+  }
+
+  void add_columns() {
+    std::vector<Table::Column>& columns = table_.columns;
+    for (const auto& [index, name] : variables_) columns.push_back({name, Table::Align::right});
+    for (const char* heading : {"allocator", "mode", "status"}) columns.push_back({heading});
+    for (const std::string& phase : phases_)
+      columns.push_back({phase + " µs", Table::Align::right});
+    for (const char* heading : {"× floor", "noise", "cold µs"}) {
+      columns.push_back({heading, Table::Align::right});
+    }
+  }
+
+  void add_legend(const Records& records, const simt::DeviceInfo& device) {
+    if (device.executor == simt::Executor::cpu) table_.notes.emplace_back(cpu_warning);
+    if (std::ranges::any_of(records, is_reimplementation)) {
+      table_.notes.push_back(
+          formatted("{} A reimplementation of the published design, not its authors' code.",
+                    reimplementation_mark));
+    }
+    if (std::ranges::any_of(records, &Record::used_fallback)) {
+      table_.notes.push_back(
+          formatted("{} Requests went to a fallback heap, whose time is included.", fallback_mark));
+    }
+  }
+
+  void add_row(const Record& record) {
+    std::vector<std::string> row;
+    row.reserve(table_.columns.size());
+    for (const auto& [index, name] : variables_) {
+      row.push_back(param_text(name, record.params.at(index).second));
+    }
+    row.push_back(formatted("{}{}{}", record.allocator,
+                            is_reimplementation(&record) ? reimplementation_mark : "",
+                            record.used_fallback() ? fallback_mark : ""));
+    row.push_back(record.mode);
+    row.push_back(formatted("{}{}", status_name(record.status), footnote(record.message)));
+    for (const std::string& phase : phases_) row.push_back(number_text(median_of(record, phase)));
+    row.push_back(number_text(record.floor_ratio()));
+    row.push_back(noise_text(record));
+    row.push_back(number_text(cold_total(record)));
+    table_.rows.push_back(std::move(row));
+  }
+
+  std::string footnote(const std::string& message) {
+    if (message.empty()) return "";
+    const auto [entry, is_new] = footnotes_.try_emplace(message, footnotes_.size() + 1);
+    if (is_new) table_.notes.push_back(formatted("[{}] {}", entry->second, message));
+    return formatted(" [{}]", entry->second);
+  }
+
+  Table table_;
+  std::vector<std::pair<std::size_t, std::string>> variables_;  ///< Index in params, and name.
+  std::vector<std::string> phases_;
+  std::map<std::string, std::size_t> footnotes_;
+};
+
+}  // namespace
+
+std::vector<Table> results_tables(const Results& results) {
+  std::vector<Records> groups;
+  std::map<std::pair<std::size_t, std::string>, std::size_t> group_of;
+  for (const Record& record : results.records) {
+    const auto [entry, is_new] = group_of.try_emplace({record.run, record.workload}, groups.size());
+    if (is_new) groups.emplace_back();
+    groups[entry->second].push_back(&record);
+  }
+
+  std::vector<Table> tables(groups.size());
+  std::ranges::transform(groups, tables.begin(), [&](const Records& group) {
+    return TableBuilder(group, results.runs.at(group.front()->run).device).take();
+  });
+  return tables;
+}
+
+}  // namespace gpumalloc::driver

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "simt/device.hpp"
+
+namespace gpumalloc::driver {
+
+/// Where jobs run, and for how long.
+struct Supervision {
+  std::optional<simt::Executor> executor;  ///< Without one, a GPU if there is one.
+  int device = 0;
+  double timeout_seconds = 60;
+};
+
+constexpr std::string_view executor_name(simt::Executor executor) {
+  return executor == simt::Executor::gpu ? "gpu" : "cpu";
+}
+
+}  // namespace gpumalloc::driver

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cerrno>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+namespace gpumalloc::driver {
+
+/// Passes on what a system call returned, or throws std::system_error.
+template <class Result>
+Result checked(Result result, const char* call) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), call);
+  return result;
+}
+
+/// An owned file descriptor.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+  /// Unlike the destructor this reports failure, which is when some file systems say "full".
+  void close();
+
+ private:
+  int number_ = -1;
+};
+
+void write_all(int descriptor, std::string_view bytes);
+
+/// Fills closed standard descriptors with ones that refuse writes. A socket or a results file
+/// would otherwise take their numbers, and receive the table.
+void reserve_standard_descriptors();
+
+}  // namespace gpumalloc::driver

@@ -1,0 +1,36 @@
+#include "apps/gpumalloc-bench/support/signals.hpp"
+
+#include <csignal>
+#include <initializer_list>
+
+#include "apps/gpumalloc-bench/support/posix.hpp"
+
+namespace gpumalloc::driver {
+namespace {
+
+volatile std::sig_atomic_t pending_signal = 0;
+
+void note_signal(int number) { pending_signal = number; }
+
+/// Without SA_RESTART, so that a signal ends a wait at once.
+void handle(std::initializer_list<int> signals, void (*handler)(int)) {
+  struct sigaction action{};
+  action.sa_handler = handler;
+  for (const int number : signals) checked(::sigaction(number, &action, nullptr), "sigaction");
+}
+
+}  // namespace
+
+void survive_failed_writes() { handle({SIGPIPE, SIGXFSZ}, SIG_IGN); }
+
+void defer_interrupts() { handle({SIGINT, SIGTERM}, note_signal); }
+
+void throw_if_interrupted() {
+  if (pending_signal != 0) throw Interrupted(pending_signal);
+}
+
+void ignore_interrupts() { handle({SIGINT, SIGTERM}, SIG_IGN); }
+
+void keep_child_statuses() { handle({SIGCHLD}, SIG_DFL); }
+
+}  // namespace gpumalloc::driver

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpumalloc::driver {
+
+std::string format_erased(fmt::string_view pattern, fmt::format_args arguments);
+
+/// `fmt::format`, with its engine compiled in one unit: it would add seconds to each of the others.
+template <class... Args>
+std::string formatted(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
+  return format_erased(pattern, fmt::make_format_args(arguments...));
+}
+
+/// Trims each piece, and keeps the empty ones.
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(std::span<const std::string> pieces, std::string_view separator);
+std::string lower_case(std::string_view text);
+/// Replaces control characters with spaces, so that foreign text cannot break a line or a terminal.
+std::string one_line(std::string_view text);
+/// Code points of UTF-8 text.
+std::size_t display_width(std::string_view text);
+/// Exact, in the largest unit that divides it: `8GiB`, `1000`.
+std::string bytes_text(std::uint64_t bytes);
+
+}  // namespace gpumalloc::driver
