@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "allocators/info.hpp"
+#include "allocators/service/service.hpp"
 #include "bench/mode.hpp"
 #include "simt/device.hpp"
 
@@ -45,8 +46,7 @@ struct Backend {
   bool in_default_set = false;
   std::unique_ptr<Heap> (*make_heap)(simt::Memory&, const HeapConfig&) = nullptr;
   KernelTable kernels;
-  simt::Kernel manager;
-  simt::Kernel collector;
+  service::Kernels service;
   /// Finishes the work that a backend defers, if it defers any.
   std::optional<simt::Kernel> drain;
 };

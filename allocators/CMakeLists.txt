@@ -1,0 +1,6 @@
+gpumalloc_add_allocator(cuda-malloc HEADER allocators/cuda_malloc.hpp TYPE CudaMalloc DEFAULT RELOCATABLE)
+gpumalloc_add_allocator(ouroboros HEADER allocators/ouroboros.hpp TYPE Ouroboros DEFAULT)
+gpumalloc_add_allocator(gpuheap HEADER allocators/gpuheap.hpp TYPE GpuHeap DEFAULT)
+gpumalloc_add_allocator(bump HEADER allocators/bump.hpp TYPE Bump)
+gpumalloc_add_allocator(bump-debr HEADER allocators/bump_debr.hpp TYPE BumpDebr DEFAULT)
+gpumalloc_add_allocator(floor HEADER allocators/floor.hpp TYPE Floor)

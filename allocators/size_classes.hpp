@@ -1,0 +1,43 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "allocators/concepts.hpp"
+#include "simt/bits.hpp"
+
+namespace gpumalloc {
+
+/// Classes one granule apart at first, then 2^`log2_steps` to each doubling.
+template <unsigned log2_steps>
+struct SizeClasses {
+  static constexpr unsigned steps = 1U << log2_steps;
+
+  /// `size` must not be zero.
+  template <std::unsigned_integral T>
+  SIMT_FN static unsigned of(T size) {
+    const T last_granule = (size - 1) / granule_bytes;
+    const unsigned shift = simt::highest_bit<T>(last_granule | steps) - log2_steps;
+    return shift * steps + static_cast<unsigned>(last_granule >> shift);
+  }
+
+  /// The largest size in a class.
+  template <std::unsigned_integral T = std::size_t>
+  SIMT_FN static constexpr T bytes(unsigned size_class) {
+    const unsigned shift = simt::max(size_class / steps, 1U) - 1;
+    return (T{size_class - shift * steps + 1} * T{granule_bytes}) << shift;
+  }
+
+  static std::vector<std::size_t> edges(unsigned classes) {
+    std::vector<std::size_t> sizes;
+    sizes.reserve(classes);
+    for (unsigned size_class = 0; size_class < classes; ++size_class) {
+      sizes.push_back(bytes(size_class));
+    }
+    return sizes;
+  }
+};
+
+}  // namespace gpumalloc

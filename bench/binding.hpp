@@ -1,0 +1,155 @@
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include "allocators/adaptors/group.hpp"
+#include "allocators/adaptors/per_thread.hpp"
+#include "allocators/concepts.hpp"
+#include "allocators/service/service.hpp"
+#include "bench/backend.hpp"
+#include "bench/population.hpp"
+#include "simt/kernel.hpp"
+
+// Compiles kernel bodies against an allocator's handle, and erases the types. A body has an `Args`
+// struct and `static SIMT_FN void run(auto& client, const Population&, const Args&)`, which every
+// thread of the launch enters.
+namespace gpumalloc::bench {
+
+/// Bodies to bind in every grouping.
+template <class... Bodies>
+struct Grouped {};
+
+/// Bodies to bind per thread only.
+template <class... Bodies>
+struct Ungrouped {};
+
+template <class Body, Grouping grouping, class H>
+struct Bound {
+  using Client = std::conditional_t<
+      grouping == Grouping::thread, PerThread<H>,
+      std::conditional_t<grouping == Grouping::warp, PerWarp<H>, PerBlock<H>>>;
+  using Shared = typename Client::Shared;
+
+  SIMT_FN static void run(Shared& shared, const H& handle, const Population& population,
+                          const typename Body::Args& args) {
+    Client client(handle, shared, population.requester<grouping>());
+    Body::run(client, population, args);
+    client.leave();
+  }
+};
+
+template <class H>
+struct Drain {
+  using Shared = typename PerThread<H>::Shared;
+
+  SIMT_FN static void run(Shared& shared, const H& handle) {
+    PerThread<H> client(handle, shared, 0);
+    client.handle().drain();
+    client.leave();
+  }
+};
+
+template <class H, bool on_cpu>
+struct Binder {
+  template <class Functor, class... Args>
+  static simt::Kernel kernel() {
+    if constexpr (on_cpu) {
+      return simt::make_kernel<Functor, H, Args...>();
+    } else {
+      return simt::make_gpu_kernel<Functor, H, Args...>();
+    }
+  }
+
+  template <Grouping grouping, class... Bodies>
+  static void add(KernelTable& table) {
+    (table.emplace(KernelTable::key_type{typeid(Bodies), grouping},
+                   kernel<Bound<Bodies, grouping, H>, Population, typename Bodies::Args>()),
+     ...);
+  }
+
+  template <class... Bodies>
+  static void bind(KernelTable& table, Ungrouped<Bodies...> /*bodies*/) {
+    add<Grouping::thread, Bodies...>(table);
+  }
+
+  template <class... Bodies>
+  static void bind(KernelTable& table, Grouped<Bodies...> /*bodies*/) {
+    add<Grouping::thread, Bodies...>(table);
+    add<Grouping::warp, Bodies...>(table);
+    add<Grouping::block, Bodies...>(table);
+  }
+};
+
+/// Supplies the defaults for what an allocator leaves out.
+template <Allocator A>
+class HeapOf final : public Heap {
+ public:
+  using Handle = decltype(std::declval<const A&>().handle());
+
+  HeapOf(simt::Memory& memory, const HeapConfig& config)
+      : allocator_(memory, config), handle_(allocator_.handle()) {}
+
+  [[nodiscard]] const void* handle() const override { return &handle_; }
+
+  [[nodiscard]] std::span<std::byte> blocks() const override {
+    if constexpr (requires(const A& a) { a.blocks(); }) return allocator_.blocks();
+    return {};
+  }
+
+  [[nodiscard]] std::optional<std::size_t> metadata_bytes() const override {
+    if constexpr (requires(const A& a) { a.metadata_bytes(); }) return allocator_.metadata_bytes();
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::vector<std::size_t> class_edges() const override {
+    if constexpr (requires(const A& a) { a.class_edges(); }) return allocator_.class_edges();
+    return {};
+  }
+
+  [[nodiscard]] std::uint64_t fallback_requests() const override {
+    if constexpr (requires(const A& a) { a.fallback_requests(); }) {
+      return allocator_.fallback_requests();
+    }
+    return 0;
+  }
+
+  void reset() override {
+    if constexpr (!A::info.reuses_memory) allocator_.reset();
+  }
+
+ private:
+  A allocator_;
+  Handle handle_;
+};
+
+/// `Lists` are `Grouped` and `Ungrouped` lists of bodies.
+template <Allocator A, class... Lists>
+Backend make_backend(bool in_default_set) {
+  using H = typename HeapOf<A>::Handle;
+  using Bind = Binder<H, A::info.runs_on_cpu>;
+  Backend backend;
+  backend.info = A::info;
+  backend.in_default_set = in_default_set;
+  backend.make_heap = [](simt::Memory& memory, const HeapConfig& config) -> std::unique_ptr<Heap> {
+    return std::make_unique<HeapOf<A>>(memory, config);
+  };
+  (Bind::bind(backend.kernels, Lists{}), ...);
+  backend.service = {Bind::template kernel<service::Manager<H>, service::Mailboxes>(),
+                     Bind::template kernel<service::Collector<H>, service::Mailboxes>(),
+                     simt::make_kernel<service::Meet<H>, service::Mailboxes>(),
+                     simt::make_kernel<service::Stop<H>, service::Mailboxes>()};
+  if constexpr (Defers<H>) backend.drain = Bind::template kernel<Drain<H>>();
+  return backend;
+}
+
+template <class List>
+KernelTable bind_to_service() {
+  KernelTable table;
+  Binder<service::Client, true>::bind(table, List{});
+  return table;
+}
+
+}  // namespace gpumalloc::bench

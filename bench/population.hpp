@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "bench/mode.hpp"
+#include "bench/options.hpp"
+#include "simt/bits.hpp"
+#include "simt/thread.hpp"
+
+namespace gpumalloc::bench {
+
+/// Which threads of a launch make requests, and how large. A default one has nobody in it.
+class Population {
+ public:
+  Population() = default;
+
+  Population(std::uint64_t threads, simt::Extent block, unsigned lanes, SizeRange sizes,
+             std::uint64_t seed)
+      : threads_(static_cast<std::uint32_t>(threads)),
+        block_size_(static_cast<std::uint32_t>(block.count())),
+        lanes_(lanes),
+        members_per_block_(members_among(block_size_)),
+        salt_(simt::scramble(static_cast<std::uint32_t>(seed) ^
+                             simt::scramble(static_cast<std::uint32_t>(seed >> 32)))),
+        smallest_(sizes.smallest),
+        choices_(sizes.largest - sizes.smallest + 1) {}
+
+  /// The threads that take part.
+  [[nodiscard]] std::uint32_t members() const {
+    return threads_ / block_size_ * members_per_block_ + members_among(threads_ % block_size_);
+  }
+
+  /// The most members that share one request.
+  [[nodiscard]] std::uint32_t group_size(Grouping grouping) const {
+    const std::uint32_t in_block = simt::min(members_per_block_, members());
+    if (grouping == Grouping::thread) return 1;
+    return grouping == Grouping::warp ? simt::min(lanes_, in_block) : in_block;
+  }
+
+  [[nodiscard]] std::uint32_t requesters(Grouping grouping) const {
+    return requester_of(members() - 1, grouping) + 1;
+  }
+
+  [[nodiscard]] std::uint32_t requester_of(std::uint32_t member, Grouping grouping) const {
+    if (grouping == Grouping::thread) return member;
+    const std::uint32_t block = member / members_per_block_;
+    if (grouping == Grouping::block) return block;
+    return block * simt::divide_up(block_size_, simt::warp_size) +
+           member % members_per_block_ / lanes_;
+  }
+
+  /// A member keeps its size throughout a case.
+  [[nodiscard]] SIMT_FN std::size_t size_of(std::uint32_t member) const {
+    if (choices_ == 1) return smallest_;
+    return smallest_ + (simt::scramble(member ^ salt_) * choices_ >> 32);
+  }
+
+  // The rest is about the calling thread.
+
+  [[nodiscard]] SIMT_FN bool takes_part() const {
+    return block() * block_size_ + simt::thread_in_block() < threads_ && simt::lane() < lanes_;
+  }
+
+  /// Members are numbered from 0 without gaps.
+  [[nodiscard]] SIMT_FN std::uint32_t member() const {
+    return block() * members_per_block_ + simt::warp_in_block() * lanes_ + simt::lane();
+  }
+
+  /// Zero for a thread that takes no part.
+  [[nodiscard]] SIMT_FN std::size_t size() const { return takes_part() ? size_of(member()) : 0; }
+
+  template <Grouping grouping>
+  [[nodiscard]] SIMT_FN std::uint32_t requester() const {
+    if (grouping == Grouping::thread) return member();
+    if (grouping == Grouping::block) return block();
+    return block() * simt::warps_per_block() + simt::warp_in_block();
+  }
+
+ private:
+  SIMT_FN static std::uint32_t block() { return static_cast<std::uint32_t>(simt::block_index()); }
+
+  [[nodiscard]] std::uint32_t members_among(std::uint32_t first_threads) const {
+    return first_threads / simt::warp_size * lanes_ +
+           simt::min(first_threads % simt::warp_size, lanes_);
+  }
+
+  std::uint32_t threads_ = 0;
+  std::uint32_t block_size_ = 1;
+  std::uint32_t lanes_ = simt::warp_size;
+  std::uint32_t members_per_block_ = 1;
+  std::uint32_t salt_ = 0;
+  std::uint64_t smallest_ = 0;
+  std::uint64_t choices_ = 1;  ///< At most 2^32.
+};
+
+}  // namespace gpumalloc::bench

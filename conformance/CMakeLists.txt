@@ -1,0 +1,4 @@
+add_library(gpumalloc_conformance STATIC checks.cpp probe.cpp)
+target_link_libraries(gpumalloc_conformance
+  PUBLIC gpumalloc_bench
+  PRIVATE fmt::fmt-header-only gpumalloc_warnings)

@@ -1,0 +1,260 @@
+#include "conformance/checks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "conformance/probe.hpp"
+
+// Each check uses one heap size, because a process has one size of built-in heap.
+namespace gpumalloc::conformance {
+namespace {
+
+using bench::CheckContext;
+using simt::Shape;
+
+constexpr std::size_t mebibyte = std::size_t{1} << 20;
+constexpr std::size_t roomy_heap = 64 * mebibyte;
+
+bool on_gpu(const CheckContext& context) {
+  return context.device.info().executor == simt::Executor::gpu;
+}
+
+std::size_t threads_of(Shape shape) { return shape.grid.count() * shape.block.count(); }
+
+std::size_t at_least_smallest(const CheckContext& context, std::size_t heap_bytes) {
+  return std::max(heap_bytes, context.backend.info.smallest_heap);
+}
+
+Probe make_probe(const CheckContext& context, std::size_t heap_bytes, Shape shape) {
+  return {context, {at_least_smallest(context, heap_bytes), threads_of(shape)}};
+}
+
+std::vector<std::size_t> random_sizes(Probe& probe, std::size_t count, std::size_t largest) {
+  std::vector<std::size_t> sizes(count);
+  for (auto& size : sizes) size = Barter::size_for(probe.random()(), static_cast<unsigned>(largest));
+  return sizes;
+}
+
+void nothing(const CheckContext& context) {
+  const Shape shape{{1}, {64}};
+  Probe probe = make_probe(context, roomy_heap, shape);
+  std::vector<Operation> operations;
+  for (std::size_t index = 0; index < 128; ++index) {
+    operations.push_back({index % 3 == 2 ? Operation::Kind::free : Operation::Kind::malloc,
+                          index % 3});
+  }
+  for (const Operation& done : probe.perform(operations, shape)) {
+    require(done.size != 1 || done.block != nullptr, "a request of 1 B got null");
+  }
+  probe.free_all(shape);
+}
+
+void class_edges(const CheckContext& context) {
+  const Shape shape{{1}, {32}};
+  Probe probe = make_probe(context, roomy_heap, shape);
+  constexpr std::size_t always_served = roomy_heap / 512;
+  std::set<std::size_t> edges;
+  for (std::size_t edge = 16; edge <= 256; edge += 16) edges.insert(edge);
+  for (std::size_t edge = 256; edge <= always_served; edge *= 2) edges.insert({edge, edge / 4 * 3});
+  for (const std::size_t edge : probe.rig().heap().class_edges()) edges.insert(edge);
+
+  for (const std::size_t edge : edges) {
+    if (edge > roomy_heap) break;
+    const std::vector<std::size_t> sizes{edge - 1, edge, edge + 1, edge + 1, edge, edge - 1};
+    if (edge <= always_served && edge < context.backend.info.largest_request) {
+      probe.allocate_all(sizes, shape);
+    } else {
+      probe.allocate(sizes, shape);
+    }
+    probe.free_all(shape);
+  }
+}
+
+void too_large(const CheckContext& context) {
+  const Shape shape{{1}, {32}};
+  Probe probe = make_probe(context, roomy_heap, shape);
+  const std::size_t heap = probe.rig().memory().footprint();
+  // Sizes that turn small when cut to 32 bits, or when rounded up.
+  const std::vector<std::size_t> impossible{heap + 1,
+                                            2 * heap,
+                                            (std::size_t{1} << 32) + 16,
+                                            (std::size_t{1} << 36) + 16,
+                                            std::size_t{1} << 63,
+                                            unlimited - 16,
+                                            unlimited - 14,
+                                            unlimited};
+  std::vector<std::size_t> sizes;
+  for (const std::size_t size : impossible) sizes.insert(sizes.end(), {size, 48});
+  for (int repeat = 0; repeat < 3; ++repeat) {
+    require(probe.allocate(sizes, shape) == impossible.size(),
+            "a small request got null beside one that is too large");
+  }
+  probe.free_all(shape);
+}
+
+void divergence(const CheckContext& context) {
+  const Shape shape{{on_gpu(context) ? 32U : 4U}, {128}};
+  Probe probe = make_probe(context, 4 * roomy_heap, shape);
+  for (int round = 0; round < 4; ++round) {
+    std::vector<Operation> operations(threads_of(shape));
+    for (const std::size_t size : random_sizes(probe, 2 * threads_of(shape), 2048)) {
+      operations.push_back({Operation::Kind::malloc, size});
+    }
+    for (const bench::Block& block : probe.live()) {
+      if (probe.random()() % 4 != 0) operations.push_back({Operation::Kind::free, 0, block.start});
+    }
+    std::ranges::shuffle(operations, probe.random());
+    for (const Operation& done : probe.perform(operations, shape)) {
+      require(done.size == 0 || done.block != nullptr, "a request got null from a heap with room");
+    }
+  }
+  probe.free_all(shape);
+}
+
+void shapes(const CheckContext& context) {
+  const std::vector<Shape> all{{{40}, {1}},     {{5}, {33}},           {{3}, {96}},
+                               {{2}, {1024}},   {{3, 2}, {16, 16}},    {{2, 2, 2}, {5, 3, 7}},
+                               {{2}, {3, 32}}};
+  Probe probe = make_probe(context, roomy_heap, {{2}, {1024}});
+  for (const Shape shape : all) {
+    // The last warp is only partly at work.
+    probe.allocate_all(random_sizes(probe, 2 * threads_of(shape) - 7, 512), shape);
+    probe.free({probe.live().begin(), probe.live().begin() + std::ssize(probe.live()) / 2}, shape);
+  }
+  probe.free_all(all.front());
+}
+
+void large_grid(const CheckContext& context) {
+  const unsigned blocks = on_gpu(context) ? context.device.info().sms * 32 : 80;
+  const Shape shape{{blocks}, {128}};
+  Probe probe = make_probe(context, threads_of(shape) * 512, shape);
+  for (int round = 0; round < 2; ++round) {
+    probe.allocate_all(std::vector<std::size_t>(threads_of(shape), 24), shape);
+    probe.free(probe.live(), shape);
+  }
+}
+
+void later_launch(const CheckContext& context) {
+  const Shape wide{{8}, {128}};
+  const Shape narrow{{3}, {50}};
+  Probe probe = make_probe(context, roomy_heap, wide);
+  for (int round = 0; round < 4; ++round) {
+    const auto earlier = probe.live();
+    probe.allocate_all(random_sizes(probe, 1024, 1024), round % 2 == 0 ? wide : narrow);
+    probe.free(earlier, round % 2 == 0 ? narrow : wide);
+  }
+  probe.free_all(narrow);
+}
+
+void same_launch(const CheckContext& context) {
+  const Shape shape{{on_gpu(context) ? 64U : 4U}, {128}};
+  const auto threads = static_cast<std::uint32_t>(threads_of(shape));
+  constexpr std::uint32_t iterations = 32;
+  Probe probe = make_probe(context, std::size_t{threads} * iterations * 1024, shape);
+  const std::uint64_t nulls = probe.barter({threads, iterations, 1024}, shape);
+  require(nulls == 0, fmt::format("{} requests got null from a heap with room", nulls));
+}
+
+void dirty_heap(const CheckContext& context) {
+  const Shape shape{{4}, {64}};
+  for (const unsigned char dirt : {0xff, 0x01, 0x80, 0x00}) {
+    Probe probe(context, {at_least_smallest(context, 16 * mebibyte), threads_of(shape)}, dirt);
+    for (int round = 0; round < 2; ++round) {
+      probe.allocate_all(random_sizes(probe, 512, 1024), shape);
+      probe.free_all(shape);
+    }
+  }
+}
+
+/// Runs the heap dry several times. A backend that loses even one block fails.
+template <std::size_t heap_bytes, std::size_t size>
+void exhaustion(const CheckContext& context) {
+  const Shape shape{{2}, {64}};
+  Probe probe = make_probe(context, heap_bytes, shape);
+  const std::size_t first = probe.exhaust(size, shape);
+  require(first * size >= heap_bytes / 4,
+          fmt::format("only {} blocks of {} B fit in a heap of {} B", first, size, heap_bytes));
+  for (int cycle = 0; cycle < 2; ++cycle) {
+    probe.free_all(shape);
+    const std::size_t again = probe.exhaust(size, shape);
+    require(again >= first, fmt::format("the heap held {} blocks of {} B, and only {} after all "
+                                        "were freed",
+                                        first, size, again));
+  }
+}
+
+void large_heap(const CheckContext& context) {
+  constexpr std::size_t heap = 6144 * mebibyte + 4099;
+  if (!on_gpu(context)) throw bench::Unsupported("only run on a GPU");
+  if (context.device.info().memory_bytes < heap + 1024 * mebibyte) {
+    throw bench::Unsupported("the GPU has too little memory");
+  }
+  // More than 4 GiB in all, so any offset cut to 32 bits makes an overlap.
+  const Shape shape{{1100}, {256}};
+  Probe probe = make_probe(context, heap, shape);
+  probe.allocate_all(std::vector<std::size_t>(4 * threads_of(shape), 4096), shape);
+  probe.free_all(shape);
+  probe.allocate_all(std::vector<std::size_t>(threads_of(shape), 4096), shape);
+}
+
+void every_mode(const CheckContext& context) {
+  // Some lanes idle and the last block is partial. A block's total passes Ouroboros's 8 KiB.
+  const bench::Params params{{"size", bench::SizeRange{1, 400}},
+                             {"threads", std::uint64_t{on_gpu(context) ? 5000U : 300U}},
+                             {"block", simt::Extent{72}},
+                             {"lanes", std::uint64_t{27}},
+                             {"heap", at_least_smallest(context, 4 * roomy_heap)},
+                             {"iterations", std::uint64_t{4}},
+                             {"live", std::uint64_t{2}},
+                             {"work", std::uint64_t{1}},
+                             {"seed", context.seed}};
+  for (const bench::Workload& workload : context.registry.workloads) {
+    if (!workload.has_floor) continue;
+    for (const bench::Mode& mode : bench::modes) {
+      const auto found = bench::run_case({&context.backend, &workload, &mode, params},
+                                         {.samples = 1}, context.device, context.observer);
+      require(!found.failed_check && found.failed == 0,
+              fmt::format("{} in {}: {}", workload.name, mode.name,
+                          found.failed_check.value_or("a request got null")));
+    }
+  }
+}
+
+template <void (*check)(const CheckContext&)>
+bench::Verdict judged(const CheckContext& context) {
+  using Outcome = bench::Verdict::Outcome;
+  try {
+    context.observer.on_phase("init");
+    check(context);
+    return {};
+  } catch (const bench::CheckFailed& failure) {
+    return {Outcome::failed, failure.what()};
+  } catch (const bench::Unsupported& reason) {
+    return {Outcome::skipped, reason.what()};
+  }
+}
+
+}  // namespace
+
+std::vector<bench::Check> checks() {
+  return {
+      {"nothing", "size 0 gives null, size 1 does not, and null can be freed", judged<nothing>},
+      {"class-edges", "one below, at and one above each class edge", judged<class_edges>},
+      {"too-large", "impossible sizes give null and harm nobody", judged<too_large>},
+      {"divergence", "lanes allocate, free and idle, with different sizes", judged<divergence>},
+      {"shapes", "blocks of 1, 33, 96, 1024, 16x16 and more; partial warps", judged<shapes>},
+      {"large-grid", "more blocks than can be resident", judged<large_grid>},
+      {"later-launch", "other threads free in a later launch", judged<later_launch>},
+      {"same-launch", "other threads free in the same launch", judged<same_launch>},
+      {"dirty-heap", "the heap starts full of garbage", judged<dirty_heap>},
+      {"exhaustion", "the smallest heap runs out, and recovers in full",
+       judged<exhaustion<mebibyte, 256>>},
+      {"odd-heap", "so does a heap of an odd size", judged<exhaustion<5 * mebibyte + 12345, 1000>>},
+      {"large-heap", "more than 4 GiB is live at once", judged<large_heap>},
+      {"modes", "alloc-free and churn in every mode", judged<every_mode>},
+  };
+}
+
+}  // namespace gpumalloc::conformance

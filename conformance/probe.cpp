@@ -1,0 +1,158 @@
+#include "conformance/probe.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace gpumalloc::conformance {
+namespace {
+
+/// A copy of the host's list of blocks, for the checker.
+class DeviceBlocks {
+ public:
+  DeviceBlocks(simt::Memory& memory, const std::vector<bench::Block>& blocks)
+      : pointers_(memory, blocks.size()), sizes_(memory, blocks.size()) {
+    std::vector<void*> pointers;
+    std::vector<std::size_t> sizes;
+    for (const bench::Block& block : blocks) {
+      pointers.push_back(block.start);
+      sizes.push_back(block.size);
+      largest_ = std::max(largest_, block.size);
+    }
+    pointers_.upload(pointers);
+    sizes_.upload(sizes);
+  }
+
+  [[nodiscard]] bench::BlockList list() const {
+    return {pointers_.data(), sizes_.data(), sizes_.size(), largest_};
+  }
+
+ private:
+  simt::Buffer<void*> pointers_;
+  simt::Buffer<std::size_t> sizes_;
+  std::size_t largest_ = 0;
+};
+
+}  // namespace
+
+void require(bool holds, const std::string& complaint) {
+  if (!holds) throw bench::CheckFailed(complaint);
+}
+
+Probe::Probe(const bench::CheckContext& context, const HeapConfig& config, unsigned char dirt)
+    : context_(context),
+      rig_(context.device, context.backend, config, dirt),
+      checker_(context.device, rig_.bounds()),
+      random_(context.seed) {
+  context.device.set_schedule({.seed = context.seed, .stall_one_in = 512, .longest_stall = 512});
+}
+
+void Probe::launch(std::type_index body, simt::Shape shape, const void* args) {
+  const bench::Population everybody(shape.grid.count() * shape.block.count(), shape.block,
+                                    simt::warp_size, {}, 0);
+  const std::array<const void*, 3> arguments{rig_.heap().handle(), &everybody, args};
+  context_.device.launch(simt::Stream::main,
+                         context_.backend.kernels.at({body, bench::Grouping::thread}), shape,
+                         arguments);
+  context_.device.synchronize(simt::Stream::main);
+}
+
+std::vector<Operation> Probe::perform(std::vector<Operation> operations, simt::Shape shape) {
+  context_.observer.on_phase("calls");
+  const simt::Buffer<Operation> buffer(context_.device.memory(), operations);
+  const Perform::Args args{buffer.data(), buffer.size()};
+  launch(typeid(Perform), shape, &args);
+  operations = buffer.download();
+  audit(operations);
+  return operations;
+}
+
+void Probe::audit(const std::vector<Operation>& done) {
+  context_.observer.on_phase("check");
+  simt::Memory& memory = context_.device.memory();
+  std::vector<void*> freed;
+  for (const Operation& operation : done) {
+    if (operation.kind == Operation::Kind::free) freed.push_back(operation.block);
+  }
+  std::ranges::sort(freed);
+  for (bench::Block& block : live_) {
+    if (std::ranges::binary_search(freed, static_cast<void*>(block.start))) block = {};
+  }
+  checker_.recheck(DeviceBlocks(memory, live_).list());
+
+  std::erase_if(live_, [](const bench::Block& block) { return block.start == nullptr; });
+  for (const Operation& operation : done) {
+    if (operation.kind != Operation::Kind::malloc || operation.block == nullptr) continue;
+    if (operation.size == 0 || operation.size > rig_.memory().footprint()) {
+      throw bench::CheckFailed(fmt::format("a request of {} B did not get null", operation.size));
+    }
+    live_.push_back({static_cast<std::byte*>(operation.block), operation.size});
+  }
+  checker_.stamp(DeviceBlocks(memory, live_).list());
+  rig_.memory().check_guards();
+}
+
+std::size_t Probe::allocate(std::span<const std::size_t> sizes, simt::Shape shape) {
+  std::vector<Operation> operations;
+  for (const std::size_t size : sizes) operations.push_back({Operation::Kind::malloc, size});
+  const std::size_t before = live_.size();
+  perform(std::move(operations), shape);
+  return live_.size() - before;
+}
+
+void Probe::allocate_all(std::span<const std::size_t> sizes, simt::Shape shape) {
+  const std::size_t served = allocate(sizes, shape);
+  require(served == sizes.size(),
+          fmt::format("{} of {} requests of up to {} B got null from a heap with room",
+                      sizes.size() - served, sizes.size(), std::ranges::max(sizes)));
+}
+
+std::size_t Probe::exhaust(std::size_t size, simt::Shape shape) {
+  const std::size_t most = rig_.memory().footprint() / size;
+  const std::size_t threads = shape.grid.count() * shape.block.count();
+  std::size_t total = allocate(std::vector<std::size_t>(most + threads, size), shape);
+  for (std::size_t served = total; served != 0 && total <= most; total += served) {
+    served = allocate(std::vector<std::size_t>(threads, size), shape);
+  }
+  require(total <= most, fmt::format("{} blocks of {} B are more than the heap", total, size));
+  return total;
+}
+
+void Probe::free(std::vector<bench::Block> blocks, simt::Shape shape) {
+  std::ranges::shuffle(blocks, random_);
+  std::vector<Operation> operations;
+  operations.reserve(blocks.size());
+  for (const auto& block : blocks) operations.push_back({Operation::Kind::free, 0, block.start});
+  perform(std::move(operations), shape);
+}
+
+void Probe::free_all(simt::Shape shape) {
+  free(live_, shape);
+  context_.observer.on_phase("drain");
+  rig_.drain();
+  rig_.heap().reset();
+}
+
+std::uint64_t Probe::barter(const Market& market, simt::Shape shape) {
+  context_.observer.on_phase("barter");
+  simt::Buffer<std::uint64_t> shelves(context_.device.memory(), market.shelves);
+  shelves.zero();
+  std::uint64_t nulls = 0;
+  for (std::uint32_t done = 0; done <= market.launches; ++done) {
+    const Barter::Args args{shelves.data(),
+                            market.shelves,
+                            done < market.launches ? market.iterations : 0,
+                            market.largest,
+                            static_cast<std::uint32_t>(random_()),
+                            checker_.bounds(),
+                            checker_.findings()};
+    launch(typeid(Barter), shape, &args);
+    nulls += checker_.collect().failed_requests;
+  }
+  audit({});
+  return nulls;
+}
+
+}  // namespace gpumalloc::conformance

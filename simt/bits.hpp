@@ -1,0 +1,80 @@
+#pragma once
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+
+#include "simt/function.hpp"
+
+// Integer helpers for kernels, where the standard library's cannot be called.
+namespace gpumalloc::simt {
+
+template <class T>
+SIMT_FN constexpr T min(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+SIMT_FN constexpr T max(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <std::unsigned_integral T>
+SIMT_FN constexpr T divide_up(T value, std::type_identity_t<T> divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+template <std::unsigned_integral T>
+SIMT_FN constexpr T round_up(T value, std::type_identity_t<T> step) {
+  return divide_up(value, step) * step;
+}
+
+/// The lowest `count` bits, for a count from 0 to 32.
+SIMT_FN constexpr std::uint32_t low_bits(unsigned count) {
+  return count >= 32 ? ~0U : (1U << count) - 1;
+}
+
+SIMT_FN unsigned count_bits(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return static_cast<unsigned>(std::popcount(bits));
+#endif
+}
+
+/// `bits` must not be zero.
+SIMT_FN unsigned lowest_bit(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return static_cast<unsigned>(std::countr_zero(bits));
+#endif
+}
+
+/// `bits` must not be zero.
+template <std::unsigned_integral T>
+SIMT_FN unsigned highest_bit(T bits) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == 8) {
+    return 63 - __clzll(static_cast<long long>(bits));
+  } else {
+    return 31 - __clz(static_cast<int>(bits));
+  }
+#else
+  return static_cast<unsigned>(std::bit_width(bits)) - 1;
+#endif
+}
+
+/// floor(a × b ÷ 2^32): scales a hash to a range, or divides by a reciprocal.
+SIMT_FN std::uint32_t multiply_high(std::uint32_t a, std::uint32_t b) {
+  return static_cast<std::uint32_t>(std::uint64_t{a} * b >> 32);
+}
+
+/// A bijection in which every input bit reaches every output bit.
+SIMT_FN constexpr std::uint32_t scramble(std::uint32_t value) {
+  value = (value ^ value >> 16) * 0x85ebca6bU;
+  value = (value ^ value >> 13) * 0xc2b2ae35U;
+  return value ^ value >> 16;
+}
+
+}  // namespace gpumalloc::simt

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// What a kernel calls on the CPU executor. Kernels use the wrappers in the folder above.
+namespace gpumalloc::simt::cpu {
+
+struct Identity {
+  std::uint64_t block = 0;
+  std::uint64_t blocks = 0;
+  unsigned thread = 0;
+  unsigned threads = 0;
+  unsigned sm = 0;
+};
+
+enum class Collective : std::uint8_t { sync, ballot, shuffle, match, bit_or };
+
+const Identity& identity();
+/// Simulated nanoseconds: they count the scheduler's steps, so that deadlines replay.
+std::uint64_t now();
+
+/// Before every atomic: the scheduler may run other threads.
+void maybe_switch();
+/// After an atomic that changed a word: wakes the threads that wait on it.
+void changed(const void* address);
+/// Lets other threads run. With an address, until it changes or for a long while.
+void wait(const void* address, const char* reason);
+
+/// Lanes gather by the address that this returns to.
+[[gnu::noinline]] std::uint32_t active_lanes();
+std::uint64_t warp_collective(Collective kind, std::uint32_t lanes, std::uint64_t value,
+                              unsigned source = 0);
+/// Returns how many of the block's threads passed true.
+unsigned block_barrier(bool vote);
+
+void* builtin_malloc(std::size_t size);
+void builtin_free(void* pointer);
+
+}  // namespace gpumalloc::simt::cpu

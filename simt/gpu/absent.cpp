@@ -1,0 +1,18 @@
+// Stands in for this folder in a build without the CUDA Toolkit.
+#include "simt/device.hpp"
+#include "simt/range.hpp"
+
+namespace gpumalloc::simt {
+namespace {
+
+constexpr const char* reason = "this build has no CUDA support";
+
+}  // namespace
+
+std::vector<DeviceInfo> list_gpus() { throw Unavailable(reason); }
+std::unique_ptr<Device> open_gpu(int /*index*/) { throw Unavailable(reason); }
+
+void ProfilerRange::push(const std::string& /*name*/) {}
+void ProfilerRange::pop() {}
+
+}  // namespace gpumalloc::simt

@@ -1,0 +1,148 @@
+#include "simt/device.hpp"
+
+#include <cuda_runtime_api.h>
+
+#include <array>
+#include <string>
+#include <type_traits>
+
+#include "simt/gpu/check.hpp"
+#include "simt/gpu/gate.hpp"
+#include "simt/gpu/memory.hpp"
+
+namespace gpumalloc::simt {
+namespace {
+
+using gpu::check;
+
+struct Destroy {
+  void operator()(cudaStream_t stream) const {
+    gpu::check_quietly(cudaStreamDestroy(stream), "destroying a stream");
+  }
+  void operator()(cudaEvent_t event) const {
+    gpu::check_quietly(cudaEventDestroy(event), "destroying an event");
+  }
+};
+
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy>;
+
+Owned<cudaStream_t> make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return Owned<cudaStream_t>(stream);
+}
+
+Owned<cudaEvent_t> make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreate(&event), "creating an event");
+  return Owned<cudaEvent_t>(event);
+}
+
+std::string version_text(int version) {
+  return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+}
+
+int count_gpus() {
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "asking for the driver's version");
+  if (driver == 0) throw Unavailable("no NVIDIA driver is installed");
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    throw Unavailable(gpu::describe(status));
+  }
+  return count;
+}
+
+DeviceInfo describe_gpu(int index) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, index), "reading a device's properties");
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "asking for the driver's version");
+  return {.executor = Executor::gpu,
+          .index = index,
+          .name = properties.name,
+          .sms = static_cast<unsigned>(properties.multiProcessorCount),
+          .memory_bytes = properties.totalGlobalMem,
+          .driver = version_text(driver),
+          .toolkit = version_text(CUDART_VERSION)};
+}
+
+dim3 to_dim3(Extent extent) { return {extent.x, extent.y, extent.z}; }
+
+class GpuDevice final : public Device {
+ public:
+  explicit GpuDevice(int index) : info_(describe_gpu(index)) {}
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+  Memory& memory() override { return memory_; }
+  void set_schedule(const Schedule& /*schedule*/) override {}
+
+  std::optional<KernelResources> load(const Kernel& kernel) override {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernel.gpu_entry), "loading a kernel");
+    return KernelResources{static_cast<unsigned>(attributes.numRegs), attributes.localSizeBytes};
+  }
+
+  void launch(Stream stream, const Kernel& kernel, Shape shape, Arguments arguments) override {
+    check(cudaLaunchKernel(kernel.gpu_entry, to_dim3(shape.grid), to_dim3(shape.block),
+                           const_cast<void**>(arguments.data()), 0, native(stream)),
+          "launching a kernel");
+  }
+
+  void synchronize(Stream stream) override {
+    check(cudaStreamSynchronize(native(stream)), "running a kernel");
+  }
+
+  Timing time(const Kernel& kernel, Shape shape, Arguments arguments) override {
+    cudaStream_t stream = native(Stream::main);
+    gate_.close(stream);
+    check(cudaEventRecord(start_.get(), stream), "recording an event");
+    launch(Stream::main, kernel, shape, arguments);
+    check(cudaEventRecord(end_.get(), stream), "recording an event");
+    gate_.open();
+    synchronize(Stream::main);
+
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, start_.get(), end_.get()), "reading events");
+    return {static_cast<double>(milliseconds) * 1000, gate_.gave_up()};
+  }
+
+ private:
+  [[nodiscard]] cudaStream_t native(Stream stream) const {
+    return streams_.at(static_cast<std::size_t>(stream)).get();
+  }
+
+  DeviceInfo info_;
+  std::array<Owned<cudaStream_t>, stream_count> streams_{make_stream(), make_stream(),
+                                                         make_stream()};
+  Owned<cudaEvent_t> start_ = make_event();
+  Owned<cudaEvent_t> end_ = make_event();
+  GpuMemory memory_{native(Stream::main)};
+  gpu::Gate gate_;
+};
+
+}  // namespace
+
+std::vector<DeviceInfo> list_gpus() {
+  std::vector<DeviceInfo> gpus;
+  for (int index = 0, count = count_gpus(); index < count; ++index) {
+    gpus.push_back(describe_gpu(index));
+  }
+  return gpus;
+}
+
+std::unique_ptr<Device> open_gpu(int index) {
+  if (const int count = count_gpus(); index < 0 || index >= count) {
+    throw Unavailable("there is no GPU " + std::to_string(index) + "; this machine has " +
+                      std::to_string(count));
+  }
+  try {
+    check(cudaSetDevice(index), "opening the GPU");
+    return std::make_unique<GpuDevice>(index);
+  } catch (const Error& error) {
+    throw Unavailable(error.what());
+  }
+}
+
+}  // namespace gpumalloc::simt

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "simt/device.hpp"
+#include "simt/thread.hpp"
+
+// A kernel is a functor type with `static SIMT_FN void run(Args...)`. If it declares a `Shared`
+// struct, `run` first takes a reference to one, which the block's threads share, uninitialised.
+namespace gpumalloc::simt {
+
+template <class Functor>
+concept UsesShared = requires { typename Functor::Shared; };
+
+#ifdef __CUDACC__
+// The bound caps registers, so that every kernel can be launched with any block.
+template <class Functor, class... Args>
+__global__ void __launch_bounds__(largest_block) kernel(const Args... args) {
+  if constexpr (UsesShared<Functor>) {
+    __shared__ typename Functor::Shared shared;
+    Functor::run(shared, args...);
+  } else {
+    Functor::run(args...);
+  }
+}
+#endif
+
+namespace detail {
+
+template <class Functor, class... Args>
+struct CpuBody {
+  std::tuple<Args...> copies;
+
+  static Kernel::CpuBody bind(Arguments arguments) {
+    auto next = arguments.begin();
+    // Braces evaluate from left to right.
+    return CpuBody{std::tuple<Args...>{*static_cast<const Args*>(*next++)...}};
+  }
+
+  void operator()(void* shared) const { run(shared, std::index_sequence_for<Args...>{}); }
+
+  template <std::size_t... index>
+  void run([[maybe_unused]] void* shared, std::index_sequence<index...> /*indices*/) const {
+    if constexpr (UsesShared<Functor>) {
+      Functor::run(*static_cast<typename Functor::Shared*>(shared), std::get<index>(copies)...);
+    } else {
+      Functor::run(std::get<index>(copies)...);
+    }
+  }
+};
+
+}  // namespace detail
+
+/// A kernel for the GPU alone, whose functor need not compile for the host. It has an entry only
+/// in a unit that nvcc compiles.
+template <class Functor, class... Args>
+Kernel make_gpu_kernel() {
+  static_assert((std::is_trivially_copyable_v<Args> && ...));
+  Kernel made;
+#ifdef __CUDACC__
+  made.gpu_entry = reinterpret_cast<const void*>(&kernel<Functor, Args...>);
+#endif
+  return made;
+}
+
+/// A kernel for both executors.
+template <class Functor, class... Args>
+Kernel make_kernel() {
+  Kernel made = make_gpu_kernel<Functor, Args...>();
+  made.bind_cpu = &detail::CpuBody<Functor, Args...>::bind;
+  if constexpr (UsesShared<Functor>) made.shared_bytes = sizeof(typename Functor::Shared);
+  return made;
+}
+
+/// Enough blocks for `threads` threads.
+inline Shape cover(std::uint64_t threads, Extent block = {256}) {
+  return {{static_cast<unsigned>(divide_up(max<std::uint64_t>(threads, 1), block.count()))}, block};
+}
+
+}  // namespace gpumalloc::simt

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+
+#include "simt/bits.hpp"
+#include "simt/cpu/runtime.hpp"
+#include "simt/function.hpp"
+
+// Who a thread is. Indices are linear, x fastest, so that no code depends on a launch's shape.
+namespace gpumalloc::simt {
+
+inline constexpr unsigned warp_size = 32;
+inline constexpr unsigned largest_block = 1024;
+
+SIMT_FN unsigned thread_in_block() {
+#ifdef __CUDA_ARCH__
+  return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+#else
+  return cpu::identity().thread;
+#endif
+}
+
+SIMT_FN unsigned block_size() {
+#ifdef __CUDA_ARCH__
+  return blockDim.x * blockDim.y * blockDim.z;
+#else
+  return cpu::identity().threads;
+#endif
+}
+
+SIMT_FN std::uint64_t block_index() {
+#ifdef __CUDA_ARCH__
+  return blockIdx.x + std::uint64_t{gridDim.x} * (blockIdx.y + gridDim.y * blockIdx.z);
+#else
+  return cpu::identity().block;
+#endif
+}
+
+SIMT_FN std::uint64_t block_count() {
+#ifdef __CUDA_ARCH__
+  return std::uint64_t{gridDim.x} * (gridDim.y * gridDim.z);
+#else
+  return cpu::identity().blocks;
+#endif
+}
+
+SIMT_FN std::uint64_t thread_index() { return block_index() * block_size() + thread_in_block(); }
+SIMT_FN std::uint64_t thread_count() { return block_count() * block_size(); }
+SIMT_FN unsigned warp_in_block() { return thread_in_block() / warp_size; }
+SIMT_FN unsigned warps_per_block() { return divide_up(block_size(), warp_size); }
+
+SIMT_FN unsigned lane() {
+#ifdef __CUDA_ARCH__
+  unsigned lane = 0;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return lane;
+#else
+  return cpu::identity().thread % warp_size;
+#endif
+}
+
+/// Only a hint: numbers have gaps, and a thread may move.
+SIMT_FN unsigned sm_id() {
+#ifdef __CUDA_ARCH__
+  unsigned sm = 0;
+  asm("mov.u32 %0, %%smid;" : "=r"(sm));
+  return sm;
+#else
+  return cpu::identity().sm;
+#endif
+}
+
+SIMT_FN void sync_block() {
+#ifdef __CUDA_ARCH__
+  __syncthreads();
+#else
+  cpu::block_barrier(false);
+#endif
+}
+
+/// A block barrier that returns whether any thread passed true.
+SIMT_FN bool any_in_block(bool vote) {
+#ifdef __CUDA_ARCH__
+  return __syncthreads_or(vote) != 0;
+#else
+  return cpu::block_barrier(vote) != 0;
+#endif
+}
+
+}  // namespace gpumalloc::simt

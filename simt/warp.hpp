@@ -1,0 +1,127 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+#include "simt/bits.hpp"
+#include "simt/cpu/runtime.hpp"
+#include "simt/function.hpp"
+#include "simt/thread.hpp"
+
+namespace gpumalloc::simt {
+
+/// Some lanes of the calling thread's warp, the caller among them. All of them must make each
+/// collective call.
+class Lanes {
+ public:
+  SIMT_FN explicit Lanes(std::uint32_t mask) : mask_(mask) {}
+
+  /// The lanes that happen to be here together: a snapshot, which promises nothing about others.
+#ifdef __CUDA_ARCH__
+  SIMT_FN static Lanes active() { return Lanes(__activemask()); }
+#else
+  [[gnu::always_inline]] SIMT_FN static Lanes active() { return Lanes(cpu::active_lanes()); }
+#endif
+
+  /// Every lane that the warp has: fewer than 32 in the last warp of some blocks.
+  SIMT_FN static Lanes whole_warp() {
+    return Lanes(low_bits(block_size() - warp_in_block() * warp_size));
+  }
+
+  [[nodiscard]] SIMT_FN std::uint32_t mask() const { return mask_; }
+  [[nodiscard]] SIMT_FN unsigned size() const { return count_bits(mask_); }
+  [[nodiscard]] SIMT_FN unsigned rank() const { return count_bits(below()); }
+  [[nodiscard]] SIMT_FN unsigned leader() const { return lowest_bit(mask_); }
+  [[nodiscard]] SIMT_FN bool leads() const { return below() == 0; }
+
+  /// The only collective that orders memory among the lanes.
+  SIMT_FN void sync() const {
+#ifdef __CUDA_ARCH__
+    __syncwarp(mask_);
+#else
+    cpu::warp_collective(cpu::Collective::sync, mask_, 0);
+#endif
+  }
+
+  [[nodiscard]] SIMT_FN std::uint32_t ballot(bool vote) const {
+#ifdef __CUDA_ARCH__
+    return __ballot_sync(mask_, vote);
+#else
+    return static_cast<std::uint32_t>(cpu::warp_collective(cpu::Collective::ballot, mask_, vote));
+#endif
+  }
+
+  /// The lanes that passed the same key as the caller.
+  [[nodiscard]] SIMT_FN Lanes matching(std::uint32_t key) const {
+#ifdef __CUDA_ARCH__
+    return Lanes(__match_any_sync(mask_, key));
+#else
+    return Lanes(
+        static_cast<std::uint32_t>(cpu::warp_collective(cpu::Collective::match, mask_, key)));
+#endif
+  }
+
+  template <std::unsigned_integral T>
+  [[nodiscard]] SIMT_FN T shuffle(T value, unsigned source_lane) const {
+#ifdef __CUDA_ARCH__
+    return __shfl_sync(mask_, value, static_cast<int>(source_lane));
+#else
+    return static_cast<T>(
+        cpu::warp_collective(cpu::Collective::shuffle, mask_, value, source_lane));
+#endif
+  }
+
+  template <class T>
+  [[nodiscard]] SIMT_FN T* shuffle(T* pointer, unsigned source_lane) const {
+    return reinterpret_cast<T*>(shuffle(reinterpret_cast<std::uintptr_t>(pointer), source_lane));
+  }
+
+  template <class T>
+  [[nodiscard]] SIMT_FN T from_leader(T value) const {
+    return shuffle(value, leader());
+  }
+
+  [[nodiscard]] SIMT_FN std::uint32_t bit_or(std::uint32_t bits) const {
+#if !defined(__CUDA_ARCH__)
+    return static_cast<std::uint32_t>(cpu::warp_collective(cpu::Collective::bit_or, mask_, bits));
+#elif __CUDA_ARCH__ >= 800
+    return __reduce_or_sync(mask_, bits);
+#else
+    std::uint32_t all = 0;
+    for (std::uint32_t rest = mask_; rest != 0; rest &= rest - 1) {
+      all |= shuffle(bits, lowest_bit(rest));
+    }
+    return all;
+#endif
+  }
+
+  struct Sums {
+    std::uint64_t before;  ///< Of the lanes below the caller.
+    std::uint64_t total;
+  };
+
+  [[nodiscard]] SIMT_FN Sums sums(std::uint64_t value) const {
+    if (ballot(value == from_leader(value)) == mask_) return {value * rank(), value * size()};
+
+    // Pointer jumping, because the mask may have gaps: each round doubles the lanes summed.
+    constexpr unsigned none = warp_size;
+    std::uint64_t sum = value;
+    unsigned previous = leads() ? none : highest_bit(below());
+    for (unsigned covered = 1; covered < size(); covered *= 2) {
+      const unsigned source = previous == none ? lane() : previous;
+      const std::uint64_t their_sum = shuffle(sum, source);
+      const unsigned their_previous = shuffle(previous, source);
+      if (previous != none) sum += their_sum;
+      previous = their_previous;
+    }
+    return {sum - value, shuffle(sum, highest_bit(mask_))};
+  }
+
+ private:
+  [[nodiscard]] SIMT_FN std::uint32_t below() const { return mask_ & ((1U << lane()) - 1); }
+
+  std::uint32_t mask_;
+};
+
+}  // namespace gpumalloc::simt

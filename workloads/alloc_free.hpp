@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "bench/binding.hpp"
+#include "bench/trial.hpp"
+
+namespace gpumalloc::workloads {
+
+/// Every member allocates one block in one kernel, and frees it in the next.
+struct AllocFree {
+  struct Blocks {
+    void** pointers = nullptr;
+    bench::Findings* findings = nullptr;
+  };
+
+  struct Alloc {
+    using Args = Blocks;
+    static constexpr unsigned calls_per_request = 1;
+
+    template <class Client>
+    SIMT_FN static void run(Client& client, const bench::Population& population, const Args& args) {
+      const std::size_t size = population.size();
+      void* block = bench::get_counting_nulls(client, client.post(size), size, args.findings);
+      if (population.takes_part()) args.pointers[population.member()] = block;
+    }
+  };
+
+  struct Free {
+    using Args = Blocks;
+    static constexpr unsigned calls_per_request = 1;
+
+    template <class Client>
+    SIMT_FN static void run(Client& client, const bench::Population& population, const Args& args) {
+      // An atomic load, so that it is still made where free does nothing with the pointer.
+      client.free(population.takes_part() ? simt::load(args.pointers + population.member())
+                                          : nullptr);
+    }
+  };
+
+  using Kernels = bench::Grouped<Alloc, Free>;
+
+  static bench::Workload describe() {
+    return {"alloc-free", "what N simultaneous requests cost: an alloc kernel, then a free kernel",
+            bench::request_options(), /*has_floor=*/true, &run, {}};
+  }
+
+  static void run(bench::Trial& trial) {
+    const bench::Population& population = trial.population();
+    const simt::Buffer<void*> pointers(trial.memory(), population.members());
+    std::vector<std::size_t> host_sizes(population.members());
+    for (std::uint32_t member = 0; member < host_sizes.size(); ++member) {
+      host_sizes[member] = population.size_of(member);
+    }
+    const simt::Buffer<std::size_t> sizes(trial.memory(), host_sizes);
+    const bench::BlockList blocks{pointers.data(), sizes.data(), sizes.size(),
+                                  bench::param<bench::SizeRange>(trial.params(), "size").largest};
+    const Blocks args{pointers.data(), trial.checker().findings()};
+
+    trial.prepare<Alloc, Free>({});
+    while (trial.next_round()) {
+      trial.time<Alloc>("alloc", args);
+      trial.check(blocks);
+      trial.time<Free>("free", args);
+    }
+  }
+};
+
+}  // namespace gpumalloc::workloads

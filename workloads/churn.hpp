@@ -1,0 +1,174 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "bench/binding.hpp"
+#include "bench/trial.hpp"
+
+namespace gpumalloc::workloads {
+
+/// Every member allocates, writes, reads and frees again and again in one kernel.
+struct Churn {
+  struct Plan {
+    std::uint32_t iterations = 0;
+    std::uint32_t live = 1;
+    std::uint32_t work = 0;
+    bool works_while_waiting = false;
+    std::uint32_t members = 0;
+    void** held = nullptr;  ///< `live` - 1 rows, of a block for each member.
+    bench::Bounds bounds;
+    bench::Findings* findings = nullptr;
+  };
+
+  /// Touches a block's first four bytes. Atomics, so that the read really goes to memory.
+  struct FirstWord {
+    SIMT_FN static bench::Flaw write(bench::Block block, std::uint64_t tag, const Plan& /*plan*/) {
+      if (block.size >= sizeof(std::uint32_t)) {
+        simt::store(reinterpret_cast<std::uint32_t*>(block.start), static_cast<std::uint32_t>(tag));
+      } else {
+        *reinterpret_cast<volatile std::uint8_t*>(block.start) = static_cast<std::uint8_t>(tag);
+      }
+      return bench::Flaw::none;
+    }
+
+    SIMT_FN static bool intact(bench::Block block, std::uint64_t tag) {
+      if (block.size >= sizeof(std::uint32_t)) {
+        return simt::load(reinterpret_cast<std::uint32_t*>(block.start)) ==
+               static_cast<std::uint32_t>(tag);
+      }
+      return *reinterpret_cast<volatile std::uint8_t*>(block.start) ==
+             static_cast<std::uint8_t>(tag);
+    }
+  };
+
+  struct WholeBlock {
+    SIMT_FN static bench::Flaw write(bench::Block block, std::uint64_t tag, const Plan& plan) {
+      const bench::Flaw flaw = plan.bounds.inspect(block);
+      if (flaw == bench::Flaw::none) bench::Pattern(tag).write(block);
+      return flaw;
+    }
+
+    SIMT_FN static bool intact(bench::Block block, std::uint64_t tag) {
+      // Makes the reads go to memory, and lets the CPU executor run other threads first.
+      simt::fence<simt::acq_rel>();
+      simt::pause("its own turn");
+      return bench::Pattern(tag).matches(block);
+    }
+  };
+
+  template <class Touch>
+  struct Loop {
+    using Args = Plan;
+    static constexpr unsigned calls_per_request = 2;
+
+    template <class Client>
+    SIMT_FN static void run(Client& client, const bench::Population& population, const Plan& plan) {
+      const std::size_t size = population.size();
+      const std::uint32_t member = population.member();
+      const std::uint32_t lag = plan.live - 1;
+      std::uint32_t result = member;
+      // Step i allocates block i and frees block i - lag.
+      for (std::uint32_t step = 0, row = 0; step < plan.iterations + lag; ++step) {
+        void* block = nullptr;
+        if (step < plan.iterations) {
+          block = allocate(client, plan, size, result);
+          block = fill(plan, {static_cast<std::byte*>(block), size}, member, step);
+        }
+        if (lag != 0 && size != 0) {
+          void*& place = plan.held[std::uint64_t{row} * plan.members + member];
+          void* older = step >= lag ? place : nullptr;
+          place = block;
+          block = older;
+          row = row + 1 == lag ? 0 : row + 1;
+        }
+        const bench::Block oldest{static_cast<std::byte*>(block), size};
+        if (block != nullptr && !Touch::intact(oldest, tag(member, step - lag))) {
+          plan.findings->add_flaw(bench::Flaw::overwritten, member, oldest);
+        }
+        client.free(block);
+        client.checkpoint();
+      }
+      if (plan.work != 0) simt::store(&plan.findings->work_result, result);
+    }
+
+   private:
+    SIMT_FN static std::uint64_t tag(std::uint32_t member, std::uint32_t step) {
+      return std::uint64_t{step} << 32 | member;
+    }
+
+    SIMT_FN static std::uint32_t work(std::uint32_t value, std::uint32_t steps) {
+      // Squaring, because a compiler can fold a chain of multiplications by a constant.
+      for (std::uint32_t step = 0; step < steps; ++step) value = value * value + steps;
+      return value;
+    }
+
+    template <class Client>
+    SIMT_FN static void* allocate(Client& client, const Plan& plan, std::size_t size,
+                                  std::uint32_t& result) {
+      const auto request = client.post(size);
+      if (plan.work != 0 && plan.works_while_waiting) result = work(result, plan.work);
+      void* block = bench::get_counting_nulls(client, request, size, plan.findings);
+      if (plan.work != 0 && !plan.works_while_waiting) result = work(result, plan.work);
+      return block;
+    }
+
+    /// Returns null in place of a block that is not safe to touch.
+    SIMT_FN static void* fill(const Plan& plan, bench::Block block, std::uint32_t member,
+                              std::uint32_t step) {
+      if (block.start == nullptr) return nullptr;
+      const bench::Flaw flaw = Touch::write(block, tag(member, step), plan);
+      if (flaw == bench::Flaw::none) return block.start;
+      plan.findings->add_flaw(flaw, member, block);
+      return nullptr;
+    }
+  };
+
+  using Timed = Loop<FirstWord>;
+  using Checked = Loop<WholeBlock>;
+  using Kernels = bench::Grouped<Timed, Checked>;
+
+  static bench::Workload describe() {
+    using bench::OptionKind;
+    auto options = bench::request_options();
+    options.insert(
+        options.end(),
+        {{"iterations", 0, OptionKind::count, "Blocks that each thread allocates in a round", "32",
+          "32", 1, 1U << 30},
+         {"live", 0, OptionKind::count, "Blocks that each thread holds at once", "1", "1", 1,
+          1U << 20},
+         {"work", 0, OptionKind::count, "Dependent multiply-adds in each iteration", "0", "0", 0,
+          1U << 30}});
+    return {"churn", "allocate, write, read and free, over and over in one kernel",
+            options, /*has_floor=*/true, &run, {}};
+  }
+
+  static void run(bench::Trial& trial) {
+    const auto option = [&](const char* name) {
+      return static_cast<std::uint32_t>(bench::param(trial.params(), name));
+    };
+    const std::uint32_t iterations = option("iterations");
+    const std::uint32_t live = std::min(option("live"), iterations);
+    const std::uint32_t members = trial.population().members();
+    const simt::Buffer<void*> held(trial.memory(), std::size_t{live - 1} * members);
+    const Plan plan{iterations,
+                    live,
+                    option("work"),
+                    trial.route() == bench::Route::futures,
+                    members,
+                    held.data(),
+                    trial.checker().bounds(),
+                    trial.checker().findings()};
+
+    trial.prepare<Timed, Checked>({iterations, live});
+    while (trial.next_round()) {
+      trial.time<Timed>("churn", plan);
+      if (trial.is_cold_round() && !trial.is_floor()) {
+        trial.run_untimed_round<Checked>("check", plan);
+      }
+    }
+  }
+};
+
+}  // namespace gpumalloc::workloads
