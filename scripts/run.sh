@@ -23,12 +23,16 @@ for argument; do
       continue
       ;;
     *:-h | *:--help) measures=false wants_help=true ;;
-    *:list | *:verify | *:--dry-run | *:--version) measures=false ;;
+    *:--dry-run | *:--version) measures=false ;;
   esac
   arguments+=("$argument")
   previous=$argument
 done
-[[ $results != - ]] || measures=false
+command=run
+if [[ ${arguments[0]:--} != -* ]]; then
+  command=${arguments[0],,}
+fi
+[[ $command == run && $results != - ]] || measures=false
 
 ensure_toolchain
 if $build_only || $measures; then
@@ -55,12 +59,9 @@ $measures || exec "$driver" "${arguments[@]}"
 if [[ -z $results ]]; then
   mkdir -p "$root/out" || die "cannot make $root/out"
   results=$root/out/results.json
-  # First, so that it cannot become the value of an option that the user left without one.
-  if [[ ${arguments[0]:-} == run ]]; then
-    arguments=(run --json "$results" "${arguments[@]:1}")
-  else
-    arguments=(--json "$results" "${arguments[@]}")
-  fi
+  # In place of `run` and first, so that it cannot become the value of an option left without one.
+  [[ ${arguments[0]:--} == -* ]] || arguments=("${arguments[@]:1}")
+  arguments=(--json "$results" "${arguments[@]}")
 fi
 
 results_stamp() { [[ ! -f $results ]] || stat -L -c '%i %y' -- "$results"; }

@@ -83,7 +83,8 @@ ensure_toolchain() {
 
 # configure PRESET [CMAKE OPTIONS]
 configure() {
-  cmake -S "$root" --preset "$@" >&2 || die "CMake could not configure; see docs/building.md"
+  cmake -S "$root" -DCMAKE_TARGET_MESSAGES=OFF --preset "$@" >&2 ||
+    die "CMake could not configure; see docs/building.md"
 }
 
 # build FOLDER [CMAKE OPTIONS]

@@ -4,7 +4,7 @@ from plots import style, words
 from plots.charts import Chart
 from plots.results import Case
 
-FALLBACK_MARK = "*"
+FALLBACK_MARK = "†"
 CAVEAT_MARK = "‡"
 MOST_CAVEATS = 3
 STATUS_LETTERS = {

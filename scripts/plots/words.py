@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from plots.results import Backend, Device, Value
 
-REIMPLEMENTATION_MARK = "†"
+# The marks are those of the driver's tables.
+REIMPLEMENTATION_MARK = "*"
 SEPARATOR = " · "
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 

@@ -56,10 +56,10 @@ def test_each_dot_is_at_its_time_in_its_backend_s_row(charts):
     figure = draw(made["comparison"])
     (axes,) = figure.axes
     assert axes.get_xscale() == "log"
-    assert dots(axes, "warm") == {"cuda-malloc": 1.5e6, "ouroboros†": 93, "floor": 6}
+    assert dots(axes, "warm") == {"cuda-malloc": 1.5e6, "ouroboros*": 93, "floor": 6}
     assert {"1.5 s", "93 µs", "6 µs", "exhausted"} <= set(wording(figure))
     (axes,) = draw(made["cold-warm"]).axes
-    assert dots(axes, "cold") == {"cuda-malloc": 3e6, "ouroboros†": 3000, "floor": 9}
+    assert dots(axes, "cold") == {"cuda-malloc": 3e6, "ouroboros*": 3000, "floor": 9}
     assert "32.3\N{MULTIPLICATION SIGN}" in wording(axes)
 
 
@@ -105,7 +105,7 @@ def test_a_figure_says_what_its_reader_must_know(charts, kind, changes, run, exp
 
 def test_only_the_case_that_fell_back_is_marked(charts):
     figure = draw(charts([record("bump", 30), record("gpuheap", 60, fallback=2)])["comparison"])
-    assert {"30 µs", "60 µs*"} <= set(wording(figure))
+    assert {"30 µs", "60 µs†"} <= set(wording(figure))
 
 
 def test_colours_are_distinct_and_follow_the_name_alone():

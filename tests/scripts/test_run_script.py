@@ -75,7 +75,7 @@ def test_it_plots_a_run_with_failed_cases_in_place_of_the_old_figures(run, proje
     figures = project / "out/figures"
     figures.mkdir(parents=True)
     (figures / "size.png").touch()
-    done = run("-s", "64", status=1)
+    done = run("run", "-s", "64", status=1)
     assert (done.returncode, done.stdout) == (1, f"--json {project}/out/results.json -s 64\n")
     assert sorted(path.stem for path in figures.glob("*.png")) == ["cold-warm", "comparison"]
     assert "apt-get" not in done.stderr
@@ -102,7 +102,7 @@ def test_a_failure_to_plot_is_not_a_success(run, project):
 
 
 @pytest.mark.parametrize(
-    "options", ["list", "verify -a all", "--dry-run", "--version", "--help", "--json -"]
+    "options", ["List", "verify -a all", "--dry-run", "--version", "--help", "--json -"]
 )
 def test_what_writes_no_results_passes_through(run, project, options):
     done = run(*options.split(), status=1)
