@@ -15,6 +15,7 @@ namespace {
 
 using bench::OptionKind;
 
+// Both ends count: a size is drawn with 32 random bits.
 constexpr std::uint64_t widest_size_range = std::uint64_t{4} << 30;
 constexpr std::uint64_t deepest_block = 64;
 
@@ -183,7 +184,7 @@ class AxisReader {
     }
     const bench::SizeRange range{number(ends[0]), number(ends[1])};
     if (range.smallest > range.largest) refuse(item, "ends before it starts");
-    if (range.largest - range.smallest > widest_size_range) {
+    if (range.largest - range.smallest >= widest_size_range) {
       refuse(item, formatted("spans more than {}", bytes_text(widest_size_range)));
     }
     return range;

@@ -61,7 +61,7 @@ void add_measurement(Record& record, bench::Measurement measurement, const bench
   } else {
     record.counts = {measurement.requests, measurement.failed, measurement.fallback};
     for (bench::Phase& phase : measurement.phases) {
-      record.phases.push_back(summarize_phase(std::move(phase)));
+      if (!phase.samples_us.empty()) record.phases.push_back(summarize_phase(std::move(phase)));
     }
     if (measurement.failed > 0) {
       record.status = Status::exhausted;

@@ -1,0 +1,14 @@
+gpumalloc_add_driver(gpumalloc-bench-broken gpumalloc_broken_registry)
+
+add_executable(driver_tests
+  input_test.cpp
+  process.cpp
+  program_test.cpp
+  report_test.cpp)
+target_link_libraries(driver_tests PRIVATE
+  gpumalloc_driver gpumalloc_warnings nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+target_compile_definitions(driver_tests PRIVATE GPUMALLOC_BUILD_DIR="${PROJECT_BINARY_DIR}")
+# These tests wait on other processes; optimising them would only lengthen the build.
+target_compile_options(driver_tests PRIVATE -O0)
+add_dependencies(driver_tests gpumalloc-bench gpumalloc-bench-broken)
+gtest_discover_tests(driver_tests PROPERTIES TIMEOUT 120)
