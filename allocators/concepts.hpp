@@ -26,11 +26,11 @@ concept Handle = std::is_trivially_copyable_v<H> && requires(H handle, std::size
 
 /// The host object that owns a heap and lends handles to it.
 template <class A>
-concept Allocator = std::constructible_from<A, simt::Memory&, const HeapConfig&> &&
-                    requires(const A& allocator) {
-                      { A::info } -> std::convertible_to<AllocatorInfo>;
-                      { allocator.handle() } -> Handle;
-                    };
+concept Allocator =
+    std::constructible_from<A, simt::Memory&, const HeapConfig&> && requires(const A& allocator) {
+      { A::info } -> std::convertible_to<AllocatorInfo>;
+      { allocator.handle() } -> Handle;
+    };
 
 /// A handle that all threads of a block must visit together: before their first call, now and then
 /// while they run, and after their last call.

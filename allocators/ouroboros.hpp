@@ -97,9 +97,8 @@ class Ouroboros {
                     std::bit_floor(entries_left / (size_class + 1)),
                     std::size_t{ouroboros::BulkSemaphore::largest_count}});
       entries_left -= capacity;
-      arena_.memory().write(&classes[size_class].queue,
-                            {arena_.take<std::uint32_t>(capacity, 0xff),
-                             static_cast<std::uint32_t>(capacity)});
+      arena_.memory().write(&classes[size_class].queue, {arena_.take<std::uint32_t>(capacity, 0xff),
+                                                         static_cast<std::uint32_t>(capacity)});
     }
 
     const auto chunks = static_cast<std::uint32_t>(

@@ -28,9 +28,9 @@ struct Ungrouped {};
 
 template <class Body, Grouping grouping, class H>
 struct Bound {
-  using Client = std::conditional_t<
-      grouping == Grouping::thread, PerThread<H>,
-      std::conditional_t<grouping == Grouping::warp, PerWarp<H>, PerBlock<H>>>;
+  using Client =
+      std::conditional_t<grouping == Grouping::thread, PerThread<H>,
+                         std::conditional_t<grouping == Grouping::warp, PerWarp<H>, PerBlock<H>>>;
   using Shared = typename Client::Shared;
 
   SIMT_FN static void run(Shared& shared, const H& handle, const Population& population,

@@ -40,7 +40,8 @@ std::string name_overlap(simt::Memory& memory, const BlockList& blocks, const Fi
 std::uint64_t sharers_for(const simt::Device& device, std::size_t largest) {
   if (device.info().executor == simt::Executor::cpu) return 1;
   const std::uint64_t granules = largest / granule_bytes;
-  return std::bit_ceil(std::max(std::min<std::uint64_t>(granules, simt::warp_size), granules / 256));
+  return std::bit_ceil(
+      std::max(std::min<std::uint64_t>(granules, simt::warp_size), granules / 256));
 }
 
 }  // namespace

@@ -110,7 +110,7 @@ const void* Trial::handle() const { return client_ ? &*client_ : rig_.heap().han
 void Trial::run_empty(std::type_index body, const void* args) {
   const Population nobody;
   const std::array<const void*, 3> arguments{handle(), &nobody, args};
-  device_.launch(simt::Stream::main, kernel(body), {{1}, shape_.block}, arguments);
+  device_.launch(simt::Stream::main, kernel(body), shape_, arguments);
   device_.synchronize(simt::Stream::main);
 }
 

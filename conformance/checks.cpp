@@ -33,7 +33,8 @@ Probe make_probe(const CheckContext& context, std::size_t heap_bytes, Shape shap
 
 std::vector<std::size_t> random_sizes(Probe& probe, std::size_t count, std::size_t largest) {
   std::vector<std::size_t> sizes(count);
-  for (auto& size : sizes) size = Barter::size_for(probe.random()(), static_cast<unsigned>(largest));
+  for (auto& size : sizes)
+    size = Barter::size_for(probe.random()(), static_cast<unsigned>(largest));
   return sizes;
 }
 
@@ -42,8 +43,8 @@ void nothing(const CheckContext& context) {
   Probe probe = make_probe(context, roomy_heap, shape);
   std::vector<Operation> operations;
   for (std::size_t index = 0; index < 128; ++index) {
-    operations.push_back({index % 3 == 2 ? Operation::Kind::free : Operation::Kind::malloc,
-                          index % 3});
+    operations.push_back(
+        {index % 3 == 2 ? Operation::Kind::free : Operation::Kind::malloc, index % 3});
   }
   for (const Operation& done : probe.perform(operations, shape)) {
     require(done.size != 1 || done.block != nullptr, "a request of 1 B got null");
@@ -114,8 +115,8 @@ void divergence(const CheckContext& context) {
 }
 
 void shapes(const CheckContext& context) {
-  const std::vector<Shape> all{{{40}, {1}},     {{5}, {33}},           {{3}, {96}},
-                               {{2}, {1024}},   {{3, 2}, {16, 16}},    {{2, 2, 2}, {5, 3, 7}},
+  const std::vector<Shape> all{{{40}, {1}},   {{5}, {33}},        {{3}, {96}},
+                               {{2}, {1024}}, {{3, 2}, {16, 16}}, {{2, 2, 2}, {5, 3, 7}},
                                {{2}, {3, 32}}};
   Probe probe = make_probe(context, roomy_heap, {{2}, {1024}});
   for (const Shape shape : all) {
@@ -131,7 +132,8 @@ void large_grid(const CheckContext& context) {
   const Shape shape{{blocks}, {128}};
   Probe probe = make_probe(context, threads_of(shape) * 512, shape);
   for (int round = 0; round < 2; ++round) {
-    probe.allocate_all(std::vector<std::size_t>(threads_of(shape), 24), shape);
+    // Not much smaller, or a design with fixed queues could hold too few of them.
+    probe.allocate_all(std::vector<std::size_t>(threads_of(shape), 100), shape);
     probe.free(probe.live(), shape);
   }
 }

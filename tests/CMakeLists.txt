@@ -5,6 +5,4 @@ gpumalloc_add_allocator(broken HEADER tests/broken/backends.hpp
        broken::Deadlock broken::Leaking)
 gpumalloc_add_registry(gpumalloc_broken_registry)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/driver/CMakeLists.txt)
 add_subdirectory(driver)
-endif()

@@ -34,17 +34,21 @@ struct AllocFree {
 
     template <class Client>
     SIMT_FN static void run(Client& client, const bench::Population& population, const Args& args) {
-      // An atomic load, so that it is still made where free does nothing with the pointer.
-      client.free(population.takes_part() ? simt::load(args.pointers + population.member())
-                                          : nullptr);
+      // Volatile, so that the pointer is still loaded where free does nothing with it.
+      void* const volatile* pointers = args.pointers;
+      client.free(population.takes_part() ? pointers[population.member()] : nullptr);
     }
   };
 
   using Kernels = bench::Grouped<Alloc, Free>;
 
   static bench::Workload describe() {
-    return {"alloc-free", "what N simultaneous requests cost: an alloc kernel, then a free kernel",
-            bench::request_options(), /*has_floor=*/true, &run, {}};
+    return {"alloc-free",
+            "what N simultaneous requests cost: an alloc kernel, then a free kernel",
+            bench::request_options(),
+            /*has_floor=*/true,
+            &run,
+            {}};
   }
 
   static void run(bench::Trial& trial) {

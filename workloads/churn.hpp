@@ -132,16 +132,16 @@ struct Churn {
   static bench::Workload describe() {
     using bench::OptionKind;
     auto options = bench::request_options();
-    options.insert(
-        options.end(),
-        {{"iterations", 0, OptionKind::count, "Blocks that each thread allocates in a round", "32",
-          "32", 1, 1U << 30},
-         {"live", 0, OptionKind::count, "Blocks that each thread holds at once", "1", "1", 1,
-          1U << 20},
-         {"work", 0, OptionKind::count, "Dependent multiply-adds in each iteration", "0", "0", 0,
-          1U << 30}});
+    options.insert(options.end(),
+                   {{"iterations", 0, OptionKind::count,
+                     "Blocks that each thread allocates in a round", "32", "32", 1, 1U << 30},
+                    {"live", 0, OptionKind::count, "Blocks that each thread holds at once", "1",
+                     "1", 1, 1U << 20},
+                    {"work", 0, OptionKind::count, "Dependent multiply-adds in each iteration", "0",
+                     "0", 0, 1U << 30}});
     return {"churn", "allocate, write, read and free, over and over in one kernel",
-            options, /*has_floor=*/true, &run, {}};
+            options, /*has_floor=*/true,
+            &run,    {}};
   }
 
   static void run(bench::Trial& trial) {
@@ -152,14 +152,9 @@ struct Churn {
     const std::uint32_t live = std::min(option("live"), iterations);
     const std::uint32_t members = trial.population().members();
     const simt::Buffer<void*> held(trial.memory(), std::size_t{live - 1} * members);
-    const Plan plan{iterations,
-                    live,
-                    option("work"),
-                    trial.route() == bench::Route::futures,
-                    members,
-                    held.data(),
-                    trial.checker().bounds(),
-                    trial.checker().findings()};
+    const Plan plan{
+        iterations, live,        option("work"),           trial.route() == bench::Route::futures,
+        members,    held.data(), trial.checker().bounds(), trial.checker().findings()};
 
     trial.prepare<Timed, Checked>({iterations, live});
     while (trial.next_round()) {

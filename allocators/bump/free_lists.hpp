@@ -58,7 +58,9 @@ struct FreeLists {
   }
 
   /// A word that a reclaimer may use from a block's malloc to its free.
-  SIMT_FN static std::uint64_t* link(void* block) { return &(static_cast<Header*>(block) - 1)->link; }
+  SIMT_FN static std::uint64_t* link(void* block) {
+    return &(static_cast<Header*>(block) - 1)->link;
+  }
 
   [[nodiscard]] SIMT_FN bool running_low() const {
     return simt::load(counter.used) > counter.capacity / 2;

@@ -73,7 +73,8 @@ class Orphans {
   };
 
   [[nodiscard]] SIMT_FN std::uint64_t* head(std::uint32_t epoch, std::uint64_t chain) const {
-    return heads_ + std::uint64_t{epoch % generations} * static_cast<std::uint32_t>(chains_) + chain;
+    return heads_ + std::uint64_t{epoch % generations} * static_cast<std::uint32_t>(chains_) +
+           chain;
   }
 
   Progress* progress_;

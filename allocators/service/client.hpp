@@ -57,7 +57,8 @@ class Client {
 
   SIMT_FN void flush() {
     if (!free_outstanding_) return;
-    simt::wait_until(boxes_.frees + requester(), "the collector", [](auto word) { return word == 0; });
+    simt::wait_until(boxes_.frees + requester(), "the collector",
+                     [](auto word) { return word == 0; });
     free_outstanding_ = false;
   }
 

@@ -42,7 +42,8 @@ struct Handle {
         while (simt::fetch_add(spare_word, 2) != 1) simt::pause("nothing");
         break;
       case Defect::deadlock:
-        simt::wait_until(spare_word, "a word that nobody writes", [](auto word) { return word != 0; });
+        simt::wait_until(spare_word, "a word that nobody writes",
+                         [](auto word) { return word != 0; });
         break;
     }
     return block;
