@@ -52,19 +52,18 @@ class Parser {
     app_.add_flag_callback(names, [&target] { target = true; }, help);
   }
 
-  CLI::Option* option(const std::string& names, const std::string& type, const std::string& help,
-                      const Reader& read) {
-    const std::string long_name = names.substr(names.find("--"));
-    const auto callback = [read, long_name](const CLI::results_t& texts) {
-      read(long_name, join(texts, ","));
-      return true;
-    };
-    return app_.add_option(names, CLI::callback_t(callback), help)->type_name(type);
+  void option(Text names, Text type, Text help, const Reader& read) {
+    add(names, type, help, [read](Text flag, const CLI::results_t& texts) {
+      if (texts.size() > 1) throw UsageError(flag, "is given more than once");
+      read(flag, texts.at(0));
+    });
   }
 
   /// An option that may be repeated, to the same effect as a comma.
-  void list(const std::string& names, const std::string& help, const Reader& read) {
-    option(names, "LIST", help, read)->take_all()->group("Axes");
+  void list(Text names, Text help, const Reader& read) {
+    add(names, "LIST", help, [read](Text flag, const CLI::results_t& texts) {
+      read(flag, join(texts, ","));
+    })->group("Axes");
   }
 
   /// Fills in `command` through the options' readers, and returns it.
@@ -75,6 +74,16 @@ class Parser {
   }
 
  private:
+  template <class ReadAll>
+  CLI::Option* add(Text names, Text type, Text help, const ReadAll& read_all) {
+    const CLI::callback_t callback =
+        [read_all, flag = names.substr(names.find("--"))](const CLI::results_t& texts) {
+          read_all(flag, texts);
+          return true;
+        };
+    return app_.add_option(names, callback, help)->type_name(type)->take_all();
+  }
+
   /// Returns the help or the version, if that was asked for.
   std::optional<std::string> read(std::span<const std::string> arguments) {
     try {
@@ -83,6 +92,8 @@ class Parser {
       return app_.help();
     } catch (const CLI::CallForVersion& request) {
       return formatted("{}\n", request.what());
+    } catch (const CLI::ArgumentMismatch& error) {
+      throw UsageError(split(error.what(), ':').front(), "needs a value");
     } catch (const CLI::ParseError& error) {
       throw UsageError(error.what());
     }
@@ -93,10 +104,11 @@ class Parser {
   }
 
   [[noreturn]] void refuse_extra(const std::string& extra) const {
-    if (!extra.starts_with("--")) {
+    if (!extra.starts_with('-')) {
       throw UsageError(formatted(
           "unexpected argument '{}'; a list takes commas, and a command comes first", extra));
     }
+    if (!extra.starts_with("--")) throw UsageError(extra, "unknown option; see --help");
     std::vector<std::string_view> names;
     for (const CLI::Option* known : app_.get_options()) {
       names.emplace_back(known->get_lnames().front());

@@ -92,12 +92,12 @@ std::vector<Column> columns_of(const Results& results) {
   std::vector<Column> columns;
   const auto add = [&](const Row& row) {
     for (const auto& [column, cell] : row.cells) {
-      if (std::ranges::find(columns, column) == columns.end()) columns.push_back(column);
+      if (std::ranges::find(columns, column) != columns.end()) continue;
+      columns.insert(std::ranges::upper_bound(columns, column.first, {}, &Column::first), column);
     }
   };
   add(row_of({}, {}));
   for (const Record& record : results.records) add(row_of(record, {}));
-  std::ranges::stable_sort(columns, {}, &Column::first);
   return columns;
 }
 

@@ -94,7 +94,7 @@ void replace_file(const fs::path& path, std::string_view contents) {
   temporary.fill(contents);
   // Some file systems have no permissions, which is no reason to lose the results.
   const int result = ::chmod(temporary.path().c_str(), permissions_for(path));
-  if (errno != EPERM && errno != ENOTSUP) checked(result, "chmod");
+  if (result < 0 && errno != EPERM && errno != ENOTSUP) checked(result, "chmod");
   fs::rename(temporary.path(), path);
   temporary.keep();
 }
