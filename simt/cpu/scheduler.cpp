@@ -22,6 +22,8 @@ constexpr double pass_ns = 500;
 constexpr double wake_interval_ns = 250'000;
 // Polling for this long with no write and no thread finishing is a deadlock.
 constexpr double deadlock_ns = 20'000'000;
+// A thread that reads without a pause is more likely searching than spinning, and is given longer.
+constexpr double busy_deadlock_ns = 100 * deadlock_ns;
 
 constexpr std::size_t parking_buckets = 1U << 14;
 
@@ -71,8 +73,21 @@ void Scheduler::run_until_idle(Stream stream) {
 
 void Scheduler::keep_time() {
   now_ += runnable_.empty() ? wake_interval_ns : pass_ns / static_cast<double>(runnable_.size());
-  if (now_ - last_progress_ > deadlock_ns) throw Deadlock(describe_waits(blocks_));
-  if (now_ - last_wake_ >= wake_interval_ns) wake_parked();
+  if (now_ - last_wake_ < wake_interval_ns) return;
+  if (is_deadlocked()) throw Deadlock(describe_waits(blocks_));
+  wake_parked();
+}
+
+bool Scheduler::is_deadlocked() const {
+  const double idle_ns = now_ - last_progress_;
+  if (idle_ns <= deadlock_ns) return false;
+  const auto is_busy = [&](const Thread& thread) {
+    return (thread.state == Thread::State::ready || thread.state == Thread::State::gathering) &&
+           now_ - static_cast<double>(thread.last_pause) > deadlock_ns / 2;
+  };
+  return idle_ns > busy_deadlock_ns || std::ranges::none_of(blocks_, [&](const Block& block) {
+           return std::ranges::any_of(block.threads, is_busy);
+         });
 }
 
 void Scheduler::admit_blocks() {
@@ -251,6 +266,7 @@ void changed(const void* address) { Scheduler::instance().changed(address); }
 void wait(const void* address, const char* reason) {
   Scheduler& scheduler = Scheduler::instance();
   scheduler.current().reason = reason;
+  scheduler.current().last_pause = scheduler.now();
   if (address != nullptr) {
     scheduler.park(address);
   } else {

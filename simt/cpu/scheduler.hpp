@@ -53,6 +53,7 @@ class Scheduler {
   void take_turn();
   void run_lanes(Warp& warp);
   void keep_time();
+  [[nodiscard]] bool is_deadlocked() const;
   void wake_parked();
   void drop_everything();
   Thread*& parked_at(const void* address);

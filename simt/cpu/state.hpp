@@ -26,6 +26,7 @@ struct Thread {
   boost::context::fiber scheduler;  ///< Where it returns to while it runs.
   State state = State::ready;
   const char* reason = nullptr;  ///< What it last polled for.
+  std::uint64_t last_pause = 0;
 
   const void* address = nullptr;  ///< The call site it gathers at, or the word it is parked on.
   Thread* next_parked = nullptr;
