@@ -143,6 +143,8 @@ void Trial::record(const std::string& name, unsigned calls_per_request, std::typ
 
 void Trial::check(const BlockList& blocks) {
   const simt::ProfilerRange range("check");
+  // Before the next phase runs and takes the blame.
+  if (is_cold_round()) rig_.memory().check_guards();
   checker_.stamp(blocks);
 }
 
@@ -199,7 +201,11 @@ Measurement Trial::finish() {
     const simt::ProfilerRange range("drain");
     Phase& phase = measurement_.phases.emplace_back();
     phase.name = "drain";
-    if (const auto timing = rig_.drain()) phase.samples_us = {timing->microseconds};
+    if (const auto timing = rig_.drain()) {
+      phase.samples_us = {timing->microseconds};
+      ++timings_;
+      timings_with_launch_ += timing->includes_launch ? 1 : 0;
+    }
   }
   rig_.memory().check_guards();
   set_metric("trial_s", seconds(Clock::now() - cold_start_));
