@@ -33,8 +33,9 @@ Probe make_probe(const CheckContext& context, std::size_t heap_bytes, Shape shap
 
 std::vector<std::size_t> random_sizes(Probe& probe, std::size_t count, std::size_t largest) {
   std::vector<std::size_t> sizes(count);
-  for (auto& size : sizes)
+  for (auto& size : sizes) {
     size = Barter::size_for(probe.random()(), static_cast<unsigned>(largest));
+  }
   return sizes;
 }
 
@@ -130,9 +131,9 @@ void shapes(const CheckContext& context) {
 void large_grid(const CheckContext& context) {
   const unsigned blocks = on_gpu(context) ? context.device.info().sms * 32 : 80;
   const Shape shape{{blocks}, {128}};
-  Probe probe = make_probe(context, threads_of(shape) * 512, shape);
+  // Ouroboros's rings are sure to hold a block for each thread from 1,280 B a thread.
+  Probe probe = make_probe(context, threads_of(shape) * 1280, shape);
   for (int round = 0; round < 2; ++round) {
-    // Not much smaller, or a design with fixed queues could hold too few of them.
     probe.allocate_all(std::vector<std::size_t>(threads_of(shape), 100), shape);
     probe.free(probe.live(), shape);
   }
