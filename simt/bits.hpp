@@ -65,6 +65,35 @@ SIMT_FN unsigned highest_bit(T bits) {
 #endif
 }
 
+/// Clears and returns the lowest set bit from `start` up, or failing that the lowest of all.
+SIMT_FN unsigned pop_bit(std::uint32_t& bits, unsigned start) {
+  const std::uint32_t upper = bits >> start << start;
+  const unsigned bit = lowest_bit(upper != 0 ? upper : bits);
+  bits ^= 1U << bit;
+  return bit;
+}
+
+/// Division for a dividend of at most 2^16, in a quarter of the instructions.
+SIMT_FN std::uint32_t divide_small(std::uint32_t dividend, std::uint32_t divisor) {
+#ifdef __CUDA_ARCH__
+  // The half keeps the true quotient 2^-18 of itself from an integer; the error is under 2^-21.
+  float reciprocal = 0;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(static_cast<float>(divisor)));
+  return static_cast<std::uint32_t>((static_cast<float>(dividend) + 0.5F) * reciprocal);
+#else
+  return dividend / divisor;
+#endif
+}
+
+/// Hides a value from the optimiser. What is derived from it is then worked out where it is used,
+/// and not kept in registers all through a rare loop, at the expense of the common path.
+SIMT_FN std::uint32_t opaque(std::uint32_t value) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(value));
+#endif
+  return value;
+}
+
 /// floor(a × b ÷ 2^32): scales a hash to a range, or divides by a reciprocal.
 SIMT_FN std::uint32_t multiply_high(std::uint32_t a, std::uint32_t b) {
   return static_cast<std::uint32_t>(std::uint64_t{a} * b >> 32);

@@ -63,7 +63,7 @@ SIMT_FN unsigned lane() {
 SIMT_FN unsigned sm_id() {
 #ifdef __CUDA_ARCH__
   unsigned sm = 0;
-  asm("mov.u32 %0, %%smid;" : "=r"(sm));
+  asm volatile("mov.u32 %0, %%smid;" : "=r"(sm));
   return sm;
 #else
   return cpu::identity().sm;
