@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "allocators/size_classes.hpp"
+#include "allocators/turnstile/span_set.hpp"
+#include "simt/bits.hpp"
+
+namespace gpumalloc::turnstile {
+
+/// Eight to a doubling, so that rounding up wastes at most a ninth of a block.
+using Classes = SizeClasses<3>;
+
+/// The largest class has this many blocks to a span. Larger requests get a run of pages.
+inline constexpr std::uint32_t fewest_blocks = 8;
+inline constexpr std::uint32_t span_pages = 32;
+/// A ring entry has 20 bits for a span, and two values are not spans.
+inline constexpr std::uint32_t most_spans = (1U << 20) - 2;
+
+/// A sector of the cache to itself, so that atomics on one span do not queue behind another's.
+struct alignas(32) SpanHeader {
+  std::uint64_t state;  ///< A SpanState.
+  std::uint32_t pages;  ///< Those in use, where runs share the span; otherwise zero.
+};
+
+/// Where everything is. It never changes, so a kernel reads it straight from its arguments. Values
+/// that follow from others are stored too: an argument costs no instruction and no register.
+struct Layout {
+  /// A shard is a ticket counter on its own cache line, followed by its ring.
+  static constexpr std::uint32_t counter_words = 32;
+
+  std::byte* base;
+  SpanHeader* headers;
+  std::uint32_t* bitmaps;      ///< A bit for each block in use. An empty span's are all zero.
+  std::uint32_t* counters;     ///< The shards, by class and then by number.
+  std::uint32_t* offers;       ///< A set for each class.
+  std::uint32_t* run_lengths;  ///< In pages, by a run's first page.
+  std::uint32_t* run_pages;    ///< How many pages runs hold or are looking for.
+  SpanSet pool;                ///< Empty spans. Whoever takes a span's bit owns the span.
+  SpanSet opened;              ///< Includes every span that has been opened and not revoked.
+
+  std::uint32_t spans;
+  std::uint32_t span_shift;
+  std::uint32_t span_bytes;
+  std::uint32_t span_granules;
+  std::uint32_t largest_block;
+  std::uint32_t bitmap_words;  ///< For each span.
+  std::uint32_t shard_shift;   ///< log2 of the shards in a class.
+  std::uint32_t shard_mask;
+  std::uint32_t shard_words;
+  std::uint32_t ring_shift;  ///< log2 of the entries in a ring.
+  std::uint32_t ring_mask;
+  std::uint32_t set_words;
+  std::uint32_t last_pool_word;
+
+  [[nodiscard]] SIMT_FN std::uint32_t capacity(std::uint32_t granules) const {
+    return simt::divide_small(span_granules, granules);
+  }
+
+  [[nodiscard]] SIMT_FN std::uint64_t* state(std::uint32_t span) const {
+    return &headers[span].state;
+  }
+
+  /// The number of the bitmap word that has a block's bit.
+  [[nodiscard]] SIMT_FN std::uint32_t word_of(std::uint32_t span, std::uint32_t position) const {
+    return span * bitmap_words + position / 32;
+  }
+
+  [[nodiscard]] SIMT_FN void* address(std::uint32_t span, std::uint32_t position,
+                                      std::uint32_t granules) const {
+    const std::uint32_t offset = position * granules * std::uint32_t{granule_bytes};
+    return base + (std::uint64_t{span} * span_bytes + offset);
+  }
+
+  [[nodiscard]] SIMT_FN std::uint32_t* counter(unsigned size_class, std::uint32_t shard) const {
+    const std::uint32_t first_word = ((size_class << shard_shift) + shard) * shard_words;
+    return counters + first_word;
+  }
+
+  /// Includes every reusable span of the class.
+  [[nodiscard]] SIMT_FN SpanSet offered(unsigned size_class) const {
+    const std::uint32_t first_word = size_class * set_words;
+    return {offers + first_word, pool.batches};
+  }
+};
+
+SIMT_FN std::uint32_t granules_of(unsigned size_class) {
+  return Classes::bytes<std::uint32_t>(size_class) / granule_bytes;
+}
+
+SIMT_FN unsigned class_of(std::uint32_t granules) {
+  return Classes::of(granules * std::uint32_t{granule_bytes});
+}
+
+}  // namespace gpumalloc::turnstile

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+
+#include "allocators/turnstile/layout.hpp"
+#include "allocators/turnstile/spans.hpp"
+#include "simt/atomic.hpp"
+#include "simt/warp.hpp"
+
+// Finding freed blocks whose neighbours still live.
+namespace gpumalloc::turnstile {
+
+/// How many blocks an offered span has free. An offer that no longer holds is withdrawn.
+SIMT_FN std::uint32_t room_in(const Layout& heap, unsigned size_class, std::uint32_t span) {
+  size_class = simt::opaque(size_class);
+  const std::uint32_t granules = granules_of(size_class);
+  const auto holds = [&](SpanState state) {
+    return state.granules() == granules && state.reusable(heap.span_granules);
+  };
+  SpanState state{simt::load(heap.state(span))};
+  if (!holds(state)) state = withdraw(heap, heap.offered(size_class), span, holds);
+  return holds(state) ? heap.capacity(granules) - state.count() : 0;
+}
+
+/// Raises a span's count by up to `wanted`, as far as it has room. Returns by how much.
+SIMT_FN std::uint32_t reserve(const Layout& heap, unsigned size_class, std::uint32_t span,
+                              std::uint32_t wanted) {
+  size_class = simt::opaque(size_class);
+  const std::uint32_t granules = granules_of(size_class);
+  const std::uint32_t capacity = heap.capacity(granules);
+  const std::uint32_t asked = simt::min(wanted, room_in(heap, size_class, span));
+  if (asked == 0) return 0;
+  const SpanState before{simt::fetch_add(heap.state(span), asked)};
+  const bool has_room = before.granules() == granules && before.count() < capacity;
+  const std::uint32_t granted = has_room ? simt::min(asked, capacity - before.count()) : 0;
+  if (granted < asked) lower_count(heap, span, asked - granted);
+  return granted;
+}
+
+/// For a thread that has raised the span's count. A free bit exists, but a ticket holder may get
+/// there first, so the search is bounded. Returns a position, or `capacity` for none.
+SIMT_FN std::uint32_t win_any_block(const Layout& heap, std::uint32_t span, std::uint32_t capacity,
+                                    std::uint32_t seed) {
+  const std::uint32_t words = simt::divide_up(capacity, 32);
+  std::uint32_t word = simt::multiply_high(seed, words);
+  SIMT_ROLLED
+  for (std::uint32_t left = 2 * words; left > 0; --left, word = word + 1 == words ? 0 : word + 1) {
+    std::uint32_t* bits = heap.bitmaps + heap.word_of(span, word * 32);
+    std::uint32_t vacant = ~simt::load(bits) & simt::low_bits(capacity - word * 32);
+    while (vacant != 0) {
+      const unsigned bit = simt::pop_bit(vacant, seed % 32);
+      const std::uint32_t before = simt::fetch_or(bits, 1U << bit);
+      if ((before >> bit & 1) == 0) return word * 32 + bit;
+      vacant &= ~before;
+    }
+  }
+  return capacity;
+}
+
+/// A block from a partly free span, or null if the class has none.
+SIMT_FN void* reuse_block(const Layout& heap, unsigned size_class, std::uint32_t seed) {
+  for (;; seed = simt::scramble(seed + 1)) {
+    const auto group = simt::Lanes::active().matching(size_class);
+    std::uint32_t span = 0;
+    std::uint32_t granted = 0;
+    if (group.leads()) {
+      span = heap.offered(size_class).pick(seed);
+      if (span != SpanSet::none) granted = reserve(heap, size_class, span, group.size());
+      // For the writes of whoever had this memory in the span's earlier lives.
+      simt::fence<simt::acquire>();
+    }
+    group.sync();
+    span = group.from_leader(span);
+    granted = group.from_leader(granted);
+    if (span == SpanSet::none) return nullptr;
+    if (group.rank() >= granted) continue;
+
+    const std::uint32_t granules = granules_of(size_class);
+    const std::uint32_t capacity = heap.capacity(granules);
+    const std::uint32_t position = win_any_block(heap, span, capacity, seed);
+    if (position < capacity) {
+      // For the writes of the owner who cleared this bit.
+      simt::fence<simt::acquire>();
+      return heap.address(span, position, granules);
+    }
+    lower_count(heap, span, 1);
+  }
+}
+
+struct Leftovers {
+  void* block;
+  bool heap_is_full;  ///< For this class. If not, and there is no block, a span can be opened.
+};
+
+SIMT_FN Leftovers find_leftovers(const Layout& heap, unsigned size_class, std::uint32_t ticket) {
+  const std::uint32_t seed = simt::scramble(ticket ^ simt::sm_id() << 24);
+  SIMT_ROLLED
+  for (bool revoked = false;; revoked = true) {
+    void* block = reuse_block(heap, size_class, seed);
+    if (block != nullptr || !heap.pool.empty()) return {block, false};
+    if (revoked) return {nullptr, true};
+    revoke_all(heap, seed);
+  }
+}
+
+}  // namespace gpumalloc::turnstile

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+
+#include "allocators/turnstile/layout.hpp"
+#include "allocators/turnstile/span_state.hpp"
+#include "simt/atomic.hpp"
+
+// A span's life after it opens: offered for reuse when it has room, closed when it is empty.
+namespace gpumalloc::turnstile {
+
+/// Returns an empty span to the pool, unless somebody has just raised its count.
+SIMT_FN bool try_close(const Layout& heap, std::uint32_t span, SpanState empty) {
+  if (simt::compare_and_swap(heap.state(span), empty.word, 0) != empty.word) return false;
+  heap.offered(class_of(empty.granules())).erase(span);
+  // Acquires from everyone who lowered the count, and releases that to the next owner. It also
+  // keeps the erasure from undoing an offer in the span's next life.
+  simt::fence<simt::acq_rel>();
+  heap.pool.insert(span);
+  return true;
+}
+
+/// Everyone who changes a span's state calls this, and so does what the change calls for.
+SIMT_FN void follow_up(const Layout& heap, std::uint32_t span, SpanState before, SpanState after) {
+  if (!after.reusable(heap.span_granules)) return;
+  if (after.count() == 0) {
+    if (try_close(heap, span, after)) return;
+  } else if (before.reusable(heap.span_granules)) {
+    return;
+  }
+  // Release: whoever withdraws this offer and looks again must see the room that it announces.
+  simt::fence<simt::release>();
+  heap.offered(class_of(after.granules())).insert(span);
+}
+
+SIMT_FN void change_state(const Layout& heap, std::uint32_t span, std::uint64_t change) {
+  const std::uint64_t before = simt::fetch_add(heap.state(span), change);
+  follow_up(heap, span, {before}, {before + change});
+}
+
+SIMT_FN void lower_count(const Layout& heap, std::uint32_t span, std::uint32_t blocks) {
+  change_state(heap, span, 0 - std::uint64_t{blocks});
+}
+
+/// Stops keeping a span for its ticket holders, who may still win blocks in it like anybody else.
+/// Any number of threads may do this at once; when any of them returns, it has been done.
+SIMT_FN void revoke(const Layout& heap, std::uint32_t span) {
+  SpanState state{simt::load(heap.state(span))};
+  while (state.granules() != 0 && !state.revoked()) {
+    const std::uint64_t revoked = state.word | SpanState::revoked_bit;
+    const std::uint64_t seen = simt::compare_and_swap(heap.state(span), state.word, revoked);
+    state = {seen == state.word ? revoked : seen};
+  }
+  follow_up(heap, span, {0}, state);
+}
+
+/// Withdraws a span from a set that may list too many spans and never too few. Returns the state
+/// after that; if `belongs` accepts it, the span has been put back.
+template <class Belongs>
+SIMT_FN SpanState withdraw(const Layout& heap, SpanSet set, std::uint32_t span, Belongs belongs) {
+  set.erase(span);
+  // Acquire: if this erased somebody's insertion, the state that they inserted for is seen below.
+  simt::fence<simt::acq_rel>();
+  const SpanState state{simt::load(heap.state(span))};
+  if (belongs(state)) {
+    // Release, like every insertion, for the next thread that withdraws it.
+    simt::fence<simt::release>();
+    set.insert(span);
+  }
+  return state;
+}
+
+/// The last resort before null: empty open spans go to the pool, and the rest are offered. Threads
+/// that come here together share the work, and none leaves before it is all done.
+SIMT_FN void revoke_all(const Layout& heap, std::uint32_t seed) {
+  // Bounded, because others may open spans as fast as they are revoked.
+  SIMT_ROLLED
+  for (std::uint32_t left = 2 * heap.spans; left > 0; --left) {
+    const std::uint32_t span = heap.opened.pick(simt::scramble(seed + left));
+    // Pairs with the opener's fence and with the release below: the state is no older than the set.
+    simt::fence<simt::acquire>();
+    if (span == SpanSet::none) return;
+    revoke(heap, span);
+    // Release: a thread that finds the span gone from the set must find it where it went.
+    simt::fence<simt::release>();
+    withdraw(heap, heap.opened, span,
+             [](SpanState state) { return state.granules() != 0 && !state.revoked(); });
+  }
+}
+
+}  // namespace gpumalloc::turnstile

@@ -1,0 +1,63 @@
+// Only a GPU finds a missing fence. Threads trade mixed blocks on a heap so full that some requests
+// get null, checking every byte, and afterwards the heap must be whole again.
+#include <gtest/gtest.h>
+
+#include <iostream>
+
+#include "tests/turnstile/subject.hpp"
+
+namespace gpumalloc::test {
+namespace {
+
+struct Soak {
+  const char* name;
+  std::size_t heap_bytes;
+  std::uint32_t largest;
+  double demand;  ///< What the threads and the shelves would hold, as a share of the heap.
+  std::uint64_t share_of_requests;  ///< One in this many.
+};
+
+class TurnstileSoak : public testing::TestWithParam<Soak> {};
+
+TEST_P(TurnstileSoak, EndsWithNoOverlapAndTheWholeHeap) {
+  std::unique_ptr<simt::Device> device;
+  try {
+    device = simt::open_gpu(0);
+  } catch (const simt::Unavailable& reason) {
+    GTEST_SKIP() << reason.what();
+  }
+  const Soak soak = GetParam();
+  double mean_size = 0;
+  for (std::uint32_t ticket = 0; ticket < 1U << 20; ++ticket) {
+    const std::size_t size = conformance::Barter::size_for(ticket, soak.largest);
+    mean_size += static_cast<double>(simt::round_up(size, granule_bytes)) / (1U << 20);
+  }
+  // Each thread has one block in hand, and about eight on the shelves.
+  const auto blocks =
+      static_cast<std::uint32_t>(static_cast<double>(soak.heap_bytes) * soak.demand / mean_size);
+  const simt::Shape shape{{blocks / 9 / 256}, {256}};
+  const std::uint32_t threads = shape.grid.x * 256;
+  constexpr std::uint32_t iterations = 256;
+  const auto launches = static_cast<std::uint32_t>(
+      simt::divide_up(effort("GPUMALLOC_SOAK_REQUESTS", 100'000'000) / soak.share_of_requests,
+                      std::uint64_t{threads} * iterations));
+
+  Subject subject(*device, soak.heap_bytes, 1);
+  const std::uint64_t nulls =
+      subject.probe.barter({blocks - threads, iterations, soak.largest, launches}, shape);
+  subject.audit();
+  EXPECT_EQ(subject.probe.allocate(std::vector{subject.block_bytes()}, {}), 1U);
+
+  const std::uint64_t requests = std::uint64_t{launches} * threads * iterations;
+  EXPECT_LT(nulls, requests / 10);
+  std::cout << requests << " requests from " << threads << " threads, " << nulls << " nulls\n";
+}
+
+INSTANTIATE_TEST_SUITE_P(Heaps, TurnstileSoak,
+                         testing::Values(Soak{"Classes", std::size_t{512} << 20, 4096, 0.9, 1},
+                                         Soak{"ClassesAndRuns", std::size_t{64} << 20, 65536, 0.8,
+                                              1000}),
+                         [](const auto& soak) { return soak.param.name; });
+
+}  // namespace
+}  // namespace gpumalloc::test
