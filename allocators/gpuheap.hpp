@@ -31,8 +31,7 @@ class GpuHeap {
 
     std::byte* pages;
     std::uint32_t* flags;
-    std::uint32_t*
-        locks;  ///< One for each partition, since more threads than planned may share it.
+    std::uint32_t* locks;  ///< By partition, which more threads than planned may share.
     std::uint64_t partitions;
     std::uint64_t partition_pages;
     std::uint64_t requester = unnamed_requester;

@@ -41,7 +41,10 @@ class Ouroboros {
 
     SIMT_FN void free(void* block) const {
       if (block == nullptr) return;
-      if (!pool.holds(block)) return simt::builtin_free(block);
+      if (!pool.holds(block)) {
+        simt::builtin_free(block);
+        return;
+      }
       const auto page = pool.page_at(block);
       classes[page.size_class].give_back(page.name,
                                          simt::Lanes::active().matching(page.size_class));

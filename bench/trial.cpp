@@ -159,7 +159,10 @@ Findings Trial::count_round() {
 void Trial::close_round() {
   if (!std::exchange(round_is_open_, false)) return;
   const Findings found = count_round();
-  if (is_cold_round()) return rig_.memory().check_guards();
+  if (is_cold_round()) {
+    rig_.memory().check_guards();
+    return;
+  }
   warm_requests_served_ += static_cast<double>(measurement_.requests - found.failed_requests);
   warm_threads_served_ += static_cast<double>(thread_requests_ - found.unserved_threads);
 }

@@ -86,7 +86,7 @@ class Trial {
   [[nodiscard]] const void* handle() const;
   void run_empty(std::type_index body, const void* args);
   simt::Timing launch(const std::string& phase, std::type_index body, const void* args);
-  void record(const std::string& phase, unsigned calls_per_request, std::type_index body,
+  void record(const std::string& name, unsigned calls_per_request, std::type_index body,
               simt::Timing timing);
   void close_round();
   Findings count_round();

@@ -42,10 +42,10 @@ std::vector<std::size_t> random_sizes(Probe& probe, std::size_t count, std::size
 void nothing(const CheckContext& context) {
   const Shape shape{{1}, {64}};
   Probe probe = make_probe(context, roomy_heap, shape);
-  std::vector<Operation> operations;
-  for (std::size_t index = 0; index < 128; ++index) {
-    operations.push_back(
-        {index % 3 == 2 ? Operation::Kind::free : Operation::Kind::malloc, index % 3});
+  std::vector<Operation> operations(128);
+  for (std::size_t index = 0; index < operations.size(); ++index) {
+    operations[index] = {index % 3 == 2 ? Operation::Kind::free : Operation::Kind::malloc,
+                         index % 3};
   }
   for (const Operation& done : probe.perform(operations, shape)) {
     require(done.size != 1 || done.block != nullptr, "a request of 1 B got null");
