@@ -6,3 +6,8 @@ gpumalloc_add_allocator(broken HEADER tests/broken/backends.hpp
 gpumalloc_add_registry(gpumalloc_broken_registry)
 
 add_subdirectory(driver)
+add_subdirectory(support)
+add_subdirectory(simt)
+add_subdirectory(allocators)
+add_subdirectory(bench)
+add_subdirectory(turnstile)

@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "tests/support/fixtures.hpp"
+
+// `verify`'s checks on the CPU executor. On a GPU they run through the driver.
+namespace gpumalloc::testing {
+namespace {
+
+using Outcome = bench::Verdict::Outcome;
+
+struct Subject {
+  const bench::Backend* backend;
+  const bench::Check* check;
+
+  [[nodiscard]] bench::Verdict judge() const {
+    const auto device = simt::open_cpu();
+    bench::Observer observer;
+    return check->run({bench::registry(), *backend, *device, 1, observer});
+  }
+};
+
+std::vector<Subject> sound_subjects() {
+  std::vector<Subject> subjects;
+  for (const bench::Backend& backend : bench::registry().backends) {
+    if (backend.info.is_floor || backend.info.name.starts_with("broken-")) continue;
+    for (const bench::Check& check : bench::registry().checks) {
+      if (backend.info.runs_on_cpu && check.name != "large-heap") {
+        subjects.push_back({&backend, &check});
+      }
+    }
+  }
+  return subjects;
+}
+
+std::string subject_name(const ::testing::TestParamInfo<Subject>& info) {
+  std::string name(info.param.backend->info.name);
+  name.append("_").append(info.param.check->name);
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+using Conformance = ::testing::TestWithParam<Subject>;
+INSTANTIATE_TEST_SUITE_P(, Conformance, ::testing::ValuesIn(sound_subjects()), subject_name);
+
+TEST_P(Conformance, Passes) {
+  const bench::Verdict verdict = GetParam().judge();
+  EXPECT_EQ(verdict.outcome, Outcome::passed) << verdict.message;
+}
+
+class BrokenBackends : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (find("broken-leak") == nullptr) GTEST_SKIP() << "this build has no broken backends";
+  }
+
+  static const bench::Backend* find(std::string_view name) {
+    for (const bench::Backend& backend : bench::registry().backends) {
+      if (backend.info.name == name) return &backend;
+    }
+    return nullptr;
+  }
+
+  static std::set<std::string_view> checks_that_end(Outcome outcome, std::string_view backend) {
+    std::set<std::string_view> names;
+    for (const bench::Check& check : bench::registry().checks) {
+      if (Subject{find(backend), &check}.judge().outcome == outcome) names.insert(check.name);
+    }
+    return names;
+  }
+};
+
+TEST_F(BrokenBackends, PassNoCheck) {
+  for (const char* name :
+       {"broken-overlap", "broken-misalign", "broken-bounds", "broken-scribble"}) {
+    EXPECT_EQ(checks_that_end(Outcome::passed, name), std::set<std::string_view>{}) << name;
+  }
+}
+
+TEST_F(BrokenBackends, OneLeakedBlockFailsTheChecksThatRunTheHeapDry) {
+  EXPECT_EQ(checks_that_end(Outcome::failed, "broken-leak"),
+            (std::set<std::string_view>{"exhaustion", "odd-heap"}));
+}
+
+}  // namespace
+}  // namespace gpumalloc::testing

@@ -1,0 +1,86 @@
+#include "bench/statistics.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+#include <vector>
+
+namespace gpumalloc::bench {
+namespace {
+
+/// Each sample equals its rank.
+Summary summarize_ranks(std::size_t count) {
+  std::vector<double> samples(count);
+  std::iota(samples.begin(), samples.end(), 1);
+  std::ranges::shuffle(samples, std::mt19937(1));
+  return summarize(samples);
+}
+
+TEST(Statistics, TheMedianIgnoresOutliers) {
+  EXPECT_EQ(summarize(std::vector<double>{7}).median, 7);
+  EXPECT_EQ(summarize(std::vector<double>{1e9, 1, 2}).median, 2);
+  EXPECT_EQ(summarize(std::vector<double>{4, 1e9, 1, 2}).median, 3);
+}
+
+TEST(Statistics, FiveSamplesGiveNoInterval) {
+  EXPECT_FALSE(summarize_ranks(5).ci95);
+  EXPECT_FALSE(summarize_ranks(5).noise);
+}
+
+TEST(Statistics, TheIntervalHasTheRanksOfTheSignTest) {
+  // 2^-10000 underflows a double.
+  for (const auto& [count, rank] : std::vector<std::pair<int, int>>{{6, 1},
+                                                                    {8, 1},
+                                                                    {9, 2},
+                                                                    {12, 3},
+                                                                    {20, 6},
+                                                                    {30, 10},
+                                                                    {100, 40},
+                                                                    {1000, 469},
+                                                                    {10000, 4902}}) {
+    const Summary summary = summarize_ranks(count);
+    ASSERT_TRUE(summary.ci95) << count;
+    EXPECT_EQ(summary.ci95->low, rank) << count;
+    EXPECT_EQ(summary.ci95->high, count + 1 - rank) << count;
+  }
+}
+
+TEST(Statistics, NoiseIsHalfTheIntervalOverTheMedian) {
+  EXPECT_EQ(summarize_ranks(9).noise, 3.0 / 5);
+  EXPECT_FALSE(summarize(std::vector<double>(10, 0)).noise);
+}
+
+/// How many samples the rule takes, each a millisecond long and within `spread` of 100.
+std::size_t samples_taken(const Sampling& rule, double spread) {
+  std::mt19937 generator(1);
+  std::uniform_real_distribution<double> times(100 - spread, 100 + spread);
+  std::vector<double> samples;
+  std::optional<double> noise;
+  while (!rule.satisfied(samples.size(), noise, static_cast<double>(samples.size()) / 1000)) {
+    samples.push_back(times(generator));
+    noise = summarize(samples).noise;
+  }
+  return samples.size();
+}
+
+TEST(StoppingRule, SteadySamplesStopAtTwenty) { EXPECT_EQ(samples_taken({}, 0.1), 20U); }
+
+TEST(StoppingRule, NoisierSamplesGoOnUntilTheNoiseOrTheTimeIsReached) {
+  EXPECT_GT(samples_taken({}, 6), 20U);
+  EXPECT_LT(samples_taken({}, 6), 500U);
+  EXPECT_EQ(samples_taken({}, 90), 500U);
+}
+
+TEST(StoppingRule, TakesOneSampleHoweverShortTheTime) {
+  EXPECT_EQ(samples_taken({.max_seconds = 0}, 1), 1U);
+}
+
+TEST(StoppingRule, AFixedCountOverridesNoiseAndTime) {
+  EXPECT_EQ(samples_taken({.samples = 3}, 90), 3U);
+  EXPECT_EQ(samples_taken({.samples = 50, .max_seconds = 0.01}, 0.1), 50U);
+}
+
+}  // namespace
+}  // namespace gpumalloc::bench

@@ -1,0 +1,16 @@
+add_library(gpumalloc_test_support STATIC fixtures.cpp)
+target_link_libraries(gpumalloc_test_support
+  PUBLIC gpumalloc_broken_registry gpumalloc_warnings GTest::gtest_main)
+target_compile_definitions(gpumalloc_test_support PRIVATE
+  GPUMALLOC_HAS_CUDA=$<IF:$<BOOL:${GPUMALLOC_CUDA}>,true,false>)
+# The time goes into the libraries under test; optimising the tests would only lengthen the build.
+target_compile_options(gpumalloc_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+
+# gpumalloc_add_tests(name [SOURCES file...] [KERNELS file...])
+function(gpumalloc_add_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;KERNELS")
+  add_executable(${name} ${arg_SOURCES})
+  gpumalloc_kernel_sources(${name} ${arg_KERNELS})
+  target_link_libraries(${name} PRIVATE gpumalloc_test_support)
+  gtest_discover_tests(${name} NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
+endfunction()

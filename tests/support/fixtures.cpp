@@ -1,0 +1,77 @@
+#include "tests/support/fixtures.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace gpumalloc::testing {
+namespace {
+
+template <class Items, class Name>
+const auto& named(const Items& items, std::string_view name, Name name_of) {
+  const auto found = std::ranges::find(items, name, name_of);
+  if (found == items.end()) throw std::out_of_range("this build has no " + std::string(name));
+  return *found;
+}
+
+/// One for the process, since only the device that sized the built-in heap knows that it did.
+std::shared_ptr<simt::Device> shared_gpu() {
+  static const std::shared_ptr<simt::Device> gpu = simt::open_gpu(0);
+  return gpu;
+}
+
+}  // namespace
+
+std::vector<simt::Executor> executors() {
+  std::vector<simt::Executor> built{simt::Executor::cpu};
+  if constexpr (GPUMALLOC_HAS_CUDA) built.push_back(simt::Executor::gpu);
+  return built;
+}
+
+std::string executor_name(const ::testing::TestParamInfo<simt::Executor>& info) {
+  return info.param == simt::Executor::cpu ? "cpu" : "gpu";
+}
+
+void OnEachExecutor::SetUp() {
+  try {
+    for (const std::string_view name : needed_backends_) backend(name);
+    device_ = on_cpu() ? simt::open_cpu() : shared_gpu();
+  } catch (const simt::Unavailable& reason) {
+    GTEST_SKIP() << reason.what();
+  } catch (const std::out_of_range& reason) {
+    GTEST_SKIP() << reason.what();
+  }
+}
+
+const bench::Backend& OnEachExecutor::backend(std::string_view name) {
+  return named(bench::registry().backends, name,
+               [](const bench::Backend& backend) { return backend.info.name; });
+}
+
+bench::CheckContext OnEachExecutor::context(std::string_view backend_name) {
+  return {bench::registry(), backend(backend_name), device(), 1, observer_};
+}
+
+bench::Case OnEachExecutor::make_case(std::string_view backend_name, std::string_view workload,
+                                      std::string_view mode, bench::Params changes) {
+  changes.insert({{"size", bench::SizeRange{64, 64}},
+                  {"threads", 256U},
+                  {"block", simt::Extent{64}},
+                  {"lanes", 32U},
+                  {"heap", 16 * mebibyte},
+                  {"iterations", 3U},
+                  {"live", 1U},
+                  {"work", 0U},
+                  {"seed", 1U}});
+  return {&backend(backend_name),
+          &named(bench::registry().workloads, workload, &bench::Workload::name),
+          &named(bench::modes, mode, &bench::Mode::name), changes};
+}
+
+bench::Measurement OnEachExecutor::measure(std::string_view backend_name, std::string_view workload,
+                                           std::string_view mode, const bench::Params& changes,
+                                           const bench::Sampling& sampling) {
+  return bench::run_case(make_case(backend_name, workload, mode, changes), sampling, device(),
+                         observer_);
+}
+
+}  // namespace gpumalloc::testing
