@@ -23,11 +23,16 @@ struct SizeClasses {
     return shift * steps + static_cast<unsigned>(last_granule >> shift);
   }
 
+  template <std::unsigned_integral T>
+  SIMT_FN static constexpr T granules(unsigned size_class) {
+    const unsigned shift = simt::max(size_class / steps, 1U) - 1;
+    return T{size_class - shift * steps + 1} << shift;
+  }
+
   /// The largest size in a class.
   template <std::unsigned_integral T = std::size_t>
   SIMT_FN static constexpr T bytes(unsigned size_class) {
-    const unsigned shift = simt::max(size_class / steps, 1U) - 1;
-    return (T{size_class - shift * steps + 1} * T{granule_bytes}) << shift;
+    return granules<T>(size_class) * T{granule_bytes};
   }
 
   static std::vector<std::size_t> edges(unsigned classes) {

@@ -66,7 +66,7 @@ class Turnstile {
     heap.bitmap_words = heap.span_granules / 32;
     heap.shard_shift = static_cast<std::uint32_t>(std::countr_zero(geometry.shards));
     heap.shard_mask = geometry.shards - 1;
-    heap.shard_words = turnstile::Layout::counter_words + geometry.ring_entries;
+    heap.shard_words = turnstile::Layout::counter_words + simt::round_up(geometry.ring_entries, 2);
     heap.ring_shift = static_cast<std::uint32_t>(std::countr_zero(geometry.ring_entries));
     heap.ring_mask = geometry.ring_entries - 1;
 
@@ -87,6 +87,7 @@ class Turnstile {
     heap.bitmaps = arena_.take<std::uint32_t>(most_spans * heap.bitmap_words);
     heap.base = arena_.rest().data();
     heap.spans = static_cast<std::uint32_t>(arena_.rest().size() / geometry.span_bytes);
+    if (heap.spans <= 32 * heap.shard_mask) throw std::invalid_argument("a shard has no spans");
     heap.last_pool_word = (heap.spans - 1) / 32;
 
     std::vector<std::uint32_t> pool(heap.last_pool_word + 1, ~0U);

@@ -48,6 +48,16 @@ SIMT_FN void store(T* address, std::type_identity_t<T> value) {
 #endif
 }
 
+/// Replaces the low half of a word on whose high half atomics are at work. GPUs perform both at the
+/// same place, but PTX makes no promise about mixed sizes, so the word must be a hint.
+SIMT_FN void store_low_half(std::uint64_t* address, std::uint32_t value) {
+#ifdef __CUDA_ARCH__
+  ptx::exchange<relaxed>(reinterpret_cast<std::uint32_t*>(address), value);
+#else
+  detail::update(address, [=](std::uint64_t old) { return old >> 32 << 32 | value; });
+#endif
+}
+
 template <Order order = relaxed, class T>
 SIMT_FN T exchange(T* address, std::type_identity_t<T> value) {
 #ifdef __CUDA_ARCH__

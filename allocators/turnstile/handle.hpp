@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "allocators/turnstile/claim.hpp"
 #include "allocators/turnstile/layout.hpp"
+#include "allocators/turnstile/opening.hpp"
 #include "allocators/turnstile/reuse.hpp"
 #include "allocators/turnstile/runs.hpp"
-#include "allocators/turnstile/tickets.hpp"
+#include "allocators/turnstile/shard.hpp"
 
 namespace gpumalloc::turnstile {
 
@@ -15,62 +17,92 @@ class Handle {
   explicit Handle(const Layout& heap) : heap_(heap) {}
 
   [[nodiscard]] SIMT_FN void* malloc(std::size_t size) const {
-    if (size - 1 >= heap_.largest_block) [[unlikely]] {
-      return size != 0 ? Runs(heap_).malloc(size) : nullptr;
+    if (size - 1 < heap_.largest_block) {
+      return malloc_block(Classes::of(static_cast<std::uint32_t>(size)));
     }
-    const unsigned size_class = Classes::of(static_cast<std::uint32_t>(size));
-    const Attempt attempt = try_ticket(heap_, size_class);
-    if (attempt.block != nullptr) [[likely]]
-      return attempt.block;
-    return recover(size_class, attempt);
+    return size != 0 ? Runs(heap_).malloc(size) : nullptr;
   }
 
   SIMT_FN void free(void* block) const {
     if (block == nullptr) return;
     const auto offset = static_cast<std::uint64_t>(static_cast<std::byte*>(block) - heap_.base);
     const auto span = static_cast<std::uint32_t>(offset >> heap_.span_shift);
-    // A live block keeps its span's block size from changing.
-    const SpanState state{simt::load(heap_.state(span))};
     const auto warp = simt::Lanes::active();
+    const auto group = warp.matching(span);
     // Release: every lane's writes come before the atomics that any lane makes for it.
     warp.sync();
     simt::fence<simt::release>();
 
-    const std::uint32_t granules = state.granules();
+    // The count goes first, because its reply gives the block size. If the span is reopened before
+    // the bit is clear, whoever wants that bit retries.
+    const SpanState before{group.leads() ? simt::fetch_sub(heap_.state(span), group.size()) : 0};
+    const std::uint32_t granules = warp.shuffle(before.granules(), group.leader());
     const std::uint32_t in_span = static_cast<std::uint32_t>(offset) & (heap_.span_bytes - 1);
     const std::uint32_t position =
         simt::divide_small(in_span / std::uint32_t{granule_bytes}, simt::max(granules, 1U));
-    const std::uint32_t word = heap_.word_of(span, position);
-    const auto party = warp.matching(word);
-    // Lanes usually hold neighbouring blocks in order, and then one of them clears all the bits.
-    const bool in_order = position - party.rank() == warp.shuffle(position, party.leader());
-    const bool together = (warp.ballot(!in_order) & party.mask()) == 0;
+    const bool together = in_sequence(warp, group, position);
     if (granules == 0) return Runs(heap_).free(offset);
 
-    // No fence between the two. If the span is reopened before a bit is clear, its claimant
-    // retries.
-    if (party.leads() || !together) {
-      const std::uint32_t bits = together ? ~0U >> (32 - party.size()) : 1;
-      simt::fetch_and(heap_.bitmaps + word, ~(bits << position % 32));
+    if (!together || group.leads() || position % 32 == 0) {
+      simt::fetch_and(heap_.bitmaps + heap_.word_of(span, position),
+                      ~bits_from(position, together ? group.size() - group.rank() : 1));
     }
-    if (party.leads()) lower_count(heap_, span, party.size());
+    if (group.leads()) follow_up(heap_, span, before, {before.word - group.size()});
   }
 
  private:
-  /// A retry means that another thread got ahead or fell behind. None is waited for without limit.
-  [[nodiscard]] SIMT_FN void* recover(unsigned size_class, Attempt attempt) const {
-    while (attempt.block == nullptr) {
-      if (attempt.span == no_span) {
-        const Leftovers found = find_leftovers(heap_, simt::opaque(size_class), attempt.ticket);
-        if (found.block != nullptr || found.heap_is_full) return found.block;
-      } else if (attempt.span != dead_end) {
-        // Somebody else has been at this span, and its remaining tickets are about to be skipped.
-        revoke(heap_, attempt.span);
-      }
-      skip_span(heap_, simt::opaque(size_class), attempt.ticket);
-      attempt = try_ticket(heap_, simt::opaque(size_class));
+  /// The fast path: one atomic for a ticket, and two at once for the block.
+  [[nodiscard]] SIMT_FN void* malloc_block(unsigned class_index) const {
+    const SizeClass size_class = heap_.size_class(class_index);
+    const Shard shard(heap_, size_class);
+    Ticket ticket = shard.draw();
+    if (ticket.position == 0) {
+      ticket.span = Opener(heap_, size_class, shard, ticket.number).open_quickly();
     }
-    return attempt.block;
+
+    // Lanes must not wait here for an opener in their own warp that has yet to finish elsewhere.
+    Claim claimed{};
+    const bool held_up = ticket.position == 0 && ticket.span == not_known;
+    if (simt::Lanes::active().ballot(held_up) != 0) {
+      return persist(class_index, ticket, claimed, false);
+    }
+    if (ticket.span == not_known) ticket.span = shard.await(ticket.number);
+    if (ticket.span < no_span) {
+      claimed = claim(heap_, size_class, ticket);
+      if (claimed.routine()) return heap_.address(ticket.span, ticket.position, size_class);
+    }
+    return persist(class_index, ticket, claimed, ticket.span < no_span);
+  }
+
+  /// Carries a ticket on from wherever the fast path left it, and draws more if need be. A retry
+  /// means that another thread got ahead or fell behind; none is waited for without limit.
+  [[nodiscard]] SIMT_FN void* persist(unsigned class_index, Ticket ticket, Claim claimed,
+                                      bool has_claimed) const {
+    // Worked out anew at each use, which keeps this loop within the fast path's registers.
+    const auto size_class = [&] { return heap_.size_class(simt::opaque(class_index)); };
+    const auto shard = [&] { return Shard(heap_, size_class()); };
+    for (bool may_reuse = true;; has_claimed = false) {
+      if (ticket.span == not_known && ticket.position == 0) {
+        ticket.span = Opener(heap_, size_class(), shard(), ticket.number).open_carefully(may_reuse);
+      }
+      if (ticket.span == not_known) ticket.span = shard().await(ticket.number);
+
+      if (ticket.span < no_span) {
+        if (!has_claimed) claimed = claim(heap_, size_class(), ticket);
+        if (claimed.routine() || settle(heap_, ticket, claimed)) {
+          return heap_.address(ticket.span, ticket.position, size_class());
+        }
+        // Somebody else has been at this span, and its remaining tickets are about to be skipped.
+        if (claimed.right_size) revoke(heap_, ticket.span);
+      } else if (ticket.span == no_span) {
+        const Leftovers found =
+            find_leftovers(heap_, class_index, ticket.number << 16 ^ ticket.position);
+        if (found.block != nullptr || found.heap_is_full) return found.block;
+        may_reuse = false;
+      }
+      shard().skip(ticket.number);
+      ticket = shard().draw();
+    }
   }
 
   Layout heap_;

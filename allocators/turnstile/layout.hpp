@@ -24,6 +24,12 @@ struct alignas(32) SpanHeader {
   std::uint32_t pages;  ///< Those in use, where runs share the span; otherwise zero.
 };
 
+struct SizeClass {
+  unsigned index;
+  std::uint32_t granules;
+  std::uint32_t capacity;  ///< Blocks to a span.
+};
+
 /// Where everything is. It never changes, so a kernel reads it straight from its arguments. Values
 /// that follow from others are stored too: an argument costs no instruction and no register.
 struct Layout {
@@ -54,8 +60,9 @@ struct Layout {
   std::uint32_t set_words;
   std::uint32_t last_pool_word;
 
-  [[nodiscard]] SIMT_FN std::uint32_t capacity(std::uint32_t granules) const {
-    return simt::divide_small(span_granules, granules);
+  [[nodiscard]] SIMT_FN SizeClass size_class(unsigned index) const {
+    const std::uint32_t granules = Classes::granules<std::uint32_t>(index);
+    return {index, granules, simt::divide_small(span_granules, granules)};
   }
 
   [[nodiscard]] SIMT_FN std::uint64_t* state(std::uint32_t span) const {
@@ -68,14 +75,14 @@ struct Layout {
   }
 
   [[nodiscard]] SIMT_FN void* address(std::uint32_t span, std::uint32_t position,
-                                      std::uint32_t granules) const {
-    const std::uint32_t offset = position * granules * std::uint32_t{granule_bytes};
+                                      const SizeClass& size_class) const {
+    const std::uint32_t offset = position * size_class.granules * std::uint32_t{granule_bytes};
     return base + (std::uint64_t{span} * span_bytes + offset);
   }
 
-  [[nodiscard]] SIMT_FN std::uint32_t* counter(unsigned size_class, std::uint32_t shard) const {
+  [[nodiscard]] SIMT_FN std::uint64_t* counter(unsigned size_class, std::uint32_t shard) const {
     const std::uint32_t first_word = ((size_class << shard_shift) + shard) * shard_words;
-    return counters + first_word;
+    return reinterpret_cast<std::uint64_t*>(counters + first_word);
   }
 
   /// Includes every reusable span of the class.
@@ -84,10 +91,6 @@ struct Layout {
     return {offers + first_word, pool.batches};
   }
 };
-
-SIMT_FN std::uint32_t granules_of(unsigned size_class) {
-  return Classes::bytes<std::uint32_t>(size_class) / granule_bytes;
-}
 
 SIMT_FN unsigned class_of(std::uint32_t granules) {
   return Classes::of(granules * std::uint32_t{granule_bytes});

@@ -4,91 +4,126 @@
 
 #include "allocators/turnstile/layout.hpp"
 #include "allocators/turnstile/reuse.hpp"
+#include "allocators/turnstile/shard.hpp"
 #include "simt/atomic.hpp"
 
-// Choosing the span that a shard's next tickets lead to.
 namespace gpumalloc::turnstile {
 
-/// In place of a span: the ticket holders are to reuse freed blocks.
-inline constexpr std::uint32_t no_span = most_spans + 1;
-
-/// A shard's view of the pool: every `shards`-th word is a row, counted from the top of the heap,
-/// since runs fill it from the bottom. Each opener goes down a column of its own, so that hundreds
-/// can open at once without meeting, and spans in use stay together in the first rows.
-class PoolRows {
+/// The work of whoever holds a span's first ticket: to choose the span and publish it.
+///
+/// A shard sees every `shards`-th word of the pool as a row, counted from the top of the heap,
+/// since runs fill it from the bottom. Each opener goes down a column of its own, so hundreds can
+/// open at once without meeting, and the spans in use stay together in the first rows.
+class Opener {
  public:
-  SIMT_FN PoolRows(const Layout& heap, std::uint32_t shard)
-      : first_word_(heap.last_pool_word - shard), shift_(heap.shard_shift) {}
+  SIMT_FN Opener(const Layout& heap, const SizeClass& size_class, const Shard& shard,
+                 std::uint32_t number)
+      : heap_(heap), size_class_(size_class), shard_(shard), number_(number) {}
 
-  [[nodiscard]] SIMT_FN std::uint32_t count() const { return (first_word_ >> shift_) + 1; }
-  [[nodiscard]] SIMT_FN std::uint32_t word(std::uint32_t row) const {
-    return first_word_ - (row << shift_);
+  /// Two trips to memory at most, in the first half of the heap. May return `not_known`.
+  [[nodiscard]] SIMT_FN std::uint32_t open_quickly() const {
+    const std::uint32_t vacant = vacant_rows(1, rows() / 2);
+    std::uint32_t span = span_at(0);
+    if (!heap_.pool.take(span)) {
+      if (vacant == 0) return not_known;
+      span = span_at(1 + simt::lowest_bit(vacant));
+      if (!heap_.pool.take(span)) return not_known;
+    }
+    return open(span);
+  }
+
+  /// Returns the span, or `no_span`. An opener that has just looked for freed blocks itself passes
+  /// false, so that blocks whose freeing has stalled cannot keep everybody from the pool.
+  [[nodiscard]] SIMT_FN std::uint32_t open_carefully(bool may_reuse) const {
+    const std::uint32_t seed =
+        simt::scramble(number_ << 12 ^ size_class_.index << 5 ^ shard_.index());
+    const std::uint32_t span = may_reuse && should_reuse(seed) ? no_span : take_any(seed);
+    if (span != no_span) return open(span);
+    shard_.publish(number_, no_span);
+    return no_span;
   }
 
  private:
-  std::uint32_t first_word_;
-  std::uint32_t shift_;
-};
+  static constexpr std::uint32_t batch_rows = 3;
 
-/// Reuse is slower than a new span, but stops survivors from spreading over the heap. So it is
-/// ignored while the heap is half empty, preferred where a glance finds plenty of it after that,
-/// and always preferred in the last quarter.
-SIMT_FN bool should_reuse(const Layout& heap, PoolRows rows, unsigned size_class,
-                          std::uint32_t seed) {
-  const auto crowded = [&](std::uint32_t row) {
-    return simt::count_bits(simt::load(heap.pool.words + rows.word(row))) < 16;
-  };
-  const bool half_full = crowded(rows.count() / 2);
-  const bool nearly_full = crowded(rows.count() * 3 / 4);
-  if (!half_full && !nearly_full) return false;
-  SIMT_ROLLED
-  for (;;) {
-    const std::uint32_t span = heap.offered(size_class).pick(seed, nearly_full ? ~0U : 2);
-    if (span == SpanSet::none) return false;
-    // An offer with no room has been withdrawn, and is not picked again.
-    if (const std::uint32_t room = room_in(heap, size_class, span); room != 0) {
-      return nearly_full || room * granules_of(size_class) >= heap.span_granules / 8;
-    }
+  [[nodiscard]] SIMT_FN std::uint32_t first_word() const {
+    return heap_.last_pool_word - shard_.index();
   }
-}
+  [[nodiscard]] SIMT_FN std::uint32_t rows() const {
+    return (first_word() >> heap_.shard_shift) + 1;
+  }
+  [[nodiscard]] SIMT_FN std::uint32_t word_at(std::uint32_t row) const {
+    return first_word() - (row << heap_.shard_shift);
+  }
+  [[nodiscard]] SIMT_FN std::uint32_t column() const { return (number_ + size_class_.index) % 32; }
+  [[nodiscard]] SIMT_FN std::uint32_t span_at(std::uint32_t row) const {
+    return word_at(row) * 32 + column();
+  }
 
-/// The rest of `take_span`.
-SIMT_FN std::uint32_t take_span_below(const Layout& heap, unsigned size_class, std::uint32_t shard,
-                                      std::uint32_t column, std::uint32_t seed) {
-  const PoolRows rows(heap, shard);
-  const SpanSet pool = heap.pool;
-  if (should_reuse(heap, rows, size_class, seed)) return no_span;
-
-  constexpr std::uint32_t batch = 4;
-  SIMT_ROLLED
-  for (std::uint32_t first = 1; first < rows.count(); first += batch) {
+  /// A bit for each of a batch of rows, below `end`, that has this opener's column in the pool.
+  [[nodiscard]] SIMT_FN std::uint32_t vacant_rows(std::uint32_t first, std::uint32_t end) const {
     std::uint32_t vacant = 0;
-    for (std::uint32_t step = 0; step < batch; ++step) {
-      const std::uint32_t row = simt::min(first + step, rows.count() - 1);
-      vacant |= (simt::load(pool.words + rows.word(row)) >> column & 1) << step;
+    for (std::uint32_t step = 0; step < batch_rows; ++step) {
+      const std::uint32_t bits =
+          first + step < end ? simt::load(heap_.pool.words + word_at(first + step)) : 0;
+      vacant |= (bits >> column() & 1) << step;
     }
-    while (vacant != 0) {
-      const std::uint32_t row = simt::min(first + simt::pop_bit(vacant, 0), rows.count() - 1);
-      if (pool.take(rows.word(row) * 32 + column)) return rows.word(row) * 32 + column;
+    return vacant;
+  }
+
+  [[nodiscard]] SIMT_FN std::uint32_t take_any(std::uint32_t seed) const {
+    SIMT_ROLLED
+    for (std::uint32_t row = 1;; seed = simt::scramble(seed + 1)) {
+      std::uint32_t span = 0;
+      if (row < rows()) {
+        const std::uint32_t vacant = vacant_rows(row, rows());
+        row += vacant != 0 ? simt::lowest_bit(vacant) + 1 : batch_rows;
+        if (vacant == 0) continue;
+        span = span_at(row - 1);
+      } else {
+        span = heap_.pool.pick(seed);
+        if (span == SpanSet::none) return no_span;
+      }
+      if (heap_.pool.take(span)) return span;
     }
   }
 
-  SIMT_ROLLED
-  for (;; seed = simt::scramble(seed + 1)) {
-    const std::uint32_t span = pool.pick(seed);
-    if (span == SpanSet::none) return no_span;
-    if (pool.take(span)) return span;
+  /// Reuse is slower than a new span, but stops survivors from spreading over the heap. So it is
+  /// ignored while the heap is half empty, preferred where a glance finds a roomy span after that,
+  /// and always preferred in the last quarter.
+  [[nodiscard]] SIMT_FN bool should_reuse(std::uint32_t seed) const {
+    const auto crowded = [&](std::uint32_t row) {
+      return simt::count_bits(simt::load(heap_.pool.words + word_at(row))) < 16;
+    };
+    const bool half_full = crowded(rows() / 2);
+    const bool nearly_full = crowded(rows() * 3 / 4);
+    if (!half_full && !nearly_full) return false;
+    SIMT_ROLLED
+    for (;;) {
+      const std::uint32_t span = heap_.offered(size_class_.index).pick(seed, nearly_full ? ~0U : 2);
+      if (span == SpanSet::none) return false;
+      const std::uint32_t room = room_in(heap_, size_class_, span);
+      if (!nearly_full) return room >= size_class_.capacity / 8;
+      // An offer with no room has been withdrawn, and is not picked again.
+      if (room != 0) return true;
+    }
   }
-}
 
-/// Takes an empty span for the shard's `number`-th opening, or returns `no_span`.
-SIMT_FN std::uint32_t take_span(const Layout& heap, unsigned size_class, std::uint32_t shard,
-                                std::uint32_t number) {
-  const std::uint32_t column = (number + size_class) % 32;
-  const std::uint32_t first_choice = PoolRows(heap, shard).word(0) * 32 + column;
-  if (heap.pool.take(first_choice)) return first_choice;
-  return take_span_below(heap, simt::opaque(size_class), shard, column,
-                         simt::scramble(number << 12 ^ size_class << 5 ^ shard));
-}
+  [[nodiscard]] SIMT_FN std::uint32_t open(std::uint32_t span) const {
+    // An addition, because a stale ticket may have raised the count for a moment.
+    simt::fetch_add(heap_.state(span),
+                    SpanState::format(size_class_.granules, shard_.tickets_in(number_)));
+    // Release: whoever learns of the span must find it formatted, and its last owner finished.
+    simt::fence<simt::release>();
+    shard_.publish(number_, span);
+    heap_.opened.insert(span);
+    return span;
+  }
+
+  const Layout& heap_;
+  SizeClass size_class_;
+  Shard shard_;
+  std::uint32_t number_;
+};
 
 }  // namespace gpumalloc::turnstile

@@ -11,34 +11,32 @@
 namespace gpumalloc::turnstile {
 
 /// How many blocks an offered span has free. An offer that no longer holds is withdrawn.
-SIMT_FN std::uint32_t room_in(const Layout& heap, unsigned size_class, std::uint32_t span) {
-  size_class = simt::opaque(size_class);
-  const std::uint32_t granules = granules_of(size_class);
+SIMT_FN std::uint32_t room_in(const Layout& heap, const SizeClass& size_class, std::uint32_t span) {
   const auto holds = [&](SpanState state) {
-    return state.granules() == granules && state.reusable(heap.span_granules);
+    return state.granules() == size_class.granules && state.reusable(heap.span_granules);
   };
   SpanState state{simt::load(heap.state(span))};
-  if (!holds(state)) state = withdraw(heap, heap.offered(size_class), span, holds);
-  return holds(state) ? heap.capacity(granules) - state.count() : 0;
+  if (!holds(state)) state = withdraw(heap, heap.offered(size_class.index), span, holds);
+  return holds(state) ? size_class.capacity - state.count() : 0;
 }
 
 /// Raises a span's count by up to `wanted`, as far as it has room. Returns by how much.
-SIMT_FN std::uint32_t reserve(const Layout& heap, unsigned size_class, std::uint32_t span,
+SIMT_FN std::uint32_t reserve(const Layout& heap, const SizeClass& size_class, std::uint32_t span,
                               std::uint32_t wanted) {
-  size_class = simt::opaque(size_class);
-  const std::uint32_t granules = granules_of(size_class);
-  const std::uint32_t capacity = heap.capacity(granules);
   const std::uint32_t asked = simt::min(wanted, room_in(heap, size_class, span));
   if (asked == 0) return 0;
   const SpanState before{simt::fetch_add(heap.state(span), asked)};
-  const bool has_room = before.granules() == granules && before.count() < capacity;
-  const std::uint32_t granted = has_room ? simt::min(asked, capacity - before.count()) : 0;
+  const bool has_room =
+      before.granules() == size_class.granules && before.count() < size_class.capacity;
+  const std::uint32_t granted =
+      has_room ? simt::min(asked, size_class.capacity - before.count()) : 0;
   if (granted < asked) lower_count(heap, span, asked - granted);
   return granted;
 }
 
-/// For a thread that has raised the span's count. A free bit exists, but a ticket holder may get
-/// there first, so the search is bounded. Returns a position, or `capacity` for none.
+/// For a thread that has raised the span's count. A ticket holder may have taken the last bit, or
+/// a free may not have cleared it yet, so the search is bounded. Returns a position, or `capacity`
+/// for none.
 SIMT_FN std::uint32_t win_any_block(const Layout& heap, std::uint32_t span, std::uint32_t capacity,
                                     std::uint32_t seed) {
   const std::uint32_t words = simt::divide_up(capacity, 32);
@@ -57,34 +55,38 @@ SIMT_FN std::uint32_t win_any_block(const Layout& heap, std::uint32_t span, std:
   return capacity;
 }
 
-/// A block from a partly free span, or null if the class has none.
-SIMT_FN void* reuse_block(const Layout& heap, unsigned size_class, std::uint32_t seed) {
-  for (;; seed = simt::scramble(seed + 1)) {
-    const auto group = simt::Lanes::active().matching(size_class);
+/// A block from a partly free span, or null if the class has none to be had.
+SIMT_FN void* reuse_block(const Layout& heap, unsigned class_index, std::uint32_t seed) {
+  SIMT_ROLLED
+  for (unsigned patience = 64; patience > 0; seed = simt::scramble(seed + 1)) {
+    const auto group = simt::Lanes::active().matching(class_index);
     std::uint32_t span = 0;
     std::uint32_t granted = 0;
     if (group.leads()) {
-      span = heap.offered(size_class).pick(seed);
-      if (span != SpanSet::none) granted = reserve(heap, size_class, span, group.size());
+      span = heap.offered(class_index).pick(seed);
+      if (span != SpanSet::none) {
+        granted = reserve(heap, heap.size_class(simt::opaque(class_index)), span, group.size());
+      }
       // For the writes of whoever had this memory in the span's earlier lives.
       simt::fence<simt::acquire>();
     }
     group.sync();
     span = group.from_leader(span);
     granted = group.from_leader(granted);
-    if (span == SpanSet::none) return nullptr;
+    if (span == SpanSet::none) break;
     if (group.rank() >= granted) continue;
 
-    const std::uint32_t granules = granules_of(size_class);
-    const std::uint32_t capacity = heap.capacity(granules);
-    const std::uint32_t position = win_any_block(heap, span, capacity, seed);
-    if (position < capacity) {
+    const SizeClass size_class = heap.size_class(simt::opaque(class_index));
+    const std::uint32_t position = win_any_block(heap, span, size_class.capacity, seed);
+    if (position < size_class.capacity) {
       // For the writes of the owner who cleared this bit.
       simt::fence<simt::acquire>();
-      return heap.address(span, position, granules);
+      return heap.address(span, position, size_class);
     }
     lower_count(heap, span, 1);
+    --patience;
   }
+  return nullptr;
 }
 
 struct Leftovers {
@@ -92,11 +94,11 @@ struct Leftovers {
   bool heap_is_full;  ///< For this class. If not, and there is no block, a span can be opened.
 };
 
-SIMT_FN Leftovers find_leftovers(const Layout& heap, unsigned size_class, std::uint32_t ticket) {
-  const std::uint32_t seed = simt::scramble(ticket ^ simt::sm_id() << 24);
+SIMT_FN Leftovers find_leftovers(const Layout& heap, unsigned class_index, std::uint32_t salt) {
+  const std::uint32_t seed = simt::scramble(salt ^ simt::sm_id() << 24);
   SIMT_ROLLED
   for (bool revoked = false;; revoked = true) {
-    void* block = reuse_block(heap, size_class, seed);
+    void* block = reuse_block(heap, class_index, seed);
     if (block != nullptr || !heap.pool.empty()) return {block, false};
     if (revoked) return {nullptr, true};
     revoke_all(heap, seed);

@@ -30,6 +30,8 @@ class Runs {
     // For the writes of the pages' old owners.
     simt::fence<simt::acquire>();
     heap_.run_lengths[first] = length;
+    // Every free lowers its span's count, and learns from the reply whether it has a run.
+    simt::fetch_add(heap_.state(first / span_pages), 1);
     return heap_.base + (std::uint64_t{first} << page_shift());
   }
 

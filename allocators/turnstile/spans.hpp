@@ -30,16 +30,15 @@ SIMT_FN void follow_up(const Layout& heap, std::uint32_t span, SpanState before,
   }
   // Release: whoever withdraws this offer and looks again must see the room that it announces.
   simt::fence<simt::release>();
+  // Spans are often emptied all at once, and a late offer would only have to be withdrawn. Whoever
+  // closed this one has taken over the duty.
+  if (SpanState{simt::load(heap.state(span))}.granules() != after.granules()) return;
   heap.offered(class_of(after.granules())).insert(span);
 }
 
-SIMT_FN void change_state(const Layout& heap, std::uint32_t span, std::uint64_t change) {
-  const std::uint64_t before = simt::fetch_add(heap.state(span), change);
-  follow_up(heap, span, {before}, {before + change});
-}
-
 SIMT_FN void lower_count(const Layout& heap, std::uint32_t span, std::uint32_t blocks) {
-  change_state(heap, span, 0 - std::uint64_t{blocks});
+  const std::uint64_t before = simt::fetch_sub(heap.state(span), blocks);
+  follow_up(heap, span, {before}, {before - blocks});
 }
 
 /// Stops keeping a span for its ticket holders, who may still win blocks in it like anybody else.

@@ -30,16 +30,16 @@ struct Expected {
     const std::size_t page_bytes = heap.span_bytes / span_pages;
     for (const bench::Block& block : live) {
       const auto offset = static_cast<std::size_t>(block.start - heap.base);
+      const auto span = static_cast<std::uint32_t>(offset / heap.span_bytes);
+      counts[span] += 1;
       if (block.size > heap.largest_block) {
         for (std::size_t at = offset; at < offset + block.size; at += page_bytes, ++run_pages) {
           pages[at / heap.span_bytes] |= 1U << at / page_bytes % span_pages;
         }
         continue;
       }
-      const auto span = static_cast<std::uint32_t>(offset / heap.span_bytes);
       const std::size_t bytes = turnstile::Classes::bytes(turnstile::Classes::of(block.size));
       const auto position = static_cast<std::uint32_t>(offset % heap.span_bytes / bytes);
-      counts[span] += 1;
       granules[span] = static_cast<std::uint32_t>(bytes / granule_bytes);
       bitmaps[heap.word_of(span, position)] |= 1U << position % 32;
     }
@@ -76,7 +76,7 @@ void Subject::audit() const {
           "has the wrong pages");
     check(member(pool) == (state.word == 0 && pages == 0), "is wrongly in or out of the pool");
     if (state.granules() == 0) {
-      check(state.word == 0, "is closed, with something left in its state");
+      check(state.word == state.count(), "is closed, with something left in its state");
       continue;
     }
     check(state.revoked() || member(opened), "could never be revoked");

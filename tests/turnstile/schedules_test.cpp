@@ -53,11 +53,11 @@ class RandomProgram {
     const turnstile::Layout& heap = subject_.layout;
     for (unsigned size_class = 0; size_class <= turnstile::Classes::of(heap.largest_block);
          ++size_class) {
-      const std::uint32_t capacity = heap.capacity(turnstile::granules_of(size_class));
+      const std::uint32_t capacity = heap.size_class(size_class).capacity;
       for (std::uint32_t shard = 0; shard <= heap.shard_mask; ++shard) {
         std::uint32_t ticket = ~0U - static_cast<std::uint32_t>(random_() % 24);
         if (random_() % 16 != 0) ticket -= ticket % capacity;
-        subject_.memory().write(heap.counter(size_class, shard), ticket);
+        subject_.memory().write(heap.counter(size_class, shard), std::uint64_t{ticket} << 32);
       }
     }
   }
@@ -99,11 +99,11 @@ TEST(TurnstileSchedules, NoRequestFailsWhileTheCounterWraps) {
     Subject subject(*device, 1 << 20, seed);
     // 170 blocks to a span, which does not divide 2^32.
     constexpr std::size_t size = 48;
-    std::uint32_t* counter = subject.layout.counter(turnstile::Classes::of(size), 0);
-    subject.memory().write(counter, (~0U - 400) / 170 * 170);
+    std::uint64_t* counter = subject.layout.counter(turnstile::Classes::of(size), 0);
+    subject.memory().write(counter, std::uint64_t{(~0U - 400) / 170 * 170} << 32);
     subject.probe.allocate_all(std::vector(1000, size), {{4}, {64}});
     subject.audit();
-    EXPECT_LT(subject.memory().read(counter), 2000U) << "the counter has not wrapped";
+    EXPECT_LT(subject.memory().read(counter) >> 32, 1'000'000U) << "the counter has not wrapped";
   }
 }
 
@@ -111,7 +111,8 @@ TEST(TurnstileSchedules, AnOpenerThatNeverReturnsHoldsNobodyUp) {
   const auto device = simt::open_cpu();
   Subject subject(*device, 1 << 20, 1);
   // As if the holder of ticket 0 had stalled for ever before opening its span.
-  subject.memory().write(subject.layout.counter(turnstile::Classes::of(64U), 0), 1U);
+  subject.memory().write(subject.layout.counter(turnstile::Classes::of(64U), 0),
+                         std::uint64_t{1} << 32);
   EXPECT_EQ(subject.probe.allocate(std::vector<std::size_t>(300, 64), {{2}, {64}}), 300U);
   subject.audit();
 }
