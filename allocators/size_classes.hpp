@@ -18,9 +18,14 @@ struct SizeClasses {
   /// `size` must not be zero.
   template <std::unsigned_integral T>
   SIMT_FN static unsigned of(T size) {
-    const T last_granule = (size - 1) / granule_bytes;
-    const unsigned shift = simt::highest_bit<T>(last_granule | steps) - log2_steps;
-    return shift * steps + static_cast<unsigned>(last_granule >> shift);
+    return shift_for(size) * steps +
+           static_cast<unsigned>((size - 1) / T{granule_bytes} >> shift_for(size));
+  }
+
+  /// `granules(of(size))`, in fewer steps.
+  template <std::unsigned_integral T>
+  SIMT_FN static T granules_for(T size) {
+    return (((size - 1) / T{granule_bytes} >> shift_for(size)) + 1) << shift_for(size);
   }
 
   template <std::unsigned_integral T>
@@ -42,6 +47,13 @@ struct SizeClasses {
       sizes.push_back(bytes(size_class));
     }
     return sizes;
+  }
+
+ private:
+  /// log2 of the distance between classes at this size, in granules.
+  template <std::unsigned_integral T>
+  SIMT_FN static unsigned shift_for(T size) {
+    return simt::highest_bit<T>((size - 1) / T{granule_bytes} | steps) - log2_steps;
   }
 };
 

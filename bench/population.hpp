@@ -59,7 +59,9 @@ class Population {
   // The rest is about the calling thread.
 
   [[nodiscard]] SIMT_FN bool takes_part() const {
-    return block() * block_size_ + simt::thread_in_block() < threads_ && simt::lane() < lanes_;
+    const bool launched = block() * block_size_ + simt::thread_in_block() < threads_;
+    const bool lane_is_used = simt::lane() < lanes_;
+    return launched && lane_is_used;
   }
 
   /// Members are numbered from 0 without gaps.
@@ -78,7 +80,7 @@ class Population {
   }
 
  private:
-  SIMT_FN static std::uint32_t block() { return static_cast<std::uint32_t>(simt::block_index()); }
+  SIMT_FN static std::uint32_t block() { return simt::block_in_row(); }
 
   [[nodiscard]] std::uint32_t members_among(std::uint32_t first_threads) const {
     return first_threads / simt::warp_size * lanes_ +

@@ -110,6 +110,15 @@ SIMT_FN T fetch_and(T* address, std::type_identity_t<T> bits) {
 #endif
 }
 
+/// Asks for no reply, so a thread can end without waiting for one. No fence acquires through it.
+SIMT_FN void clear_bits(std::uint32_t* address, std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  ptx::clear_bits<relaxed>(address, bits);
+#else
+  fetch_and(address, ~bits);
+#endif
+}
+
 template <Order order = relaxed, std::unsigned_integral T>
 SIMT_FN T fetch_max(T* address, std::type_identity_t<T> value) {
 #ifdef __CUDA_ARCH__

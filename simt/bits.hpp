@@ -55,11 +55,13 @@ SIMT_FN unsigned lowest_bit(std::uint32_t bits) {
 template <std::unsigned_integral T>
 SIMT_FN unsigned highest_bit(T bits) {
 #ifdef __CUDA_ARCH__
+  unsigned bit = 0;
   if constexpr (sizeof(T) == 8) {
-    return 63 - __clzll(static_cast<long long>(bits));
+    asm("bfind.u64 %0, %1;" : "=r"(bit) : "l"(bits));
   } else {
-    return 31 - __clz(static_cast<int>(bits));
+    asm("bfind.u32 %0, %1;" : "=r"(bit) : "r"(bits));
   }
+  return bit;
 #else
   return static_cast<unsigned>(std::bit_width(bits)) - 1;
 #endif

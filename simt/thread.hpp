@@ -36,6 +36,15 @@ SIMT_FN std::uint64_t block_index() {
 #endif
 }
 
+/// A cheaper `block_index` for a grid of one dimension. In any other, blocks may share a number.
+SIMT_FN unsigned block_in_row() {
+#ifdef __CUDA_ARCH__
+  return blockIdx.x;
+#else
+  return static_cast<unsigned>(cpu::identity().block);
+#endif
+}
+
 SIMT_FN std::uint64_t block_count() {
 #ifdef __CUDA_ARCH__
   return std::uint64_t{gridDim.x} * (gridDim.y * gridDim.z);

@@ -82,20 +82,6 @@ class Lanes {
     return shuffle(value, leader());
   }
 
-  [[nodiscard]] SIMT_FN std::uint32_t bit_or(std::uint32_t bits) const {
-#if !defined(__CUDA_ARCH__)
-    return static_cast<std::uint32_t>(cpu::warp_collective(cpu::Collective::bit_or, mask_, bits));
-#elif __CUDA_ARCH__ >= 800
-    return __reduce_or_sync(mask_, bits);
-#else
-    std::uint32_t all = 0;
-    for (std::uint32_t rest = mask_; rest != 0; rest &= rest - 1) {
-      all |= shuffle(bits, lowest_bit(rest));
-    }
-    return all;
-#endif
-  }
-
   struct Sums {
     std::uint64_t before;  ///< Of the lanes below the caller.
     std::uint64_t total;
@@ -119,7 +105,15 @@ class Lanes {
   }
 
  private:
-  [[nodiscard]] SIMT_FN std::uint32_t below() const { return mask_ & ((1U << lane()) - 1); }
+  [[nodiscard]] SIMT_FN std::uint32_t below() const {
+#ifdef __CUDA_ARCH__
+    std::uint32_t lower_lanes = 0;
+    asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lower_lanes));
+    return mask_ & lower_lanes;
+#else
+    return mask_ & low_bits(lane());
+#endif
+  }
 
   std::uint32_t mask_;
 };

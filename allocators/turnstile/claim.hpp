@@ -22,57 +22,64 @@ SIMT_FN std::uint32_t bits_from(std::uint32_t position, std::uint32_t count) {
   return ~0U >> (32 - count) << position % 32;
 }
 
-struct Claim {
-  bool has_bit;
-  bool right_size;
-  bool made_reusable;  ///< This lane spent the last ticket of a span in which blocks have been
-                       ///< freed.
-
-  /// The block is the caller's, and there is nothing to settle.
-  [[nodiscard]] SIMT_FN bool routine() const { return has_bit && right_size && !made_reusable; }
-};
+/// What a claim found. With none of these, the block is the caller's and there is nothing to
+/// settle.
+namespace trouble {
+inline constexpr std::uint32_t bit_taken = 1;
+inline constexpr std::uint32_t wrong_size = 2;
+/// This lane spent the last ticket of a span in which blocks have been freed.
+inline constexpr std::uint32_t made_reusable = 4;
+inline constexpr std::uint32_t not_claimed = 8;
+}  // namespace trouble
 
 /// Raises the span's count and sets the ticket's bit, with one lane acting for its neighbours.
-SIMT_FN Claim claim(const Layout& heap, const SizeClass& size_class, const Ticket& ticket) {
+SIMT_FN std::uint32_t claim(const Layout& heap, const SizeClass& size_class, const Ticket& ticket) {
   // A new snapshot, not the one that drew the tickets. With CUDA 13.0, shuffles under a snapshot
   // from before a divergent wait were seen to return stale registers.
   const auto warp = simt::Lanes::active();
   const std::uint32_t word = heap.word_of(ticket.span, ticket.position);
   const auto group = warp.matching(word);
   const bool together = in_sequence(warp, group, size_class.index << 24 | ticket.position);
-  const unsigned agent = together ? group.leader() : simt::lane();
+  const bool acts = group.leads() || !together;
 
   std::uint32_t taken = 0;
-  bool right_size = false;
-  bool made_reusable = false;
-  if (agent == simt::lane()) {
+  std::uint32_t found = 0;
+  if (acts) {
     const std::uint32_t tickets = together ? group.size() : 1;
+    const std::uint32_t bits = bits_from(ticket.position, tickets);
     // Both in flight at once. If the span has changed class, the bits only stand in the way of its
     // real claimants until they are cleared again.
     const SpanState before{simt::fetch_add(heap.state(ticket.span), SpanState::spend(tickets))};
-    taken = simt::fetch_or(heap.bitmaps + word, bits_from(ticket.position, tickets));
-    right_size = before.granules() == size_class.granules;
-    made_reusable = SpanState{before.word + SpanState::spend(tickets)}.reusable(heap.span_granules);
+    taken = simt::fetch_or(heap.bitmaps + word, bits) & bits;
+    const SpanState after{before.word + SpanState::spend(tickets)};
+    if (before.granules() != size_class.granules) found = trouble::wrong_size;
+    if (after.reusable(heap.span_granules)) found |= trouble::made_reusable;
     // For the old owners' writes, released through the bit, the count or the shard.
     simt::fence<simt::acquire>();
   }
   warp.sync();
-  return {(warp.shuffle(taken, agent) >> ticket.position % 32 & 1) == 0,
-          (warp.ballot(right_size) >> agent & 1) != 0, made_reusable};
+  if (warp.ballot((taken | found) != 0) == 0) return 0;
+
+  const unsigned agent = acts ? simt::lane() : group.leader();
+  found |= warp.shuffle(found, agent) & trouble::wrong_size;
+  return found | (warp.shuffle(taken, agent) >> ticket.position % 32 & trouble::bit_taken);
 }
 
-/// Finishes a claim that was not routine. Returns whether the block is the caller's.
-SIMT_FN bool settle(const Layout& heap, const Ticket& ticket, const Claim& claim) {
-  const bool won = claim.has_bit && claim.right_size;
-  if (claim.has_bit && !won) {
-    simt::fetch_and(heap.bitmaps + heap.word_of(ticket.span, ticket.position),
-                    ~bits_from(ticket.position, 1));
+/// Finishes a claim that met trouble. Returns whether the block is the caller's.
+SIMT_FN bool settle(const Layout& heap, const Ticket& ticket, std::uint32_t found) {
+  const bool has_bit = (found & trouble::bit_taken) == 0;
+  const bool stranger = (found & trouble::wrong_size) != 0;
+  if (has_bit && stranger) {
+    simt::clear_bits(heap.bitmaps + heap.word_of(ticket.span, ticket.position),
+                     bits_from(ticket.position, 1));
   }
   // A stranger takes its ticket back too; a loser has spent one that the span was waiting for.
-  const std::uint64_t undo = won ? 0 : claim.right_size ? 1 : SpanState::spend(1);
+  std::uint64_t undo = has_bit ? 0 : 1;
+  if (stranger) undo = SpanState::spend(1);
   const SpanState before{simt::fetch_sub(heap.state(ticket.span), undo)};
-  follow_up(heap, ticket.span, claim.made_reusable ? SpanState{0} : before, {before.word - undo});
-  return won;
+  const bool must_offer = (found & trouble::made_reusable) != 0;
+  follow_up(heap, ticket.span, must_offer ? SpanState{0} : before, {before.word - undo});
+  return has_bit && !stranger;
 }
 
 }  // namespace gpumalloc::turnstile

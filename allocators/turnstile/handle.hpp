@@ -17,9 +17,7 @@ class Handle {
   explicit Handle(const Layout& heap) : heap_(heap) {}
 
   [[nodiscard]] SIMT_FN void* malloc(std::size_t size) const {
-    if (size - 1 < heap_.largest_block) {
-      return malloc_block(Classes::of(static_cast<std::uint32_t>(size)));
-    }
+    if (size - 1 < heap_.largest_block) return malloc_block(static_cast<std::uint32_t>(size));
     return size != 0 ? Runs(heap_).malloc(size) : nullptr;
   }
 
@@ -44,60 +42,58 @@ class Handle {
     if (granules == 0) return Runs(heap_).free(offset);
 
     if (!together || group.leads() || position % 32 == 0) {
-      simt::fetch_and(heap_.bitmaps + heap_.word_of(span, position),
-                      ~bits_from(position, together ? group.size() - group.rank() : 1));
+      simt::clear_bits(heap_.bitmaps + heap_.word_of(span, position),
+                       bits_from(position, together ? group.size() - group.rank() : 1));
     }
     if (group.leads()) follow_up(heap_, span, before, {before.word - group.size()});
   }
 
  private:
   /// The fast path: one atomic for a ticket, and two at once for the block.
-  [[nodiscard]] SIMT_FN void* malloc_block(unsigned class_index) const {
-    const SizeClass size_class = heap_.size_class(class_index);
+  [[nodiscard]] SIMT_FN void* malloc_block(std::uint32_t size) const {
+    const SizeClass size_class = heap_.class_for(size);
     const Shard shard(heap_, size_class);
     Ticket ticket = shard.draw();
-    if (ticket.position == 0) {
-      ticket.span = Opener(heap_, size_class, shard, ticket.number).open_quickly();
+    if (ticket.span == not_known) {
+      if (ticket.position == 0) {
+        ticket.span = Opener(heap_, size_class, shard, ticket.number).open_quickly();
+      }
+      // Lanes must not wait here for an opener in their own warp that has yet to finish elsewhere.
+      const bool held_up = ticket.position == 0 && ticket.span == not_known;
+      if (simt::Lanes::active().ballot(held_up) == 0 && ticket.span == not_known) {
+        ticket.span = shard.await(ticket.number);
+      }
     }
-
-    // Lanes must not wait here for an opener in their own warp that has yet to finish elsewhere.
-    Claim claimed{};
-    const bool held_up = ticket.position == 0 && ticket.span == not_known;
-    if (simt::Lanes::active().ballot(held_up) != 0) {
-      return persist(class_index, ticket, claimed, false);
-    }
-    if (ticket.span == not_known) ticket.span = shard.await(ticket.number);
-    if (ticket.span < no_span) {
-      claimed = claim(heap_, size_class, ticket);
-      if (claimed.routine()) return heap_.address(ticket.span, ticket.position, size_class);
-    }
-    return persist(class_index, ticket, claimed, ticket.span < no_span);
+    const std::uint32_t found =
+        ticket.span < no_span ? claim(heap_, size_class, ticket) : trouble::not_claimed;
+    if (found == 0) return heap_.address(ticket.span, ticket.position, size_class);
+    return persist(size_class.index, ticket, found);
   }
 
   /// Carries a ticket on from wherever the fast path left it, and draws more if need be. A retry
   /// means that another thread got ahead or fell behind; none is waited for without limit.
-  [[nodiscard]] SIMT_FN void* persist(unsigned class_index, Ticket ticket, Claim claimed,
-                                      bool has_claimed) const {
+  [[nodiscard]] SIMT_FN void* persist(unsigned class_index, Ticket ticket,
+                                      std::uint32_t found) const {
     // Worked out anew at each use, which keeps this loop within the fast path's registers.
     const auto size_class = [&] { return heap_.size_class(simt::opaque(class_index)); };
     const auto shard = [&] { return Shard(heap_, size_class()); };
-    for (bool may_reuse = true;; has_claimed = false) {
+    for (bool may_reuse = true;; found = trouble::not_claimed) {
       if (ticket.span == not_known && ticket.position == 0) {
         ticket.span = Opener(heap_, size_class(), shard(), ticket.number).open_carefully(may_reuse);
       }
       if (ticket.span == not_known) ticket.span = shard().await(ticket.number);
 
       if (ticket.span < no_span) {
-        if (!has_claimed) claimed = claim(heap_, size_class(), ticket);
-        if (claimed.routine() || settle(heap_, ticket, claimed)) {
+        if (found == trouble::not_claimed) found = claim(heap_, size_class(), ticket);
+        if (found == 0 || settle(heap_, ticket, found)) {
           return heap_.address(ticket.span, ticket.position, size_class());
         }
         // Somebody else has been at this span, and its remaining tickets are about to be skipped.
-        if (claimed.right_size) revoke(heap_, ticket.span);
+        if ((found & trouble::wrong_size) == 0) revoke(heap_, ticket.span);
       } else if (ticket.span == no_span) {
-        const Leftovers found =
+        const Leftovers rest =
             find_leftovers(heap_, class_index, ticket.number << 16 ^ ticket.position);
-        if (found.block != nullptr || found.heap_is_full) return found.block;
+        if (rest.block != nullptr || rest.heap_is_full) return rest.block;
         may_reuse = false;
       }
       shard().skip(ticket.number);

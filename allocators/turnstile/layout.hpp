@@ -65,6 +65,11 @@ struct Layout {
     return {index, granules, simt::divide_small(span_granules, granules)};
   }
 
+  [[nodiscard]] SIMT_FN SizeClass class_for(std::uint32_t size) const {
+    const std::uint32_t granules = Classes::granules_for(size);
+    return {Classes::of(size), granules, simt::divide_small(span_granules, granules)};
+  }
+
   [[nodiscard]] SIMT_FN std::uint64_t* state(std::uint32_t span) const {
     return &headers[span].state;
   }

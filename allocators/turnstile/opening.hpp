@@ -20,9 +20,9 @@ class Opener {
                  std::uint32_t number)
       : heap_(heap), size_class_(size_class), shard_(shard), number_(number) {}
 
-  /// Two trips to memory at most, in the first half of the heap. May return `not_known`.
+  /// Two trips to memory at most, before the last quarter of the heap. May return `not_known`.
   [[nodiscard]] SIMT_FN std::uint32_t open_quickly() const {
-    const std::uint32_t vacant = vacant_rows(1, rows() / 2);
+    const std::uint32_t vacant = vacant_rows(1, rows() * 3 / 4);
     std::uint32_t span = span_at(0);
     if (!heap_.pool.take(span)) {
       if (vacant == 0) return not_known;
@@ -44,7 +44,7 @@ class Opener {
   }
 
  private:
-  static constexpr std::uint32_t batch_rows = 3;
+  static constexpr std::uint32_t batch_rows = 5;
 
   [[nodiscard]] SIMT_FN std::uint32_t first_word() const {
     return heap_.last_pool_word - shard_.index();
@@ -55,7 +55,15 @@ class Opener {
   [[nodiscard]] SIMT_FN std::uint32_t word_at(std::uint32_t row) const {
     return first_word() - (row << heap_.shard_shift);
   }
-  [[nodiscard]] SIMT_FN std::uint32_t column() const { return (number_ + size_class_.index) % 32; }
+  /// Small classes open seldom, and take turns between a few columns, whose memory may still be in
+  /// the cache. Large ones have many openers at once, and use them all.
+  [[nodiscard]] SIMT_FN std::uint32_t column() const {
+    constexpr unsigned log2_tickets_in_flight = 14;
+    const std::uint32_t turns = (1U << log2_tickets_in_flight) - 1;
+    return ((number_ & (turns >> simt::highest_bit(size_class_.capacity) | 1)) +
+            2 * size_class_.index + size_class_.index / 16) %
+           32;
+  }
   [[nodiscard]] SIMT_FN std::uint32_t span_at(std::uint32_t row) const {
     return word_at(row) * 32 + column();
   }
@@ -88,24 +96,17 @@ class Opener {
     }
   }
 
-  /// Reuse is slower than a new span, but stops survivors from spreading over the heap. So it is
-  /// ignored while the heap is half empty, preferred where a glance finds a roomy span after that,
-  /// and always preferred in the last quarter.
+  /// Reuse is several times slower than a new span. But the last quarter of the heap is kept for
+  /// classes that have no freed blocks, so that survivors cannot spread over all of it.
   [[nodiscard]] SIMT_FN bool should_reuse(std::uint32_t seed) const {
-    const auto crowded = [&](std::uint32_t row) {
-      return simt::count_bits(simt::load(heap_.pool.words + word_at(row))) < 16;
-    };
-    const bool half_full = crowded(rows() / 2);
-    const bool nearly_full = crowded(rows() * 3 / 4);
-    if (!half_full && !nearly_full) return false;
+    if (simt::count_bits(simt::load(heap_.pool.words + word_at(rows() * 3 / 4))) >= 16)
+      return false;
     SIMT_ROLLED
     for (;;) {
-      const std::uint32_t span = heap_.offered(size_class_.index).pick(seed, nearly_full ? ~0U : 2);
+      const std::uint32_t span = heap_.offered(size_class_.index).pick(seed);
       if (span == SpanSet::none) return false;
-      const std::uint32_t room = room_in(heap_, size_class_, span);
-      if (!nearly_full) return room >= size_class_.capacity / 8;
       // An offer with no room has been withdrawn, and is not picked again.
-      if (room != 0) return true;
+      if (room_in(heap_, size_class_, span) != 0) return true;
     }
   }
 

@@ -26,15 +26,14 @@ struct SpanSet {
     return (simt::fetch_and<simt::acquire>(words + span / 32, ~bit(span)) & bit(span)) != 0;
   }
 
-  /// Some member, or `none`. The seed decides which, so that searchers spread out. It looks at
-  /// `limit` batches at most.
-  [[nodiscard]] SIMT_FN std::uint32_t pick(std::uint32_t seed, std::uint32_t limit = ~0U) const {
+  /// Some member, or `none`. The seed decides which, so that searchers spread out.
+  [[nodiscard]] SIMT_FN std::uint32_t pick(std::uint32_t seed) const {
     std::uint32_t batch = simt::multiply_high(seed, batches);
     SIMT_ROLLED
-    for (limit = simt::min(limit, batches); limit > 0;) {
+    for (std::uint32_t left = batches; left > 0;) {
       std::uint32_t rows = occupied(batch);
       if (rows == 0) {
-        --limit;
+        --left;
         batch = batch + 1 == batches ? 0 : batch + 1;
         continue;
       }

@@ -15,8 +15,6 @@ void compute_results(Warp& warp, std::uint32_t group, Collective kind) {
   std::uint64_t common = 0;
   if (kind == Collective::ballot) {
     common = lanes_where(warp, group, [](const Thread& lane) { return lane.value != 0; });
-  } else if (kind == Collective::bit_or) {
-    for_each_lane(warp, group, [&](const Thread& lane) { common |= lane.value; });
   }
 
   std::uint32_t matched = 0;

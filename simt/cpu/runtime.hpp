@@ -14,7 +14,7 @@ struct Identity {
   unsigned sm = 0;
 };
 
-enum class Collective : std::uint8_t { sync, ballot, shuffle, match, bit_or };
+enum class Collective : std::uint8_t { sync, ballot, shuffle, match };
 
 const Identity& identity();
 /// Simulated nanoseconds: they count the scheduler's steps, so that deadlines replay.

@@ -45,6 +45,8 @@ using Word = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
 #define SIMT_CAS(qualifiers, bits, reg)                                                  \
   asm volatile("atom" qualifiers ".cas.b" bits " %0, [%1], %2, %3;"                      \
                : "=" reg(old) : "l"(at), reg(expected), reg(value) : "memory")
+#define SIMT_CLEAR(qualifiers, bits, reg)                                                \
+  asm volatile("red" qualifiers ".and.b" bits " [%0], %1;" : : "l"(at), reg(~value) : "memory")
 #define SIMT_LOAD(qualifiers, bits, reg)                                                 \
   asm volatile("ld" qualifiers ".b" bits " %0, [%1];" : "=" reg(old) : "l"(at) : "memory")
 #define SIMT_STORE(qualifiers, bits, reg)                                                \
@@ -69,12 +71,14 @@ SIMT_OPERATION(exchange, SIMT_EXCHANGE)
 SIMT_OPERATION(compare_and_swap, SIMT_CAS)
 SIMT_OPERATION(fetch_add, SIMT_ADD)
 SIMT_OPERATION(fetch_and, SIMT_AND)
+SIMT_OPERATION(clear_bits, SIMT_CLEAR)
 SIMT_OPERATION(fetch_or, SIMT_OR)
 SIMT_OPERATION(fetch_max, SIMT_MAX)
 
 #undef SIMT_OPERATION
 #undef SIMT_STORE
 #undef SIMT_LOAD
+#undef SIMT_CLEAR
 #undef SIMT_CAS
 #undef SIMT_EXCHANGE
 #undef SIMT_MAX

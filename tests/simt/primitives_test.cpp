@@ -21,7 +21,6 @@ struct LaneView {
   std::uint32_t rank;
   std::uint32_t odd_lanes;
   std::uint32_t same_remainder;
-  std::uint32_t all_bits;
   std::uint32_t leader;
 };
 
@@ -37,7 +36,6 @@ struct Collectives {
     view.rank = lanes.rank();
     view.odd_lanes = lanes.ballot(lane % 2 == 1);
     view.same_remainder = lanes.matching(lane % 3).mask();
-    view.all_bits = lanes.bit_or(1U << lane);
     view.leader = lanes.from_leader(lane);
   }
 };
@@ -64,7 +62,6 @@ TEST_P(Primitives, CollectivesHonourGapsInMasks) {
         EXPECT_EQ(seen[lane].rank, expected.rank);
         EXPECT_EQ(seen[lane].odd_lanes, group & 0xaaaaaaaaU);
         EXPECT_EQ(seen[lane].same_remainder, group & 0x49249249U << lane % 3);
-        EXPECT_EQ(seen[lane].all_bits, group);
         EXPECT_EQ(seen[lane].leader, static_cast<unsigned>(std::countr_zero(group)));
       }
     }
