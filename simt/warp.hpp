@@ -19,7 +19,14 @@ class Lanes {
 
   /// The lanes that happen to be here together: a snapshot, which promises nothing about others.
 #ifdef __CUDA_ARCH__
-  SIMT_FN static Lanes active() { return Lanes(__activemask()); }
+  SIMT_FN static Lanes active() {
+    // The caller's bit is set already. But CUDA 13.0's assembler takes a bare snapshot to be the
+    // same in all lanes that run together later, even lanes from different turns of a loop, and
+    // then lets some of them pass a collective alone. This makes it compare the masks.
+    std::uint32_t own_bit = 0;
+    asm("mov.u32 %0, %%lanemask_eq;" : "=r"(own_bit));
+    return Lanes(__activemask() | own_bit);
+  }
 #else
   [[gnu::always_inline]] SIMT_FN static Lanes active() { return Lanes(cpu::active_lanes()); }
 #endif

@@ -34,8 +34,6 @@ inline constexpr std::uint32_t not_claimed = 8;
 
 /// Raises the span's count and sets the ticket's bit, with one lane acting for its neighbours.
 SIMT_FN std::uint32_t claim(const Layout& heap, const SizeClass& size_class, const Ticket& ticket) {
-  // A new snapshot, not the one that drew the tickets. With CUDA 13.0, shuffles under a snapshot
-  // from before a divergent wait were seen to return stale registers.
   const auto warp = simt::Lanes::active();
   const std::uint32_t word = heap.word_of(ticket.span, ticket.position);
   const auto group = warp.matching(word);

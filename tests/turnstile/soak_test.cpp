@@ -54,7 +54,7 @@ TEST_P(TurnstileSoak, EndsWithNoOverlapAndTheWholeHeap) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Heaps, TurnstileSoak,
-                         testing::Values(Soak{"Classes", std::size_t{512} << 20, 4096, 0.9, 1},
+                         testing::Values(Soak{"Classes", std::size_t{512} << 20, 4096, 0.97, 1},
                                          Soak{"ClassesAndRuns", std::size_t{64} << 20, 65536, 0.8,
                                               1000}),
                          [](const auto& soak) { return soak.param.name; });
