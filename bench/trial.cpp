@@ -1,6 +1,7 @@
 #include "bench/trial.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -212,10 +213,15 @@ Measurement Trial::finish() {
   }
   rig_.memory().check_guards();
   set_metric("trial_s", seconds(Clock::now() - cold_start_));
+  std::vector<std::string> caveats;
   if (timings_with_launch_ > 0) {
-    measurement_.caveat = fmt::format("{} of {} times include the launch, which blocked the host",
-                                      timings_with_launch_, timings_);
+    caveats.push_back(fmt::format("{} of {} times include the launch, which blocked the host",
+                                  timings_with_launch_, timings_));
   }
+  if (service_ && spec_.backend->drain) {
+    caveats.emplace_back("the servers also reclaim just before and after each phase, untimed");
+  }
+  measurement_.caveat = fmt::format("{}", fmt::join(caveats, "; "));
   return measurement_;
 }
 
