@@ -9,8 +9,10 @@ namespace gpumalloc::service {
 
 /// What the servers and the host tell each other.
 struct Control {
-  std::uint32_t blocks_arrived;
-  std::uint32_t never_met;  ///< Somebody gave up waiting for the others to start.
+  /// In place of the arrivals, once somebody has given up waiting for the others to start.
+  static constexpr std::uint32_t never_met = 1U << 31;
+
+  std::uint32_t arrivals;
   std::uint32_t stop;
 };
 

@@ -15,14 +15,15 @@ namespace gpumalloc::service {
 SIMT_FN bool meet(const Mailboxes& boxes) {
   constexpr std::uint64_t patience_ns = 2'000'000'000;
   Control& control = *boxes.control;
-  simt::fetch_add(&control.blocks_arrived, 1);
   const simt::Deadline deadline(patience_ns);
-  while (simt::load(&control.blocks_arrived) <= boxes.server_blocks) {
-    if (simt::load(&control.never_met) != 0 || simt::load(&control.stop) != 0) return false;
-    if (deadline.passed()) simt::store(&control.never_met, 1);
+  // One word decides, so that nobody gives up on a meeting that others have seen take place.
+  for (std::uint32_t seen = simt::fetch_add(&control.arrivals, 1) + 1; seen <= boxes.server_blocks;
+       seen = simt::load(&control.arrivals)) {
+    if (simt::load(&control.stop) != 0) break;
+    if (deadline.passed()) simt::compare_and_swap(&control.arrivals, seen, Control::never_met);
     simt::pause("the service's other kernels to start", 200);
   }
-  return simt::load(&control.never_met) == 0;
+  return simt::load(&control.arrivals) == boxes.server_blocks + 1;
 }
 
 struct Allocations {

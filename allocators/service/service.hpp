@@ -79,7 +79,7 @@ class Service {
     control_.zero();
     launch_servers();
     device_.run(kernels_.meet, one_thread, boxes_);
-    if (device_.memory().read(control_.data()).never_met != 0) {
+    if (device_.memory().read(control_.data()).arrivals >= Control::never_met) {
       stop();
       throw NeverMet();
     }

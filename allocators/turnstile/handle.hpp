@@ -39,7 +39,10 @@ class Handle {
     const std::uint32_t position =
         simt::divide_small(in_span / std::uint32_t{granule_bytes}, simt::max(granules, 1U));
     const bool together = in_sequence(warp, group, position);
-    if (granules == 0) return Runs(heap_).free(offset);
+    if (granules == 0) {
+      Runs(heap_).free(offset);
+      return;
+    }
 
     if (!together || group.leads() || position % 32 == 0) {
       simt::clear_bits(heap_.bitmaps + heap_.word_of(span, position),
@@ -77,28 +80,34 @@ class Handle {
     // Worked out anew at each use, which keeps this loop within the fast path's registers.
     const auto size_class = [&] { return heap_.size_class(simt::opaque(class_index)); };
     const auto shard = [&] { return Shard(heap_, size_class()); };
-    for (bool may_reuse = true;; found = trouble::not_claimed) {
+    // Only frees that have stalled with their bits set can make a thread lose this often.
+    unsigned patience = 4096;
+    for (bool may_reuse = true; patience > 0; found = trouble::not_claimed) {
       if (ticket.span == not_known && ticket.position == 0) {
         ticket.span = Opener(heap_, size_class(), shard(), ticket.number).open_carefully(may_reuse);
       }
       if (ticket.span == not_known) ticket.span = shard().await(ticket.number);
 
+      bool skips = true;
       if (ticket.span < no_span) {
         if (found == trouble::not_claimed) found = claim(heap_, size_class(), ticket);
         if (found == 0 || settle(heap_, ticket, found)) {
           return heap_.address(ticket.span, ticket.position, size_class());
         }
-        // Somebody else has been at this span, and its remaining tickets are about to be skipped.
-        if ((found & trouble::wrong_size) == 0) revoke(heap_, ticket.span);
+        // A span that still waits for its tickets has only lost this block to a late free.
+        skips = (found & trouble::wrong_size) != 0 ||
+                !SpanState{simt::load(heap_.state(ticket.span))}.open();
+        patience -= (found & trouble::wrong_size) == 0 ? 1 : 0;
       } else if (ticket.span == no_span) {
         const Leftovers rest =
             find_leftovers(heap_, class_index, ticket.number << 16 ^ ticket.position);
         if (rest.block != nullptr || rest.heap_is_full) return rest.block;
         may_reuse = false;
       }
-      shard().skip(ticket.number);
-      ticket = shard().draw();
+      if (skips) shard().skip(ticket.number);
+      if (patience > 0) ticket = shard().draw();
     }
+    return nullptr;
   }
 
   Layout heap_;

@@ -30,7 +30,10 @@ struct SizeClass {
   std::uint32_t capacity;  ///< Blocks to a span.
 };
 
-/// Where everything is. It never changes, so a kernel reads it straight from its arguments. Values
+/// Where everything is. What is said of the sets holds whenever no operation is under way; each one
+/// that is may hide the span that it works on.
+///
+/// It never changes, so a kernel reads it straight from its arguments. Values
 /// that follow from others are stored too: an argument costs no instruction and no register.
 struct Layout {
   /// A shard is a ticket counter on its own cache line, followed by its ring.
@@ -38,7 +41,7 @@ struct Layout {
 
   std::byte* base;
   SpanHeader* headers;
-  std::uint32_t* bitmaps;      ///< A bit for each block in use. An empty span's are all zero.
+  std::uint32_t* bitmaps;      ///< A bit for each block in use. No class needs them set up.
   std::uint32_t* counters;     ///< The shards, by class and then by number.
   std::uint32_t* offers;       ///< A set for each class.
   std::uint32_t* run_lengths;  ///< In pages, by a run's first page.
@@ -61,7 +64,7 @@ struct Layout {
   std::uint32_t last_pool_word;
 
   [[nodiscard]] SIMT_FN SizeClass size_class(unsigned index) const {
-    const std::uint32_t granules = Classes::granules<std::uint32_t>(index);
+    const auto granules = Classes::granules<std::uint32_t>(index);
     return {index, granules, simt::divide_small(span_granules, granules)};
   }
 

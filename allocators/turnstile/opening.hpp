@@ -20,13 +20,14 @@ class Opener {
                  std::uint32_t number)
       : heap_(heap), size_class_(size_class), shard_(shard), number_(number) {}
 
-  /// Two trips to memory at most, before the last quarter of the heap. May return `not_known`.
+  /// Two trips to memory at most, in the first rows. May return `not_known`.
   [[nodiscard]] SIMT_FN std::uint32_t open_quickly() const {
-    const std::uint32_t vacant = vacant_rows(1, rows() * 3 / 4);
+    const std::uint32_t vacant = vacant_rows();
+    const bool littered = is_littered();
     std::uint32_t span = span_at(0);
     if (!heap_.pool.take(span)) {
-      if (vacant == 0) return not_known;
-      span = span_at(1 + simt::lowest_bit(vacant));
+      if (vacant == 0 || littered) return not_known;
+      span = span_at(simt::lowest_bit(vacant));
       if (!heap_.pool.take(span)) return not_known;
     }
     return open(span);
@@ -44,8 +45,6 @@ class Opener {
   }
 
  private:
-  static constexpr std::uint32_t batch_rows = 5;
-
   [[nodiscard]] SIMT_FN std::uint32_t first_word() const {
     return heap_.last_pool_word - shard_.index();
   }
@@ -55,52 +54,48 @@ class Opener {
   [[nodiscard]] SIMT_FN std::uint32_t word_at(std::uint32_t row) const {
     return first_word() - (row << heap_.shard_shift);
   }
-  /// Small classes open seldom, and take turns between a few columns, whose memory may still be in
-  /// the cache. Large ones have many openers at once, and use them all.
-  [[nodiscard]] SIMT_FN std::uint32_t column() const {
-    constexpr unsigned log2_tickets_in_flight = 14;
-    const std::uint32_t turns = (1U << log2_tickets_in_flight) - 1;
-    return ((number_ & (turns >> simt::highest_bit(size_class_.capacity) | 1)) +
-            2 * size_class_.index + size_class_.index / 16) %
-           32;
-  }
+  [[nodiscard]] SIMT_FN std::uint32_t column() const { return (number_ + size_class_.index) % 32; }
   [[nodiscard]] SIMT_FN std::uint32_t span_at(std::uint32_t row) const {
     return word_at(row) * 32 + column();
   }
 
-  /// A bit for each of a batch of rows, below `end`, that has this opener's column in the pool.
-  [[nodiscard]] SIMT_FN std::uint32_t vacant_rows(std::uint32_t first, std::uint32_t end) const {
+  /// A bit for each of the rows after the first that has this opener's column in the pool.
+  [[nodiscard]] SIMT_FN std::uint32_t vacant_rows() const {
+    constexpr std::uint32_t rows_at_a_glance = 4;
     std::uint32_t vacant = 0;
-    for (std::uint32_t step = 0; step < batch_rows; ++step) {
-      const std::uint32_t bits =
-          first + step < end ? simt::load(heap_.pool.words + word_at(first + step)) : 0;
-      vacant |= (bits >> column() & 1) << step;
+    for (std::uint32_t row = 1; row <= rows_at_a_glance; ++row) {
+      const bool in_reach = row < rows() * 3 / 4;
+      const std::uint32_t bits = in_reach ? simt::load(heap_.pool.words + word_at(row)) : 0;
+      vacant |= (bits >> column() & 1) << row;
     }
     return vacant;
   }
 
+  /// Down the column, then anywhere.
   [[nodiscard]] SIMT_FN std::uint32_t take_any(std::uint32_t seed) const {
     SIMT_ROLLED
-    for (std::uint32_t row = 1;; seed = simt::scramble(seed + 1)) {
-      std::uint32_t span = 0;
-      if (row < rows()) {
-        const std::uint32_t vacant = vacant_rows(row, rows());
-        row += vacant != 0 ? simt::lowest_bit(vacant) + 1 : batch_rows;
-        if (vacant == 0) continue;
-        span = span_at(row - 1);
-      } else {
-        span = heap_.pool.pick(seed);
-        if (span == SpanSet::none) return no_span;
-      }
+    for (std::uint32_t row = 0;; ++row) {
+      const std::uint32_t span =
+          row < rows() ? span_at(row) : heap_.pool.pick(simt::scramble(seed + row));
+      if (span == SpanSet::none) return no_span;
       if (heap_.pool.take(span)) return span;
     }
   }
 
-  /// Reuse is several times slower than a new span. But the last quarter of the heap is kept for
-  /// classes that have no freed blocks, so that survivors cannot spread over all of it.
+  /// Whether survivors of this class hold half of the first two rows.
+  [[nodiscard]] SIMT_FN bool is_littered() const {
+    const std::uint32_t* offers = heap_.offered(size_class_.index).words;
+    return simt::count_bits(simt::load(offers + word_at(0))) +
+               simt::count_bits(simt::load(offers + word_at(rows() > 1 ? 1 : 0))) >=
+           32;
+  }
+
+  /// Reuse is several times slower than a new span, and in a busy heap many spans are partly free
+  /// only on their way to being empty. So it waits until survivors are clearly spreading, or until
+  /// the last quarter of the heap, which is kept for classes that have no freed blocks.
   [[nodiscard]] SIMT_FN bool should_reuse(std::uint32_t seed) const {
-    if (simt::count_bits(simt::load(heap_.pool.words + word_at(rows() * 3 / 4))) >= 16)
-      return false;
+    const std::uint32_t last_quarter = simt::load(heap_.pool.words + word_at(rows() * 3 / 4));
+    if (!is_littered() && simt::count_bits(last_quarter) >= 16) return false;
     SIMT_ROLLED
     for (;;) {
       const std::uint32_t span = heap_.offered(size_class_.index).pick(seed);

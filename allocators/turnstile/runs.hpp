@@ -39,7 +39,12 @@ class Runs {
   SIMT_FN void free(std::uint64_t offset) const {
     const auto first = static_cast<std::uint32_t>(offset >> page_shift());
     const std::uint32_t length = heap_.run_lengths[first];
-    // That read must be over before the next owner writes its own length.
+    // A span's next claimants acquire through its state, so the caller's release must reach each.
+    SIMT_ROLLED
+    for (std::uint32_t span = first / span_pages + 1; span * span_pages < first + length; ++span) {
+      simt::fetch_add(heap_.state(span), 0);
+    }
+    // Those additions, and the read of the length, come before the pages' next owner.
     simt::fence<simt::release>();
     give_back(first, first + length);
     simt::fetch_sub(heap_.run_pages, length);

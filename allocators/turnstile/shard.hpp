@@ -90,7 +90,7 @@ class Shard {
  private:
   static constexpr unsigned span_bits = 20;
 
-  /// What an entry is for, above its span. Plus one, so that zeroed memory has nothing published.
+  /// What an entry is for, above its span. Plus one, so that a new heap has nothing published.
   SIMT_FN static std::uint32_t tag(std::uint32_t sequence) { return (sequence + 1) << span_bits; }
 
   [[nodiscard]] SIMT_FN std::uint64_t* counter() const {

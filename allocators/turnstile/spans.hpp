@@ -42,7 +42,7 @@ SIMT_FN void lower_count(const Layout& heap, std::uint32_t span, std::uint32_t b
 }
 
 /// Stops keeping a span for its ticket holders, who may still win blocks in it like anybody else.
-/// Any number of threads may do this at once; when any of them returns, it has been done.
+/// Any number of threads may do this at once.
 SIMT_FN void revoke(const Layout& heap, std::uint32_t span) {
   SpanState state{simt::load(heap.state(span))};
   while (state.granules() != 0 && !state.revoked()) {
@@ -70,7 +70,7 @@ SIMT_FN SpanState withdraw(const Layout& heap, SpanSet set, std::uint32_t span, 
 }
 
 /// The last resort before null: empty open spans go to the pool, and the rest are offered. Threads
-/// that come here together share the work, and none leaves before it is all done.
+/// that come here together share the work, and each stays until the set is empty.
 SIMT_FN void revoke_all(const Layout& heap, std::uint32_t seed) {
   // Bounded, because others may open spans as fast as they are revoked.
   SIMT_ROLLED

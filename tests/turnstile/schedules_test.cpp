@@ -100,7 +100,7 @@ TEST(TurnstileSchedules, NoRequestFailsWhileTheCounterWraps) {
     // 170 blocks to a span, which does not divide 2^32.
     constexpr std::size_t size = 48;
     std::uint64_t* counter = subject.layout.counter(turnstile::Classes::of(size), 0);
-    subject.memory().write(counter, std::uint64_t{(~0U - 400) / 170 * 170} << 32);
+    subject.memory().write(counter, std::uint64_t{~0U - 400} / 170 * 170 << 32);
     subject.probe.allocate_all(std::vector(1000, size), {{4}, {64}});
     subject.audit();
     EXPECT_LT(subject.memory().read(counter) >> 32, 1'000'000U) << "the counter has not wrapped";
@@ -115,6 +115,19 @@ TEST(TurnstileSchedules, AnOpenerThatNeverReturnsHoldsNobodyUp) {
                          std::uint64_t{1} << 32);
   EXPECT_EQ(subject.probe.allocate(std::vector<std::size_t>(300, 64), {{2}, {64}}), 300U);
   subject.audit();
+}
+
+TEST(TurnstileSchedules, FreesThatNeverClearTheirBitsHoldNobodyUp) {
+  const auto device = simt::open_cpu();
+  Subject subject(*device, 1 << 20, 1);
+  const turnstile::Layout& heap = subject.layout;
+  for (std::uint32_t span = 0; span < heap.spans; ++span) {
+    subject.memory().write(heap.bitmaps + heap.word_of(span, 0), 1U);
+  }
+  EXPECT_EQ(subject.probe.allocate(std::vector<std::size_t>(100, 256), {}), 100U);
+
+  subject.memory().fill(heap.bitmaps, 0xff, sizeof(std::uint32_t) * heap.word_of(heap.spans, 0));
+  EXPECT_EQ(subject.probe.allocate(std::vector<std::size_t>{512}, {}), 0U);
 }
 
 }  // namespace

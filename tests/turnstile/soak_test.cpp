@@ -17,6 +17,8 @@ struct Soak {
   std::uint64_t share_of_requests;  ///< One in this many.
 };
 
+std::ostream& operator<<(std::ostream& out, const Soak& soak) { return out << soak.name; }
+
 class TurnstileSoak : public testing::TestWithParam<Soak> {};
 
 TEST_P(TurnstileSoak, EndsWithNoOverlapAndTheWholeHeap) {
@@ -57,7 +59,7 @@ INSTANTIATE_TEST_SUITE_P(Heaps, TurnstileSoak,
                          testing::Values(Soak{"Classes", std::size_t{512} << 20, 4096, 0.97, 1},
                                          Soak{"ClassesAndRuns", std::size_t{64} << 20, 65536, 0.8,
                                               1000}),
-                         [](const auto& soak) { return soak.param.name; });
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace gpumalloc::test
