@@ -52,7 +52,7 @@ SIMT_FN std::uint32_t claim(const Layout& heap, const SizeClass& size_class, con
     const SpanState after{before.word + SpanState::spend(tickets)};
     if (before.granules() != size_class.granules) found = trouble::wrong_size;
     if (after.reusable(heap.span_granules)) found |= trouble::made_reusable;
-    // For the old owners' writes, released through the bit, the count or the shard.
+    // For the old owners' writes, released through the bit or the count.
     simt::fence<simt::acquire>();
   }
   warp.sync();

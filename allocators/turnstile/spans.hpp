@@ -76,7 +76,7 @@ SIMT_FN void revoke_all(const Layout& heap, std::uint32_t seed) {
   SIMT_ROLLED
   for (std::uint32_t left = 2 * heap.spans; left > 0; --left) {
     const std::uint32_t span = heap.opened.pick(simt::scramble(seed + left));
-    // Pairs with the opener's fence and with the release below: the state is no older than the set.
+    // Pairs with the release below, in the threads that got to other spans first.
     simt::fence<simt::acquire>();
     if (span == SpanSet::none) return;
     revoke(heap, span);

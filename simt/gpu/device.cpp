@@ -72,7 +72,10 @@ dim3 to_dim3(Extent extent) { return {extent.x, extent.y, extent.z}; }
 
 class GpuDevice final : public Device {
  public:
-  explicit GpuDevice(int index) : info_(describe_gpu(index)) {}
+  explicit GpuDevice(int index) : info_(describe_gpu(index)) {
+    // The first use of the gate and the events is slow, and would count against a cold round.
+    time_queued([] {});
+  }
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   Memory& memory() override { return memory_; }
@@ -95,20 +98,25 @@ class GpuDevice final : public Device {
   }
 
   Timing time(const Kernel& kernel, Shape shape, Arguments arguments) override {
+    return time_queued([&] { launch(Stream::main, kernel, shape, arguments); });
+  }
+
+ private:
+  template <class Queue>
+  Timing time_queued(Queue queue) {
     cudaStream_t stream = native(Stream::main);
     gate_.close(stream);
     check(cudaEventRecord(start_.get(), stream), "recording an event");
-    launch(Stream::main, kernel, shape, arguments);
+    queue();
     check(cudaEventRecord(end_.get(), stream), "recording an event");
     gate_.open();
-    synchronize(Stream::main);
+    check(cudaStreamSynchronize(stream), "running a kernel");
 
     float milliseconds = 0;
     check(cudaEventElapsedTime(&milliseconds, start_.get(), end_.get()), "reading events");
     return {static_cast<double>(milliseconds) * 1000, gate_.gave_up()};
   }
 
- private:
   [[nodiscard]] cudaStream_t native(Stream stream) const {
     return streams_.at(static_cast<std::size_t>(stream)).get();
   }
