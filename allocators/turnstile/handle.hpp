@@ -82,7 +82,7 @@ class Handle {
     const auto shard = [&] { return Shard(heap_, size_class()); };
     // Only frees that have stalled with their bits set can make a thread lose this often.
     unsigned patience = 4096;
-    for (bool may_reuse = true; patience > 0; found = trouble::not_claimed) {
+    for (bool may_reuse = true;; found = trouble::not_claimed) {
       if (ticket.span == not_known && ticket.position == 0) {
         ticket.span = Opener(heap_, size_class(), shard(), ticket.number).open_carefully(may_reuse);
       }
@@ -105,9 +105,9 @@ class Handle {
         may_reuse = false;
       }
       if (skips) shard().skip(ticket.number);
-      if (patience > 0) ticket = shard().draw();
+      if (patience == 0) return nullptr;
+      ticket = shard().draw();
     }
-    return nullptr;
   }
 
   Layout heap_;

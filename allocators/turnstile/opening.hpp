@@ -26,7 +26,8 @@ class Opener {
     const bool littered = is_littered();
     std::uint32_t span = span_at(0);
     if (!heap_.pool.take(span)) {
-      if (vacant == 0 || littered) return not_known;
+      if (littered) return decline();
+      if (vacant == 0) return not_known;
       span = span_at(simt::lowest_bit(vacant));
       if (!heap_.pool.take(span)) return not_known;
     }
@@ -39,12 +40,12 @@ class Opener {
     const std::uint32_t seed =
         simt::scramble(number_ << 12 ^ size_class_.index << 5 ^ shard_.index());
     const std::uint32_t span = may_reuse && should_reuse(seed) ? no_span : take_any(seed);
-    if (span != no_span) return open(span);
-    shard_.publish(number_, no_span);
-    return no_span;
+    return span != no_span ? open(span) : decline();
   }
 
  private:
+  static constexpr std::uint32_t rows_at_a_glance = 4;
+
   [[nodiscard]] SIMT_FN std::uint32_t first_word() const {
     return heap_.last_pool_word - shard_.index();
   }
@@ -61,7 +62,6 @@ class Opener {
 
   /// A bit for each of the rows after the first that has this opener's column in the pool.
   [[nodiscard]] SIMT_FN std::uint32_t vacant_rows() const {
-    constexpr std::uint32_t rows_at_a_glance = 4;
     std::uint32_t vacant = 0;
     for (std::uint32_t row = 1; row <= rows_at_a_glance; ++row) {
       const bool in_reach = row < rows() * 3 / 4;
@@ -83,20 +83,22 @@ class Opener {
     }
   }
 
-  /// Whether survivors of this class hold half of the first two rows.
+  /// Whether survivors of this class hold a whole row's worth of the spans in sight. Reuse waits
+  /// for that, since it is several times slower than a new span, and in a busy heap many spans are
+  /// partly free only on their way to being empty.
   [[nodiscard]] SIMT_FN bool is_littered() const {
     const std::uint32_t* offers = heap_.offered(size_class_.index).words;
-    return simt::count_bits(simt::load(offers + word_at(0))) +
-               simt::count_bits(simt::load(offers + word_at(rows() > 1 ? 1 : 0))) >=
-           32;
+    unsigned offered = 0;
+    for (std::uint32_t row = 1; row <= rows_at_a_glance; ++row) {
+      offered += simt::count_bits(row < rows() ? simt::load(offers + word_at(row)) : 0);
+    }
+    return offered >= 32;
   }
 
-  /// Reuse is several times slower than a new span, and in a busy heap many spans are partly free
-  /// only on their way to being empty. So it waits until survivors are clearly spreading, or until
-  /// the last quarter of the heap, which is kept for classes that have no freed blocks.
+  /// The last quarter of the heap is kept for classes that have no freed blocks.
   [[nodiscard]] SIMT_FN bool should_reuse(std::uint32_t seed) const {
-    const std::uint32_t last_quarter = simt::load(heap_.pool.words + word_at(rows() * 3 / 4));
-    if (!is_littered() && simt::count_bits(last_quarter) >= 16) return false;
+    if (simt::count_bits(simt::load(heap_.pool.words + word_at(rows() * 3 / 4))) >= 16)
+      return false;
     SIMT_ROLLED
     for (;;) {
       const std::uint32_t span = heap_.offered(size_class_.index).pick(seed);
@@ -104,6 +106,11 @@ class Opener {
       // An offer with no room has been withdrawn, and is not picked again.
       if (room_in(heap_, size_class_, span) != 0) return true;
     }
+  }
+
+  [[nodiscard]] SIMT_FN std::uint32_t decline() const {
+    shard_.publish(number_, no_span);
+    return no_span;
   }
 
   [[nodiscard]] SIMT_FN std::uint32_t open(std::uint32_t span) const {

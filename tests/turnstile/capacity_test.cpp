@@ -61,7 +61,7 @@ TEST_F(TurnstileCapacity, OneRequestCanHaveNineTenthsOfAnyHeapAfterUse) {
 TEST_F(TurnstileCapacity, SurvivorsDoNotSpreadOverTheHeap) {
   Subject subject(*device_, 4 * mebibyte, 5);
   // Each round fills a span, and keeps one block of it. There are more rounds than spans.
-  for (int round = 0; round < 600; ++round) {
+  for (int round = 0; round < 1000; ++round) {
     subject.probe.allocate_all(std::vector<std::size_t>(32, 256), {{1}, {32}});
     subject.probe.free({subject.probe.live().end() - 31, subject.probe.live().end()}, {{1}, {32}});
   }
