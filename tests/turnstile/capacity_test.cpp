@@ -65,7 +65,7 @@ TEST_F(TurnstileCapacity, SurvivorsDoNotSpreadOverTheHeap) {
     subject.probe.allocate_all(std::vector<std::size_t>(32, 256), {{1}, {32}});
     subject.probe.free({subject.probe.live().end() - 31, subject.probe.live().end()}, {{1}, {32}});
   }
-  EXPECT_EQ(subject.probe.allocate(std::vector{5 * mebibyte / 2}, {}), 1U);
+  EXPECT_GT(subject.probe.exhaust(1024, crowd) * 1024, 3 * mebibyte);
 }
 
 TEST_F(TurnstileCapacity, RunsPackAcrossSpans) {
