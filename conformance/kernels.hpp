@@ -27,6 +27,8 @@ struct Perform {
 
   template <class Client>
   SIMT_FN static void run(Client& client, const bench::Population&, const Args& args) {
+    // A population numbers only the grids of one dimension that workloads launch.
+    client.set_requester(simt::thread_index());
     for (std::uint64_t start = 0; start < args.count; start += simt::thread_count()) {
       if (const std::uint64_t index = start + simt::thread_index(); index < args.count) {
         Operation& operation = args.operations[index];
