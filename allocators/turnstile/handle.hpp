@@ -75,6 +75,8 @@ class Handle {
 
   /// Carries a ticket on from wherever the fast path left it, and draws more if need be. A retry
   /// means that another thread got ahead or fell behind; none is waited for without limit.
+  // One flat loop, whose shape decides whether malloc spills registers.
+  // NOLINTNEXTLINE(readability-function-cognitive-complexity)
   [[nodiscard]] SIMT_FN void* persist(unsigned class_index, Ticket ticket,
                                       std::uint32_t found) const {
     // Worked out anew at each use, which keeps this loop within the fast path's registers.
