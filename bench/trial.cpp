@@ -119,7 +119,7 @@ simt::Timing Trial::launch(const std::string& phase, std::type_index body, const
   enter_phase(phase);
   const simt::ProfilerRange range(phase);
   const std::array<const void*, 3> arguments{handle(), &population_, args};
-  // The servers run for one phase at a time, so that no allocator work falls between phases.
+  // The servers run for one phase at a time, so that they are gone while blocks are checked.
   if (service_) service_->start();
   const simt::Timing timing = device_.time(kernel(body), shape_, arguments);
   if (service_) service_->stop();

@@ -115,7 +115,7 @@ class Opener {
 
   [[nodiscard]] SIMT_FN std::uint32_t open(std::uint32_t span) const {
     // An addition, because a stale ticket may have raised the count for a moment. Acquire only
-    // waits for it to land, at half the cost of a fence: nobody's safety rests on this order.
+    // waits for it to land, without the cost of a fence: nobody's safety rests on this order.
     simt::fetch_add<simt::acquire>(
         heap_.state(span), SpanState::format(size_class_.granules, shard_.tickets_in(number_)));
     shard_.publish(number_, span);

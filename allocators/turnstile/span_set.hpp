@@ -7,7 +7,7 @@
 
 namespace gpumalloc::turnstile {
 
-/// A bit for each span. Every operation is relaxed; callers fence.
+/// A bit for each span. Every operation but `take` is relaxed; callers fence.
 struct SpanSet {
   /// Words that a search loads together, so that an empty stretch costs one round trip.
   static constexpr std::uint32_t batch_words = 4;

@@ -53,8 +53,8 @@ SIMT_FN void revoke(const Layout& heap, std::uint32_t span) {
   follow_up(heap, span, {0}, state);
 }
 
-/// Withdraws a span from a set that may list too many spans and never too few. Returns the state
-/// after that; if `belongs` accepts it, the span has been put back.
+/// Withdraws a span from a set in which a stale entry is harmless, a lost one not. Returns the
+/// state after that; if `belongs` accepts it, the span has been put back.
 template <class Belongs>
 SIMT_FN SpanState withdraw(const Layout& heap, SpanSet set, std::uint32_t span, Belongs belongs) {
   set.erase(span);
