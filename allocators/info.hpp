@@ -31,6 +31,10 @@ struct AllocatorInfo {
   std::size_t builtin_heap_above = unlimited;
   /// The yardstick: not an allocator, so never checked, and always called directly by each thread.
   bool is_floor = false;
+  /// Of an outside allocator's own code, such as a commit.
+  std::string_view revision;
+  /// It cannot be timed on a new heap, so a round runs first, and its cases have no cold time.
+  bool needs_untimed_round = false;
 
   /// The built-in heap outlives a case, so a process that has used it can serve no other.
   [[nodiscard]] constexpr bool needs_own_process() const { return builtin_heap_above != unlimited; }

@@ -83,48 +83,6 @@ struct Binder {
   }
 };
 
-/// Supplies the defaults for what an allocator leaves out.
-template <Allocator A>
-class HeapOf final : public Heap {
- public:
-  using Handle = decltype(std::declval<const A&>().handle());
-
-  HeapOf(simt::Memory& memory, const HeapConfig& config)
-      : allocator_(memory, config), handle_(allocator_.handle()) {}
-
-  [[nodiscard]] const void* handle() const override { return &handle_; }
-
-  [[nodiscard]] std::span<std::byte> blocks() const override {
-    if constexpr (requires(const A& a) { a.blocks(); }) return allocator_.blocks();
-    return {};
-  }
-
-  [[nodiscard]] std::optional<std::size_t> metadata_bytes() const override {
-    if constexpr (requires(const A& a) { a.metadata_bytes(); }) return allocator_.metadata_bytes();
-    return std::nullopt;
-  }
-
-  [[nodiscard]] std::vector<std::size_t> class_edges() const override {
-    if constexpr (requires(const A& a) { a.class_edges(); }) return allocator_.class_edges();
-    return {};
-  }
-
-  [[nodiscard]] std::uint64_t fallback_requests() const override {
-    if constexpr (requires(const A& a) { a.fallback_requests(); }) {
-      return allocator_.fallback_requests();
-    }
-    return 0;
-  }
-
-  void reset() override {
-    if constexpr (!A::info.reuses_memory) allocator_.reset();
-  }
-
- private:
-  A allocator_;
-  Handle handle_;
-};
-
 /// `Lists` are `Grouped` and `Ungrouped` lists of bodies.
 template <Allocator A, class... Lists>
 Backend make_backend(bool in_default_set) {

@@ -21,6 +21,8 @@ class Rig {
   [[nodiscard]] Heap& heap() const { return *heap_; }
   [[nodiscard]] const WatchedMemory& memory() const { return memory_; }
   [[nodiscard]] Bounds bounds() const;
+  /// The device memory that the backend took.
+  [[nodiscard]] std::size_t footprint() const { return memory_.footprint(); }
 
   /// Finishes deferred work, and returns its time if the backend defers any.
   std::optional<simt::Timing> drain();

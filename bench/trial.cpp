@@ -59,7 +59,7 @@ Trial::Trial(const Case& spec, const Sampling& sampling, simt::Device& device, O
       rig_(device, *spec.backend, make_heap_config(spec, population_)),
       checker_(device, slice_bounds(rig_.bounds(), spec, population_), !is_floor()) {
   set_metric("init_us", seconds(init_time_) * 1e6);
-  set_metric("footprint_bytes", static_cast<double>(rig_.memory().footprint()));
+  set_metric("footprint_bytes", static_cast<double>(rig_.footprint()));
   if (const auto bytes = rig_.heap().metadata_bytes()) {
     set_metric("metadata_bytes", static_cast<double>(*bytes));
   }
