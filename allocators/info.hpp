@@ -15,6 +15,8 @@ inline constexpr std::string_view vendor = "vendor";
 inline constexpr std::string_view reimplementation = "reimplementation";
 inline constexpr std::string_view original = "original";
 inline constexpr std::string_view baseline = "baseline";
+/// Brought in through an adapter: neither written nor vouched for by this project.
+inline constexpr std::string_view external = "external";
 }  // namespace origin
 
 /// What a backend declares about itself.
@@ -35,9 +37,23 @@ struct AllocatorInfo {
   std::string_view revision;
   /// It cannot be timed on a new heap, so a round runs first, and its cases have no cold time.
   bool needs_untimed_round = false;
+  /// An outside allocator that leaves nothing behind, so one process may make it again and again.
+  bool shares_process = false;
 
-  /// The built-in heap outlives a case, so a process that has used it can serve no other.
-  [[nodiscard]] constexpr bool needs_own_process() const { return builtin_heap_above != unlimited; }
+  [[nodiscard]] constexpr bool is_external() const { return origin == origin::external; }
+  [[nodiscard]] constexpr bool uses_builtin_heap() const { return builtin_heap_above != unlimited; }
+  /// Outside code may keep globals that only a new process resets.
+  [[nodiscard]] constexpr bool made_once() const { return is_external() && !shares_process; }
+  /// The built-in heap outlives a case too, so a process that has used it can serve no other.
+  [[nodiscard]] constexpr bool needs_own_process() const {
+    return uses_builtin_heap() || made_once();
+  }
+};
+
+/// Device memory in which blocks may lie.
+struct AddressRange {
+  const void* start = nullptr;
+  std::size_t bytes = 0;
 };
 
 /// What an allocator is told when it is made.
@@ -46,6 +62,8 @@ struct HeapConfig {
   /// For designs that divide the heap beforehand. A general-purpose allocator ignores both.
   std::uint64_t requesters = 1;
   std::size_t largest_request = 0;
+  /// For an allocator that takes its own memory and also runs on the CPU executor.
+  bool on_gpu = true;
 };
 
 }  // namespace gpumalloc

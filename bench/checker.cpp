@@ -88,7 +88,9 @@ Findings Checker::judge(const BlockList* blocks) {
   if (found.first_flaw == Flaw::misaligned) {
     what = "is not aligned to 16 bytes";
   } else if (found.first_flaw == Flaw::out_of_bounds) {
-    what = fmt::format("is outside the heap's {} B of blocks", bounds_.size);
+    what = bounds_.gap_count == 0
+               ? fmt::format("is outside the heap's {} B of blocks", bounds_.size)
+               : fmt::format("is in none of the heap's {} address ranges", bounds_.gap_count + 1);
   } else if (blocks != nullptr) {
     what = name_overlap(device_.memory(), *blocks, found, bounds_);
   }

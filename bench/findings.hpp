@@ -49,16 +49,31 @@ SIMT_FN void* get_counting_nulls(Client& client, Request request, std::size_t si
 
 /// Where blocks may lie.
 struct Bounds {
+  struct Gap {
+    std::uintptr_t start;
+    std::uintptr_t end;
+  };
+
+  /// From the first address range to the end of the last.
   std::uintptr_t start = 0;
   std::size_t size = 0;
   /// Larger blocks may lie wholly elsewhere, in the built-in heap.
   std::size_t elsewhere_above = unlimited;
+  /// What lies between the ranges, in device memory.
+  const Gap* gaps = nullptr;
+  std::size_t gap_count = 0;
 
   [[nodiscard]] SIMT_FN Flaw inspect(Block block) const {
     const auto address = reinterpret_cast<std::uintptr_t>(block.start);
     if (address % granule_bytes != 0) return Flaw::misaligned;
-    const bool inside = block.size <= size && address - start <= size - block.size;
-    const bool outside = address >= start + size || address + block.size <= start;
+    const std::uintptr_t end = address + block.size;
+    bool inside = block.size <= size && address - start <= size - block.size;
+    bool outside = address >= start + size || end <= start;
+    SIMT_ROLLED
+    for (std::size_t index = 0; index < gap_count; ++index) {
+      inside = inside && (address >= gaps[index].end || end <= gaps[index].start);
+      outside = outside || (address >= gaps[index].start && end <= gaps[index].end);
+    }
     return inside || (outside && block.size > elsewhere_above) ? Flaw::none : Flaw::out_of_bounds;
   }
 };

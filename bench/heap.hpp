@@ -23,6 +23,10 @@ class Heap {
   [[nodiscard]] virtual const void* handle() const = 0;
   /// Where blocks may lie, the built-in heap aside.
   [[nodiscard]] virtual std::span<std::byte> blocks() const = 0;
+  /// The same for a heap in any number of pieces. Empty if nobody knows.
+  [[nodiscard]] virtual std::vector<AddressRange> address_ranges() const = 0;
+  /// All that it holds, if that may be more than it took from its `simt::Memory`; else zero.
+  [[nodiscard]] virtual std::size_t footprint_bytes() const = 0;
   [[nodiscard]] virtual std::optional<std::size_t> metadata_bytes() const = 0;
   /// The largest request of each size class.
   [[nodiscard]] virtual std::vector<std::size_t> class_edges() const = 0;
@@ -46,6 +50,23 @@ class HeapOf final : public Heap {
   [[nodiscard]] std::span<std::byte> blocks() const override {
     if constexpr (requires(const A& a) { a.blocks(); }) return allocator_.blocks();
     return {};
+  }
+
+  [[nodiscard]] std::vector<AddressRange> address_ranges() const override {
+    if constexpr (requires(const A& a) { a.address_ranges(); }) {
+      return allocator_.address_ranges();
+    } else {
+      const auto whole = blocks();
+      if (whole.empty()) return {};
+      return {{whole.data(), whole.size()}};
+    }
+  }
+
+  [[nodiscard]] std::size_t footprint_bytes() const override {
+    if constexpr (requires(const A& a) { a.footprint_bytes(); }) {
+      return allocator_.footprint_bytes();
+    }
+    return 0;
   }
 
   [[nodiscard]] std::optional<std::size_t> metadata_bytes() const override {

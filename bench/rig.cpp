@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <stdexcept>
+#include <vector>
 
 #include "bench/measurement.hpp"
 
@@ -10,7 +13,10 @@ namespace gpumalloc::bench {
 
 Rig::Rig(simt::Device& device, const Backend& backend, const HeapConfig& config,
          std::optional<unsigned char> dirt)
-    : device_(device), backend_(backend), memory_(device.memory(), dirt) {
+    : device_(device),
+      backend_(backend),
+      memory_(device.memory(), dirt),
+      heap_bytes_(config.bytes) {
   const AllocatorInfo& info = backend.info;
   if (device.info().executor == simt::Executor::cpu && !info.runs_on_cpu) {
     throw Unsupported(fmt::format("{} does not run on the CPU executor", info.name));
@@ -22,14 +28,44 @@ Rig::Rig(simt::Device& device, const Backend& backend, const HeapConfig& config,
     throw Unsupported(fmt::format("a request may reach {} B, and {}'s largest is {} B",
                                   config.largest_request, info.name, info.largest_request));
   }
-  heap_ = backend.make_heap(memory_, config);
+  HeapConfig placed = config;
+  placed.on_gpu = device.info().executor == simt::Executor::gpu;
+  heap_ = backend.make_heap(memory_, placed);
+  set_bounds();
 }
 
-Bounds Rig::bounds() const {
-  const auto blocks = heap_->blocks();
-  return {reinterpret_cast<std::uintptr_t>(blocks.data()), blocks.size(),
-          backend_.info.builtin_heap_above};
+void Rig::set_bounds() {
+  const AllocatorInfo& info = backend_.info;
+  std::vector<AddressRange> ranges = heap_->address_ranges();
+  address_ranges_ = ranges.size();
+  // Ours must say where their blocks lie, so that a forgotten `blocks()` cannot pass unchecked.
+  bounds_.elsewhere_above = ranges.empty() && info.is_external() ? 0 : info.builtin_heap_above;
+  if (ranges.empty()) return;
+
+  std::ranges::sort(ranges, {}, &AddressRange::start);
+  bounds_.start = reinterpret_cast<std::uintptr_t>(ranges.front().start);
+  std::uintptr_t end = bounds_.start;
+  std::vector<Bounds::Gap> gaps;
+  for (const AddressRange& range : ranges) {
+    const auto start = reinterpret_cast<std::uintptr_t>(range.start);
+    if (start == 0 || start + range.bytes <= start) {
+      throw std::invalid_argument(fmt::format(
+          "{} declares an impossible address range: {} B at {:#x}", info.name, range.bytes, start));
+    }
+    if (start > end) gaps.push_back({end, start});
+    end = std::max(end, start + range.bytes);
+  }
+  bounds_.size = end - bounds_.start;
+  if (gaps.empty()) return;
+  bounds_.gaps = gaps_.emplace(device_.memory(), gaps).data();
+  bounds_.gap_count = gaps.size();
 }
+
+std::size_t Rig::footprint() const {
+  return std::max(memory_.footprint(), heap_->footprint_bytes());
+}
+
+std::size_t Rig::budget() const { return std::max(heap_bytes_, footprint()); }
 
 std::optional<simt::Timing> Rig::drain() {
   if (!backend_.drain) return std::nullopt;

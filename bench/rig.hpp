@@ -20,18 +20,31 @@ class Rig {
 
   [[nodiscard]] Heap& heap() const { return *heap_; }
   [[nodiscard]] const WatchedMemory& memory() const { return memory_; }
-  [[nodiscard]] Bounds bounds() const;
-  /// The device memory that the backend took.
-  [[nodiscard]] std::size_t footprint() const { return memory_.footprint(); }
+  [[nodiscard]] Bounds bounds() const { return bounds_; }
+  /// How many the backend declared.
+  [[nodiscard]] std::size_t address_ranges() const { return address_ranges_; }
+  /// If not, a block may lie anywhere. The other checks still run.
+  [[nodiscard]] bool checks_bounds() const { return address_ranges_ != 0; }
+  /// The device memory that the backend took. The first call may run a kernel, so make it before
+  /// any server starts.
+  [[nodiscard]] std::size_t footprint() const;
+  /// What shares and utilization are of: the heap's size, or the footprint if that is more.
+  [[nodiscard]] std::size_t budget() const;
 
   /// Finishes deferred work, and returns its time if the backend defers any.
   std::optional<simt::Timing> drain();
 
  private:
+  void set_bounds();
+
   simt::Device& device_;
   const Backend& backend_;
   WatchedMemory memory_;
+  std::size_t heap_bytes_;
   std::unique_ptr<Heap> heap_;
+  std::size_t address_ranges_ = 0;
+  std::optional<simt::Buffer<Bounds::Gap>> gaps_;
+  Bounds bounds_;
 };
 
 }  // namespace gpumalloc::bench
