@@ -17,6 +17,12 @@ namespace gpumalloc::simt {
 
 enum class Executor : std::uint8_t { gpu, cpu };
 
+/// The pieces into which a device's SMs can be split. There are none without green contexts.
+struct SmGroups {
+  unsigned count = 0;
+  unsigned size = 0;
+};
+
 struct DeviceInfo {
   Executor executor = Executor::cpu;
   int index = 0;
@@ -25,6 +31,7 @@ struct DeviceInfo {
   std::uint64_t memory_bytes = 0;
   std::string driver;   ///< The CUDA version that the driver supports; empty on the CPU.
   std::string toolkit;  ///< The CUDA version of the build; empty on the CPU.
+  SmGroups sm_groups;
 };
 
 struct Extent {
@@ -58,6 +65,11 @@ struct Kernel {
 enum class Stream : std::uint8_t { main, manager, collector };
 inline constexpr std::size_t stream_count = 3;
 
+constexpr std::size_t index_of(Stream stream) { return static_cast<std::size_t>(stream); }
+
+/// A number of SMs for each stream.
+using SmSplit = std::array<unsigned, stream_count>;
+
 struct KernelResources {
   unsigned registers = 0;
   std::size_t local_bytes = 0;
@@ -65,7 +77,7 @@ struct KernelResources {
 
 struct Timing {
   double microseconds = 0;
-  /// The gate opened before the launch was queued, so the time includes the launch.
+  /// There was no gate, or it opened before the launch was queued.
   bool includes_launch = false;
 };
 
@@ -88,12 +100,25 @@ class Device {
 
   [[nodiscard]] virtual const DeviceInfo& info() const = 0;
   virtual Memory& memory() = 0;
+  /// Host memory that running kernels can reach; see `simt/host_atomic.hpp`.
+  virtual Memory& mapped_memory() = 0;
   /// Restarts the CPU executor's scheduler. A GPU schedules as it likes.
   virtual void set_schedule(const Schedule& schedule) = 0;
+  /// Gives each stream SMs of its own, in whole `sm_groups`, and returns the counts granted. A
+  /// stream that is given none has the whole device. No kernel may be running.
+  virtual SmSplit confine(const SmSplit& wanted) = 0;
+  /// Starts or stops an attached profiler. In between, `time` launches no gate kernel.
+  virtual void set_profiling(bool on) = 0;
+  /// Has the host call `task` over and over while kernels run, until it is replaced by an empty
+  /// one. Beside a GPU it has a thread to itself. It must not throw or use this device.
+  virtual void set_host_task(std::function<void()> task) = 0;
 
   /// Loading is lazy, and deadlocks behind a persistent kernel: load every kernel before one
   /// starts. The CPU executor has no resources to report.
   virtual std::optional<KernelResources> load(const Kernel& kernel) = 0;
+  /// How many blocks can be resident together on the whole device, the same number on each SM that
+  /// has any.
+  virtual unsigned resident_blocks(const Kernel& kernel, Extent block) = 0;
   virtual void launch(Stream stream, const Kernel& kernel, Shape shape, Arguments arguments) = 0;
   virtual void synchronize(Stream stream) = 0;
   /// Runs a kernel in the main stream to its end.

@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "simt/cpu/memory.hpp"
 #include "simt/cpu/scheduler.hpp"
@@ -17,6 +19,7 @@ DeviceInfo describe_host() {
   DeviceInfo info;
   info.name = "CPU executor";
   info.sms = cpu::simulated_sms;
+  info.sm_groups = {cpu::simulated_sms, 1};
   info.memory_bytes = static_cast<std::uint64_t>(pages) * static_cast<std::uint64_t>(page_bytes);
   return info;
 }
@@ -25,8 +28,27 @@ class CpuDevice final : public Device {
  public:
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   Memory& memory() override { return memory_; }
+  Memory& mapped_memory() override { return memory_; }
   void set_schedule(const Schedule& schedule) override { scheduler_.reset(schedule); }
+
+  SmSplit confine(const SmSplit& wanted) override {
+    scheduler_.confine(wanted);
+    return wanted;
+  }
+
+  void set_profiling(bool /*on*/) override {}
+  void set_host_task(std::function<void()> task) override {
+    scheduler_.set_host_task(std::move(task));
+  }
+
   std::optional<KernelResources> load(const Kernel& /*kernel*/) override { return std::nullopt; }
+
+  unsigned resident_blocks(const Kernel& /*kernel*/, Extent block) override {
+    // More would only add fibers that poll.
+    constexpr unsigned most_per_sm = 4;
+    const auto blocks = static_cast<unsigned>(cpu::places.front() / block.count());
+    return blocks < info_.sms ? blocks : std::min(blocks / info_.sms, most_per_sm) * info_.sms;
+  }
 
   void launch(Stream stream, const Kernel& kernel, Shape shape, Arguments arguments) override {
     if (kernel.bind_cpu == nullptr) throw Error("this kernel was built for the GPU alone");

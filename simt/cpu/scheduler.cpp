@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 #include <memory>
+#include <numeric>
 #include <utility>
 
 #include "simt/cpu/deadlock.hpp"
@@ -11,10 +12,6 @@
 
 namespace gpumalloc::simt::cpu {
 namespace {
-
-// 8,192 fibers in all, since Linux limits a process's mappings. Each stream has its own places, so
-// the application cannot crowd the service out.
-constexpr std::array<unsigned, stream_count> places{6144, 1024, 1024};
 
 // One turn for each runnable warp counts as about one trip to a GPU's L2 cache.
 constexpr double pass_ns = 500;
@@ -26,8 +23,6 @@ constexpr double deadlock_ns = 20'000'000;
 constexpr double busy_deadlock_ns = 100 * deadlock_ns;
 
 constexpr std::size_t parking_buckets = 1U << 14;
-
-std::size_t index_of(Stream stream) { return static_cast<std::size_t>(stream); }
 
 }  // namespace
 
@@ -49,6 +44,19 @@ void Scheduler::reset(const Schedule& schedule) {
   now_ = last_progress_ = last_wake_ = 0;
 }
 
+void Scheduler::confine(const SmSplit& split) {
+  if (std::accumulate(split.begin(), split.end(), std::uint64_t{0}) > simulated_sms) {
+    throw Error("the CPU executor has no such split");
+  }
+  split_ = split;
+}
+
+unsigned Scheduler::sm_of(Stream stream, std::uint64_t block) const {
+  const auto own = split_.begin() + static_cast<std::ptrdiff_t>(index_of(stream));
+  if (*own == 0) return static_cast<unsigned>(block % simulated_sms);
+  return std::accumulate(split_.begin(), own, 0U) + static_cast<unsigned>(block % *own);
+}
+
 void Scheduler::submit(Stream stream, Launch launch) {
   const std::uint64_t threads = launch.shape.block.count();
   if (threads == 0 || threads > largest_block || launch.shape.grid.count() == 0) {
@@ -63,6 +71,7 @@ void Scheduler::run_until_idle(Stream stream) {
   try {
     while (!streams_.at(index_of(stream)).empty()) {
       keep_time();
+      if (host_task_ && one_in(static_cast<unsigned>(runnable_.size()) + 1)) host_task_();
       if (!runnable_.empty()) take_turn();
     }
   } catch (...) {
@@ -118,8 +127,7 @@ void Scheduler::start_block(Stream stream, Launch& launch) {
   for (unsigned number = 0; number < size; ++number) {
     Thread& thread = block.threads[number];
     Warp& warp = block.warps[number / warp_size];
-    thread.identity = {index, launch.shape.grid.count(), number, size,
-                       static_cast<unsigned>(index % simulated_sms)};
+    thread.identity = {index, launch.shape.grid.count(), number, size, sm_of(stream, index)};
     thread.warp = &warp;
     warp.block = &block;
     warp.lanes = &thread - number % warp_size;

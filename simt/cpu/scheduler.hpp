@@ -3,9 +3,11 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <list>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "simt/cpu/stack_pool.hpp"
@@ -15,6 +17,10 @@
 namespace gpumalloc::simt::cpu {
 
 inline constexpr unsigned simulated_sms = 8;
+
+/// 8,192 fibers in all, since Linux limits a process's mappings. Each stream has its own places, so
+/// the application cannot crowd the service out.
+inline constexpr std::array<unsigned, stream_count> places{6144, 1024, 1024};
 
 /// Runs kernels as fibers on one host thread. A seeded generator picks a warp, whose ready lanes
 /// each run to their next switch; nothing else decides the order, so a seed replays a run.
@@ -28,6 +34,9 @@ class Scheduler {
   static Scheduler& instance() { return *instance_; }
 
   void reset(const Schedule& schedule);
+  void confine(const SmSplit& split);
+  /// It takes turns with the warps, so that it replays too.
+  void set_host_task(std::function<void()> task) { host_task_ = std::move(task); }
   void submit(Stream stream, Launch launch);
   /// Throws Deadlock, or Error if a kernel misused a collective. Either drops every launch.
   void run_until_idle(Stream stream);
@@ -46,6 +55,7 @@ class Scheduler {
   void changed(const void* address);
 
  private:
+  [[nodiscard]] unsigned sm_of(Stream stream, std::uint64_t block) const;
   void admit_blocks();
   void start_block(Stream stream, Launch& launch);
   void finish_thread(Thread& thread);
@@ -61,6 +71,8 @@ class Scheduler {
   static inline Scheduler* instance_ = nullptr;
 
   Schedule schedule_;
+  SmSplit split_{};
+  std::function<void()> host_task_;
   std::mt19937 generator_;
   StackPool stacks_;
   std::array<std::deque<Launch>, stream_count> streams_;

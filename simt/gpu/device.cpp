@@ -1,31 +1,25 @@
 #include "simt/device.hpp"
 
+#include <cuda_profiler_api.h>
 #include <cuda_runtime_api.h>
 
 #include <array>
 #include <string>
-#include <type_traits>
+#include <thread>
+#include <utility>
 
 #include "simt/gpu/check.hpp"
 #include "simt/gpu/gate.hpp"
+#include "simt/gpu/mapped_memory.hpp"
 #include "simt/gpu/memory.hpp"
+#include "simt/gpu/owned.hpp"
+#include "simt/gpu/partition.hpp"
 
 namespace gpumalloc::simt {
 namespace {
 
 using gpu::check;
-
-struct Destroy {
-  void operator()(cudaStream_t stream) const {
-    gpu::check_quietly(cudaStreamDestroy(stream), "destroying a stream");
-  }
-  void operator()(cudaEvent_t event) const {
-    gpu::check_quietly(cudaEventDestroy(event), "destroying an event");
-  }
-};
-
-template <class Handle>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy>;
+using gpu::Owned;
 
 Owned<cudaStream_t> make_stream() {
   cudaStream_t stream = nullptr;
@@ -65,26 +59,58 @@ DeviceInfo describe_gpu(int index) {
           .sms = static_cast<unsigned>(properties.multiProcessorCount),
           .memory_bytes = properties.totalGlobalMem,
           .driver = version_text(driver),
-          .toolkit = version_text(CUDART_VERSION)};
+          .toolkit = version_text(CUDART_VERSION),
+          .sm_groups = gpu::sm_groups(index)};
 }
 
 dim3 to_dim3(Extent extent) { return {extent.x, extent.y, extent.z}; }
 
 class GpuDevice final : public Device {
  public:
-  explicit GpuDevice(int index) : info_(describe_gpu(index)) {
-    // The first use of the gate and the events is slow, and would count against a cold round.
-    time_queued([] {});
-  }
+  explicit GpuDevice(int index) : info_(describe_gpu(index)) {}
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   Memory& memory() override { return memory_; }
+  Memory& mapped_memory() override { return mapped_memory_; }
   void set_schedule(const Schedule& /*schedule*/) override {}
+
+  SmSplit confine(const SmSplit& wanted) override {
+    confined_ = false;
+    if (wanted == SmSplit{}) return {};
+    // The last one is kept, since one case after another asks for the same.
+    if (!partition_ || partition_->wanted() != wanted) {
+      warm_stream_ = nullptr;
+      partition_.emplace(info_.index, wanted);
+    }
+    confined_ = true;
+    return partition_->granted();
+  }
+
+  void set_profiling(bool on) override {
+    check(on ? cudaProfilerStart() : cudaProfilerStop(), "switching the profiler");
+    profiling_ = on;
+  }
+
+  void set_host_task(std::function<void()> task) override {
+    host_thread_ = {};
+    if (!task) return;
+    host_thread_ = std::jthread([task = std::move(task)](const std::stop_token& stop) {
+      while (!stop.stop_requested()) task();
+    });
+  }
 
   std::optional<KernelResources> load(const Kernel& kernel) override {
     cudaFuncAttributes attributes{};
     check(cudaFuncGetAttributes(&attributes, kernel.gpu_entry), "loading a kernel");
     return KernelResources{static_cast<unsigned>(attributes.numRegs), attributes.localSizeBytes};
+  }
+
+  unsigned resident_blocks(const Kernel& kernel, Extent block) override {
+    int per_sm = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, kernel.gpu_entry,
+                                                        static_cast<int>(block.count()), 0),
+          "asking for a kernel's occupancy");
+    return static_cast<unsigned>(per_sm) * info_.sms;
   }
 
   void launch(Stream stream, const Kernel& kernel, Shape shape, Arguments arguments) override {
@@ -98,6 +124,10 @@ class GpuDevice final : public Device {
   }
 
   Timing time(const Kernel& kernel, Shape shape, Arguments arguments) override {
+    // The first use of the gate and the events is slow, and would count against a cold round.
+    if (std::exchange(warm_stream_, native(Stream::main)) != native(Stream::main)) {
+      time_queued([] {});
+    }
     return time_queued([&] { launch(Stream::main, kernel, shape, arguments); });
   }
 
@@ -105,7 +135,7 @@ class GpuDevice final : public Device {
   template <class Queue>
   Timing time_queued(Queue queue) {
     cudaStream_t stream = native(Stream::main);
-    gate_.close(stream);
+    if (!profiling_) gate_.close(stream);
     check(cudaEventRecord(start_.get(), stream), "recording an event");
     queue();
     check(cudaEventRecord(end_.get(), stream), "recording an event");
@@ -114,20 +144,27 @@ class GpuDevice final : public Device {
 
     float milliseconds = 0;
     check(cudaEventElapsedTime(&milliseconds, start_.get(), end_.get()), "reading events");
-    return {static_cast<double>(milliseconds) * 1000, gate_.gave_up()};
+    return {static_cast<double>(milliseconds) * 1000, profiling_ || gate_.gave_up()};
   }
 
   [[nodiscard]] cudaStream_t native(Stream stream) const {
-    return streams_.at(static_cast<std::size_t>(stream)).get();
+    cudaStream_t confined = confined_ ? partition_->stream(stream) : nullptr;
+    return confined != nullptr ? confined : streams_.at(index_of(stream)).get();
   }
 
   DeviceInfo info_;
   std::array<Owned<cudaStream_t>, stream_count> streams_{make_stream(), make_stream(),
                                                          make_stream()};
+  std::optional<gpu::Partition> partition_;
+  bool confined_ = false;
+  bool profiling_ = false;
+  cudaStream_t warm_stream_ = nullptr;
   Owned<cudaEvent_t> start_ = make_event();
   Owned<cudaEvent_t> end_ = make_event();
   GpuMemory memory_{native(Stream::main)};
+  gpu::MappedMemory mapped_memory_;
   gpu::Gate gate_;
+  std::jthread host_thread_;
 };
 
 }  // namespace
