@@ -1,5 +1,7 @@
-add_library(gpumalloc_bench STATIC checker.cpp rig.cpp statistics.cpp trial.cpp watched_memory.cpp)
-gpumalloc_kernel_sources(gpumalloc_bench checker_kernels.cpp)
+add_library(gpumalloc_bench STATIC
+  checker.cpp placement.cpp rig.cpp rounds.cpp router.cpp run_case.cpp statistics.cpp trial.cpp
+  watched_memory.cpp)
+gpumalloc_kernel_sources(gpumalloc_bench checker_kernels.cpp router_kernels.cpp)
 target_link_libraries(gpumalloc_bench
   PUBLIC gpumalloc_simt
   PRIVATE fmt::fmt-header-only gpumalloc_warnings)

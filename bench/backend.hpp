@@ -25,6 +25,8 @@ struct Backend {
   service::Kernels service;
   /// Finishes the work that a backend defers, if it defers any.
   std::optional<simt::Kernel> drain;
+  /// By body. Each holds the servers too, and takes the grouping as an argument.
+  std::map<std::type_index, simt::Kernel> fused;
 };
 
 }  // namespace gpumalloc::bench

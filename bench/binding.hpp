@@ -8,9 +8,11 @@
 #include "allocators/adaptors/group.hpp"
 #include "allocators/adaptors/per_thread.hpp"
 #include "allocators/concepts.hpp"
+#include "allocators/service/fused.hpp"
 #include "allocators/service/service.hpp"
 #include "bench/backend.hpp"
 #include "bench/population.hpp"
+#include "bench/priming.hpp"
 #include "simt/kernel.hpp"
 
 // Compiles kernel bodies against an allocator's handle, and erases the types. A body has an `Args`
@@ -21,6 +23,10 @@ namespace gpumalloc::bench {
 /// Bodies to bind in every grouping.
 template <class... Bodies>
 struct Grouped {};
+
+/// Bodies to bind in every grouping, and also for the fused launch.
+template <class... Bodies>
+struct Fusable : Grouped<Bodies...> {};
 
 /// Bodies to bind per thread only.
 template <class... Bodies>
@@ -35,9 +41,43 @@ struct Bound {
 
   SIMT_FN static void run(Shared& shared, const H& handle, const Population& population,
                           const typename Body::Args& args) {
+    // A constant offset of zero, which costs no instruction.
+    run_as(shared, handle, population.seen_from(simt::block_in_row()), args);
+  }
+
+  SIMT_FN static void run_as(Shared& shared, const H& handle, const Population& population,
+                             const typename Body::Args& args) {
+    if constexpr (std::same_as<H, service::Client>) handle.sign_in();
     Client client(handle, shared, population.requester<grouping>());
     Body::run(client, population, args);
     client.leave();
+  }
+};
+
+/// A body as the application of a fused kernel. The grouping is chosen at run time, so that the
+/// allocator's code, which is most of such a kernel, is compiled once for all three.
+template <class Body>
+struct AnyGrouping {
+  template <Grouping grouping>
+  using As = Bound<Body, grouping, service::Client>;
+
+  struct Shared {
+    typename As<Grouping::thread>::Shared thread;
+    typename As<Grouping::warp>::Shared warp;
+    typename As<Grouping::block>::Shared block;
+  };
+
+  SIMT_FN static void run(Shared& shared, const service::Client& client, std::uint32_t block,
+                          Grouping grouping, const Population& population,
+                          const typename Body::Args& args) {
+    const Population seen = population.seen_from(block);
+    if (grouping == Grouping::thread) {
+      As<Grouping::thread>::run_as(shared.thread, client, seen, args);
+    } else if (grouping == Grouping::warp) {
+      As<Grouping::warp>::run_as(shared.warp, client, seen, args);
+    } else {
+      As<Grouping::block>::run_as(shared.block, client, seen, args);
+    }
   }
 };
 
@@ -64,7 +104,7 @@ struct Binder {
   }
 
   template <Grouping grouping, class... Bodies>
-  static void add(KernelTable& table) {
+  static void add([[maybe_unused]] KernelTable& table) {
     (table.emplace(KernelTable::key_type{typeid(Bodies), grouping},
                    kernel<Bound<Bodies, grouping, H>, Population, typename Bodies::Args>()),
      ...);
@@ -81,9 +121,21 @@ struct Binder {
     add<Grouping::warp, Bodies...>(table);
     add<Grouping::block, Bodies...>(table);
   }
+
+  template <class List>
+  static void fuse(Backend& /*backend*/, List /*bodies*/) {}
+
+  template <class... Bodies>
+  static void fuse(Backend& backend, Fusable<Bodies...> /*bodies*/) {
+    (backend.fused.emplace(
+         typeid(Bodies),
+         kernel<service::Fused<H, AnyGrouping<Bodies>>, service::Mailboxes, service::Seating,
+                std::uint32_t, Grouping, Population, typename Bodies::Args>()),
+     ...);
+  }
 };
 
-/// `Lists` are `Grouped` and `Ungrouped` lists of bodies.
+/// `Lists` are `Grouped`, `Fusable` and `Ungrouped` lists of bodies.
 template <Allocator A, class... Lists>
 Backend make_backend(bool in_default_set) {
   using H = typename HeapOf<A>::Handle;
@@ -95,6 +147,8 @@ Backend make_backend(bool in_default_set) {
     return std::make_unique<HeapOf<A>>(memory, config);
   };
   (Bind::bind(backend.kernels, Lists{}), ...);
+  (Bind::fuse(backend, Lists{}), ...);
+  if constexpr (A::info.needs_untimed_round) Bind::bind(backend.kernels, Grouped<Priming>{});
   backend.service = {Bind::template kernel<service::Manager<H>, service::Mailboxes>(),
                      Bind::template kernel<service::Collector<H>, service::Mailboxes>(),
                      simt::make_kernel<service::Meet<H>, service::Mailboxes>(),

@@ -26,6 +26,7 @@ enum class OptionKind : std::uint8_t {
   bytes,  ///< A number; `4k` is 4,096.
   sizes,  ///< A SizeRange: `64` or `16-4096`.
   block,  ///< An Extent: `256`, `16x16` or `8x8x4`.
+  word,   ///< Only one of the option's `words`.
 };
 
 /// An axis. Flags, `list`, a record's `params` and a case's identity all derive from these.
@@ -40,9 +41,11 @@ struct Option {
   /// Inclusive limits on a number, on both ends of a size, or on a block's thread count.
   std::uint64_t least = 0;
   std::uint64_t most = 0;
+  /// What may be given in place of a value of its kind.
+  std::vector<std::string_view> words;
 };
 
-using Value = std::variant<std::uint64_t, SizeRange, simt::Extent>;
+using Value = std::variant<std::uint64_t, SizeRange, simt::Extent, std::string>;
 
 /// A value for each of a workload's options, and `seed`.
 using Params = std::map<std::string, Value, std::less<>>;
@@ -52,6 +55,11 @@ T param(const Params& params, const std::string& name) {
   return std::get<T>(params.at(name));
 }
 
+inline Option block_option() {
+  return {"block", 0,   OptionKind::block, "Threads per block, such as 256 or 16x16", "256", "256",
+          1,       1024};
+}
+
 /// The axes of every workload in which a population of threads makes requests.
 inline std::vector<Option> request_options() {
   constexpr std::uint64_t tebibyte = std::uint64_t{1} << 40;
@@ -59,8 +67,7 @@ inline std::vector<Option> request_options() {
       {"size", 's', OptionKind::sizes, "Bytes per thread; 16-4096 is a uniform mix", "64", "64", 0,
        tebibyte},
       {"threads", 't', OptionKind::count, "Threads launched", "100k", "2048", 1, 1U << 30},
-      {"block", 0, OptionKind::block, "Threads per block, such as 256 or 16x16", "256", "256", 1,
-       1024},
+      block_option(),
       {"lanes", 0, OptionKind::count, "Lanes of each warp that take part", "32", "32", 1, 32},
       {"heap", 0, OptionKind::bytes, "The allocator's whole budget, metadata included", "auto",
        "auto", 1U << 20, tebibyte},

@@ -58,6 +58,13 @@ class Population {
 
   // The rest is about the calling thread.
 
+  /// The same population, for a block that stands in for the one with this number.
+  [[nodiscard]] SIMT_FN Population seen_from(std::uint32_t block) const {
+    Population seen = *this;
+    seen.block_offset_ = block - simt::block_in_row();
+    return seen;
+  }
+
   [[nodiscard]] SIMT_FN bool takes_part() const {
     const bool launched = block() * block_size_ + simt::thread_in_block() < threads_;
     const bool lane_is_used = simt::lane() < lanes_;
@@ -80,7 +87,7 @@ class Population {
   }
 
  private:
-  SIMT_FN static std::uint32_t block() { return simt::block_in_row(); }
+  [[nodiscard]] SIMT_FN std::uint32_t block() const { return simt::block_in_row() + block_offset_; }
 
   [[nodiscard]] std::uint32_t members_among(std::uint32_t first_threads) const {
     return first_threads / simt::warp_size * lanes_ +
@@ -92,6 +99,7 @@ class Population {
   std::uint32_t lanes_ = simt::warp_size;
   std::uint32_t members_per_block_ = 1;
   std::uint32_t salt_ = 0;
+  std::uint32_t block_offset_ = 0;
   std::uint64_t smallest_ = 0;
   std::uint64_t choices_ = 1;  ///< At most 2^32.
 };

@@ -14,6 +14,7 @@
 
 namespace gpumalloc::bench {
 
+class Rounds;
 class Trial;
 struct Registry;
 
@@ -24,7 +25,15 @@ struct Workload {
   bool has_floor = false;  ///< The floor is run beside it as a yardstick.
   void (*run)(Trial&) = nullptr;
   KernelTable service_kernels;  ///< Bound to the service's client, which serves every backend.
+  /// In place of `run`, for a workload that has no allocator axis.
+  void (*run_without_allocator)(Rounds&) = nullptr;
+  std::vector<std::string> headline_metrics;  ///< Shown in the table, beside the phases.
+
+  [[nodiscard]] bool uses_allocator() const { return run_without_allocator == nullptr; }
 };
+
+/// What a case of a workload without an allocator has for a backend. It is in no registry.
+const Backend& no_backend();
 
 struct Case {
   const Backend* backend = nullptr;
@@ -33,9 +42,17 @@ struct Case {
   Params params;
 };
 
-/// Throws Unsupported, and simt::Error or one of its kinds.
+/// How a case is run, apart from its sampling.
+struct Conduct {
+  /// For the waits inside kernels: one run of the service, or one call of the host.
+  double patience_seconds = 60;
+  /// One cold and one warm round, with no gate kernel, between the profiler's start and stop.
+  bool profile = false;
+};
+
+/// Throws Unsupported, service::Stalled, and simt::Error or one of its kinds.
 Measurement run_case(const Case& spec, const Sampling& sampling, simt::Device& device,
-                     Observer& observer);
+                     Observer& observer, const Conduct& conduct = {});
 
 struct Verdict {
   enum class Outcome : std::uint8_t { passed, failed, skipped };

@@ -40,12 +40,12 @@ struct AllocFree {
     }
   };
 
-  using Kernels = bench::Grouped<Alloc, Free>;
+  using Kernels = bench::Fusable<Alloc, Free>;
 
   static bench::Workload describe() {
     return {"alloc-free",
             "what N simultaneous requests cost: an alloc kernel, then a free kernel",
-            bench::request_options(),
+            bench::with_placement(bench::request_options(), /*fusable=*/true),
             /*has_floor=*/true,
             &run,
             {}};

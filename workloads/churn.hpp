@@ -6,6 +6,7 @@
 
 #include "bench/binding.hpp"
 #include "bench/trial.hpp"
+#include "bench/work.hpp"
 
 namespace gpumalloc::workloads {
 
@@ -98,19 +99,13 @@ struct Churn {
       return std::uint64_t{step} << 32 | member;
     }
 
-    SIMT_FN static std::uint32_t work(std::uint32_t value, std::uint32_t steps) {
-      // Squaring, because a compiler can fold a chain of multiplications by a constant.
-      for (std::uint32_t step = 0; step < steps; ++step) value = value * value + steps;
-      return value;
-    }
-
     template <class Client>
     SIMT_FN static void* allocate(Client& client, const Plan& plan, std::size_t size,
                                   std::uint32_t& result) {
       const auto request = client.post(size);
-      if (plan.work != 0 && plan.works_while_waiting) result = work(result, plan.work);
+      if (plan.work != 0 && plan.works_while_waiting) result = bench::work(result, plan.work);
       void* block = bench::get_counting_nulls(client, request, size, plan.findings);
-      if (plan.work != 0 && !plan.works_while_waiting) result = work(result, plan.work);
+      if (plan.work != 0 && !plan.works_while_waiting) result = bench::work(result, plan.work);
       return block;
     }
 
@@ -127,7 +122,7 @@ struct Churn {
 
   using Timed = Loop<FirstWord>;
   using Checked = Loop<WholeBlock>;
-  using Kernels = bench::Grouped<Timed, Checked>;
+  using Kernels = bench::Fusable<Timed, Checked>;
 
   static bench::Workload describe() {
     using bench::OptionKind;
@@ -137,11 +132,13 @@ struct Churn {
                      "Blocks that each thread allocates in a round", "32", "32", 1, 1U << 30},
                     {"live", 0, OptionKind::count, "Blocks that each thread holds at once", "1",
                      "1", 1, 1U << 20},
-                    {"work", 0, OptionKind::count, "Dependent multiply-adds in each iteration", "0",
-                     "0", 0, 1U << 30}});
-    return {"churn", "allocate, write, read and free, over and over in one kernel",
-            options, /*has_floor=*/true,
-            &run,    {}};
+                    bench::work_option()});
+    return {"churn",
+            "allocate, write, read and free, over and over in one kernel",
+            bench::with_placement(options, /*fusable=*/true),
+            /*has_floor=*/true,
+            &run,
+            {}};
   }
 
   static void run(bench::Trial& trial) {

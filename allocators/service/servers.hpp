@@ -4,101 +4,147 @@
 
 #include "allocators/adaptors/per_thread.hpp"
 #include "allocators/service/mailboxes.hpp"
+#include "allocators/service/meeting.hpp"
 #include "simt/atomic.hpp"
 #include "simt/wait.hpp"
 #include "simt/warp.hpp"
 
 namespace gpumalloc::service {
 
-/// Waits for all server blocks and for the application's stream, which counts as one more. Kernels
-/// that are made to run one after another never meet, and must find that out.
-SIMT_FN bool meet(const Mailboxes& boxes) {
-  constexpr std::uint64_t patience_ns = 2'000'000'000;
-  Control& control = *boxes.control;
-  const simt::Deadline deadline(patience_ns);
-  // One word decides, so that nobody gives up on a meeting that others have seen take place.
-  for (std::uint32_t seen = simt::fetch_add(&control.arrivals, 1) + 1; seen <= boxes.server_blocks;
-       seen = simt::load(&control.arrivals)) {
-    if (simt::load(&control.stop) != 0) break;
-    if (deadline.passed()) simt::compare_and_swap(&control.arrivals, seen, Control::never_met);
-    simt::pause("the service's other kernels to start", 200);
-  }
-  return simt::load(&control.arrivals) == boxes.server_blocks + 1;
-}
-
+/// The manager's duty. `serve` returns whether a block changed hands.
 struct Allocations {
+  static constexpr Role role = Role::manager;
+
   SIMT_FN static std::uint64_t* words(const Mailboxes& boxes) { return boxes.allocations; }
-  SIMT_FN static std::uint64_t count(const Mailboxes& boxes) {
-    return boxes.requesters * boxes.futures;
-  }
+  SIMT_FN static std::uint64_t* tally(Control& control) { return &control.allocated; }
   SIMT_FN static bool wants_service(std::uint64_t word) { return Mailboxes::is_request(word); }
 
   template <class H>
-  SIMT_FN static void serve(PerThread<H>& heap, const Mailboxes& boxes, std::uint64_t index) {
-    std::uint64_t* word = boxes.allocations + index;
+  SIMT_FN static bool serve(PerThread<H>& heap, const Mailboxes& boxes, std::uint64_t index,
+                            std::uint64_t word) {
     heap.set_requester(index < boxes.requesters ? index : index % boxes.requesters);
+    void* block = heap.malloc(Mailboxes::size_in(word));
     // Release: passes on what malloc acquired from the block's last owner.
-    simt::store<simt::release>(word,
-                               Mailboxes::reply(heap.malloc(Mailboxes::size_in(simt::load(word)))));
+    simt::store<simt::release>(words(boxes) + index * boxes.spacing, Mailboxes::reply(block));
+    return block != nullptr;
   }
 };
 
+/// The collector's duty.
 struct Frees {
+  static constexpr Role role = Role::collector;
+
   SIMT_FN static std::uint64_t* words(const Mailboxes& boxes) { return boxes.frees; }
-  SIMT_FN static std::uint64_t count(const Mailboxes& boxes) { return boxes.requesters; }
+  SIMT_FN static std::uint64_t* tally(Control& control) { return &control.freed; }
   SIMT_FN static bool wants_service(std::uint64_t word) { return word != 0; }
 
   template <class H>
-  SIMT_FN static void serve(PerThread<H>& heap, const Mailboxes& boxes, std::uint64_t index) {
-    std::uint64_t* word = boxes.frees + index;
-    // Acquire: the owner's writes come before the release inside free.
-    heap.free(reinterpret_cast<void*>(simt::load<simt::acquire>(word)));
+  SIMT_FN static bool serve(PerThread<H>& heap, const Mailboxes& boxes, std::uint64_t index,
+                            std::uint64_t word) {
+    // The owner's writes come before the release inside free.
+    simt::fence<simt::acquire>();
+    heap.free(reinterpret_cast<void*>(word));
     // Release: a phase must not end while the free's last atomics are still on their way.
-    simt::store<simt::release>(word, 0);
+    simt::store<simt::release>(words(boxes) + index * boxes.spacing, 0);
+    return true;
   }
 };
 
-/// A persistent kernel. Each thread polls its own share of the mailboxes until told to stop.
-template <Handle H, class Role>
+/// A block's place among the blocks that have the same role.
+struct Crew {
+  std::uint32_t block;
+  std::uint32_t blocks;
+};
+
+/// Each thread polls its own share of the mailboxes until told to stop.
+template <Handle H, class Duty>
 struct Server {
   using Shared = typename PerThread<H>::Shared;
 
+  /// As a persistent kernel of its own.
   SIMT_FN static void run(Shared& shared, const H& handle, const Mailboxes& boxes) {
-    PerThread<H> heap(handle, shared, 0);
-    bool running = simt::any_in_block(simt::thread_in_block() == 0 && meet(boxes));
+    if (!simt::any_in_block(simt::thread_in_block() == 0 && meet(boxes))) return;
+    work(shared, handle, boxes,
+         {simt::block_in_row(), static_cast<std::uint32_t>(simt::block_count())});
+  }
+
+  SIMT_FN static void work(Shared& shared, const H& handle, const Mailboxes& boxes, Crew crew) {
+    boxes.census.sign(Duty::role);
+    const Share share = share_of(crew, boxes);
     const auto warp = simt::Lanes::whole_warp();
-    while (running) {
-      const bool stop = warp.leads() && simt::load(&boxes.control->stop) != 0;
-      if (!poll(heap, boxes, warp)) simt::pause("a client's request");
+    // Only hooks make a block keep step; otherwise a slow request holds up its own warp alone.
+    if (!HasBlockHooks<H> && warp.ballot(share.first < boxes.count()) == 0) return;
+
+    PerThread<H> heap(handle, shared, 0);
+    const simt::Deadline deadline(boxes.patience_ns);
+    std::uint64_t served = 0;
+    // The pass after the stop is seen drains the frees that nobody waited for.
+    for (std::uint32_t pass = 0, stopped = 0;; ++pass) {
+      if (!poll(heap, boxes, share, warp, served)) simt::pause("a client's request");
       heap.checkpoint();
-      // Only hooks make a block keep step; otherwise a slow request holds up its own warp alone.
-      running = HasBlockHooks<H> ? !simt::any_in_block(stop) : warp.ballot(stop) == 0;
+      if (stopped != 0) break;
+      // Not on every pass, since all servers read this one word.
+      if (pass % 8 != 7) continue;
+      const bool leads = HasBlockHooks<H> ? simt::thread_in_block() == 0 : warp.leads();
+      if (leads && deadline.passed()) boxes.control->give_up();
+      const bool stop = leads && simt::load(&boxes.control->stop) != 0;
+      stopped = HasBlockHooks<H> ? simt::any_in_block(stop) : warp.ballot(stop);
+      if (stopped == 0) continue;
+      // Whatever was posted before the stop is visible to every lane's last pass.
+      simt::fence<simt::acquire>();
+      HasBlockHooks<H> ? simt::sync_block() : warp.sync();
     }
     heap.leave();
+    const std::uint64_t by_warp = warp.sums(served).total;
+    if (warp.leads() && by_warp != 0) simt::fetch_add(Duty::tally(*boxes.control), by_warp);
   }
 
  private:
+  /// The mailboxes `first`, `first + stride` and so on.
+  struct Share {
+    std::uint64_t first;
+    std::uint32_t stride;
+  };
+
+  /// Warps are dealt across the blocks, so that even a few requesters keep every SM at work.
+  SIMT_FN static Share share_of(Crew crew, const Mailboxes& boxes) {
+    const unsigned width = simt::min(simt::block_size(), simt::warp_size);
+    const unsigned whole_warps = simt::block_size() / width;
+    const std::uint32_t stride = whole_warps * crew.blocks * width;
+    if (simt::warp_in_block() >= whole_warps) return {boxes.count(), stride};
+    return {(simt::warp_in_block() * crew.blocks + crew.block) * width + simt::lane(), stride};
+  }
+
   /// One pass. Returns whether the warp found work.
-  SIMT_FN static bool poll(PerThread<H>& heap, const Mailboxes& boxes, simt::Lanes warp) {
+  SIMT_FN static bool poll(PerThread<H>& heap, const Mailboxes& boxes, Share share,
+                           simt::Lanes warp, std::uint64_t& served) {
     // Loads in flight together, so that a sparse pass is not one round trip for each mailbox.
     constexpr unsigned batch = 8;
-    const std::uint64_t stride = simt::thread_count();
+    const auto read = [&](std::uint64_t index) {
+      return index < boxes.count() ? simt::load(Duty::words(boxes) + index * boxes.spacing) : 0;
+    };
     bool found = false;
-    for (std::uint64_t start = 0; start < Role::count(boxes); start += batch * stride) {
-      const std::uint64_t first = start + simt::thread_index();
+    for (std::uint64_t start = 0; start < boxes.count(); start += batch * share.stride) {
+      const std::uint64_t first = start + share.first;
       std::uint64_t words[batch];
-      for (unsigned step = 0; step < batch; ++step) {
-        const std::uint64_t index = first + step * stride;
-        words[step] = index < Role::count(boxes) ? simt::load(Role::words(boxes) + index) : 0;
-      }
+      for (unsigned step = 0; step < batch; ++step) words[step] = read(first + step * share.stride);
       std::uint32_t waiting = 0;
-      for (unsigned step = 0; step < batch; ++step) {
-        waiting |= Role::wants_service(words[step]) ? 1U << step : 0;
+      std::uint64_t next_word = 0;
+      for (unsigned step = batch; step-- > 0;) {
+        if (!Duty::wants_service(words[step])) continue;
+        waiting |= 1U << step;
+        next_word = words[step];
       }
       // The vote keeps the lanes together, so that the allocator can aggregate them.
-      for (; warp.ballot(waiting != 0) != 0; waiting &= waiting - 1) {
+      while (warp.ballot(waiting != 0) != 0) {
         found = true;
-        if (waiting != 0) Role::serve(heap, boxes, first + simt::lowest_bit(waiting) * stride);
+        if (waiting == 0) continue;
+        const std::uint64_t index = first + simt::lowest_bit(waiting) * share.stride;
+        const std::uint64_t word = next_word;
+        waiting &= waiting - 1;
+        // Read again behind this request, since the allocator needs the batch's registers.
+        if (waiting != 0) next_word = read(first + simt::lowest_bit(waiting) * share.stride);
+        served += Duty::serve(heap, boxes, index, word) ? 1 : 0;
       }
     }
     return found;

@@ -24,6 +24,7 @@ add_library(gpumalloc_driver STATIC
   report/results_tables.cpp
   report/table.cpp
   supervision/channel.cpp
+  supervision/job_runner.cpp
   supervision/phase_board.cpp
   supervision/protocol.cpp
   supervision/supervisor.cpp

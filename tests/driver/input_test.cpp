@@ -168,7 +168,8 @@ TEST(Cases, AnAxisThatAWorkloadLacksMakesNoDuplicates) {
   EXPECT_FALSE(all[0].params.contains("iterations"));
   EXPECT_EQ(bench::param(all[3].params, "iterations"), 3);
 
-  EXPECT_EQ(Grid(fake_registry(), {{"iterations", "2"}}).unused_flags(), Words{"--iterations"});
+  EXPECT_EQ(Grid(fake_registry(), {{"iterations", "2"}}).notices(),
+            Words{"--iterations is ignored: none of these workloads has it"});
   EXPECT_THAT(complaint([] { cases({{"iterations", "many"}}); }), HasSubstr("--iterations"));
 }
 

@@ -36,10 +36,11 @@ std::string limits_of(const AllocatorInfo& info) {
     limits.push_back("requests up to " + bytes_text(info.largest_request));
   }
   limits.push_back("heap from " + bytes_text(info.smallest_heap));
-  if (info.needs_own_process() && info.builtin_heap_above > 0) {
+  if (info.uses_builtin_heap() && info.builtin_heap_above > 0) {
     limits.push_back("built-in heap above " + bytes_text(info.builtin_heap_above));
   }
   if (!info.reuses_memory) limits.emplace_back("never reuses");
+  if (info.needs_untimed_round) limits.emplace_back("no cold round");
   if (!info.runs_on_cpu) limits.emplace_back("GPU only");
   return join(limits, ", ");
 }
@@ -51,6 +52,8 @@ Table backends_table(const bench::Registry& registry) {
     const AllocatorInfo& info = backend.info;
     table.rows.push_back(
         {std::string(info.name), std::string(info.origin), std::string(info.description)});
+    if (!info.revision.empty())
+      table.rows.push_back({"", "", formatted("revision {}", info.revision)});
     table.rows.push_back({"", "", "limits: " + limits_of(info)});
     if (backend.in_default_set) defaults.emplace_back(info.name);
   }

@@ -36,11 +36,11 @@ Run describe_run(const RunCommand& command, const simt::DeviceInfo& device) {
 
 void give_notices(const RunCommand& command, const Grid& grid) {
   if (command.jobs.quiet) return;
-  for (const std::string& flag : grid.unused_flags()) {
-    notify(formatted("{} is ignored: none of these workloads has it", flag));
-  }
-  if (!command.sampling.samples &&
-      command.sampling.max_seconds >= command.jobs.supervision.timeout_seconds) {
+  for (const std::string& notice : grid.notices()) notify(notice);
+  if (command.jobs.supervision.profile) {
+    if (command.sampling.samples) notify("--samples is ignored: --profile takes one");
+  } else if (!command.sampling.samples &&
+             command.sampling.max_seconds >= command.jobs.supervision.timeout_seconds) {
     notify("--timeout is not above --max-time, so a case that is merely noisy will time out");
   }
 }
@@ -74,9 +74,11 @@ void measure(const RunCommand& command, std::span<const bench::Case> cases, Supe
 }  // namespace
 
 int execute(const bench::Registry& registry, const RunCommand& command) {
-  const Grid grid(registry, command.axes.empty() ? default_comparison() : command.axes);
+  const bool profile = command.jobs.supervision.profile;
+  const Grid grid(registry, command.axes.empty() ? default_comparison() : command.axes, profile);
   const Outputs outputs(command.outputs);
-  defer_interrupts();
+  // A case in this process could not notice a deferred one.
+  if (!profile) defer_interrupts();
   Supervisor supervisor(registry, command.jobs.supervision);
   const std::vector<bench::Case> cases = grid.cases(supervisor.device(), command.jobs.seed);
   // Only now, so that bad input gets one line.

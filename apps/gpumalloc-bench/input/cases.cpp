@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
+#include <set>
+#include <tuple>
 #include <utility>
 
 #include "apps/gpumalloc-bench/input/names.hpp"
 #include "apps/gpumalloc-bench/input/values.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
+#include "bench/placement.hpp"
 
 namespace gpumalloc::driver {
 namespace {
@@ -54,6 +58,52 @@ std::vector<bench::Params> extend(const std::vector<bench::Params>& partials, st
   return extended;
 }
 
+bool only_for_service(const bench::Option& option) {
+  return std::ranges::count(bench::service_options, option.name) > 0;
+}
+
+bool environment_serialises_kernels() {
+  const auto number = [](const char* name) {
+    const char* text = std::getenv(name);
+    return text != nullptr ? std::strtol(text, nullptr, 10) : 0;
+  };
+  return number("CUDA_LAUNCH_BLOCKING") != 0 || number("CUDA_DEVICE_MAX_CONNECTIONS") == 1;
+}
+
+/// Gathers cases without repeats, each behind the floor that it is compared with.
+class Lineup {
+ public:
+  explicit Lineup(const bench::Backend* floor) : floor_(floor) {}
+
+  void add(const bench::Case& spec, const bench::Params& floor_params) {
+    if (!seen_.emplace(spec.backend, spec.mode, spec.params).second) return;
+    const auto [entry, is_new] = group_of_.try_emplace(floor_params, groups_.size());
+    if (is_new) groups_.emplace_back();
+    if (is_new && floor_ != nullptr) {
+      groups_.back().push_back({floor_, spec.workload, &bench::modes.front(), floor_params});
+    }
+    if (spec.backend != floor_) groups_[entry->second].push_back(spec);
+  }
+
+  void append_to(std::vector<bench::Case>& all) const {
+    for (const auto& group : groups_) all.insert(all.end(), group.begin(), group.end());
+  }
+
+ private:
+  const bench::Backend* floor_;
+  std::set<std::tuple<const bench::Backend*, const bench::Mode*, bench::Params>> seen_;
+  std::map<bench::Params, std::size_t> group_of_;
+  std::vector<std::vector<bench::Case>> groups_;
+};
+
+/// The floor has as many threads as the case, and is confined only by an `--app-sms` in figures.
+bench::Params floor_params(const bench::Params& setting, const bench::Case& spec,
+                           const simt::DeviceInfo& device) {
+  bench::Params params = bench::resolve_placement(setting, bench::Route::direct, device);
+  if (params.erase("blocks-per-sm") > 0) params["threads"] = spec.params.at("threads");
+  return params;
+}
+
 }  // namespace
 
 Axes default_comparison() {
@@ -88,8 +138,9 @@ std::vector<const bench::Backend*> find_backends(const bench::Registry& registry
   return backends;
 }
 
-Grid::Grid(const bench::Registry& registry, Axes axes)
+Grid::Grid(const bench::Registry& registry, Axes axes, bool profiling)
     : axes_(std::move(axes)),
+      profiling_(profiling),
       workloads_(choose(axes_, "workload", registry.workloads)),
       modes_(choose(axes_, "mode", bench::modes)) {
   for (const bench::Backend& backend : registry.backends) {
@@ -97,7 +148,6 @@ Grid::Grid(const bench::Registry& registry, Axes axes)
     if (backend.in_default_set) backends_.push_back(&backend);
   }
   if (axes_.contains("allocator")) backends_ = find_backends(registry, axes_.at("allocator"));
-  std::erase(backends_, floor_);
 
   for (const bench::Option& any : all_options(registry)) {
     if (!axes_.contains(any.name)) continue;
@@ -108,14 +158,49 @@ Grid::Grid(const bench::Registry& registry, Axes axes)
       check_values(*own);
       used = true;
     }
-    if (used) continue;
-    check_values(any);
-    unused_flags_.push_back(flag_of(any));
+    if (!used) check_values(any);
+    if (!used) {
+      notices_.push_back(flag_of(any) + " is ignored: none of these workloads has it");
+    } else if (only_for_service(any) && !uses_service()) {
+      notices_.push_back(flag_of(any) + " is ignored: none of these modes uses the service");
+    }
+  }
+  if (axes_.contains("allocator") &&
+      std::ranges::none_of(workloads_, &bench::Workload::uses_allocator)) {
+    notices_.emplace_back("--allocator is ignored: none of these workloads has it");
+  }
+  check_placement();
+}
+
+bool Grid::uses_service() const {
+  return std::ranges::any_of(
+      modes_, [](const bench::Mode* mode) { return mode->route != bench::Route::direct; });
+}
+
+bool Grid::lists(const std::string& axis, std::string_view word) const {
+  return axes_.contains(axis) &&
+         std::ranges::any_of(split(axes_.at(axis), ','),
+                             [&](std::string_view item) { return lower_case(item) == word; });
+}
+
+void Grid::check_placement() const {
+  std::vector<std::string> rests;
+  for (const std::string axis : {"manager-sms", "collector-sms", "app-sms"}) {
+    const bool by_default = axis == "app-sms" && !axes_.contains(axis);
+    if (by_default || lists(axis, "rest")) rests.push_back("--" + axis);
+  }
+  if (rests.size() > 1) {
+    throw UsageError(join(rests, ", "), "only one may be rest, which is the default of --app-sms");
+  }
+  if (axes_.contains("threads") && axes_.contains("blocks-per-sm") &&
+      !lists("blocks-per-sm", "none")) {
+    throw UsageError("--threads, --blocks-per-sm", "each sets the number of threads; give one");
   }
 }
 
 std::vector<bench::Case> Grid::cases(const simt::DeviceInfo& device, std::uint64_t seed) const {
   check_count(device);
+  const bool together = !profiling_ && !environment_serialises_kernels();
   std::vector<bench::Case> all;
   for (const bench::Workload* workload : workloads_) {
     const std::vector<bench::Case> group = contenders(*workload);
@@ -124,9 +209,19 @@ std::vector<bench::Case> Grid::cases(const simt::DeviceInfo& device, std::uint64
     for (const bench::Option& option : workload->options) {
       settings = extend(settings, option.name, values_of(option, device));
     }
-    for (const bench::Params& params : settings) {
-      for (const bench::Case& contender : group) all.emplace_back(contender).params = params;
+    Lineup lineup(floor_of(*workload));
+    for (const bench::Params& setting : settings) {
+      for (bench::Case spec : group) {
+        spec.params = bench::resolve_placement(setting, spec.mode->route, device, together);
+        lineup.add(spec, floor_params(setting, spec, device));
+      }
     }
+    lineup.append_to(all);
+  }
+  if (profiling_ && all.size() != 1) {
+    throw UsageError("--profile", formatted("takes one case, and these options make {}; name one "
+                                            "allocator, and one value of each axis",
+                                            all.size()));
   }
   return all;
 }
@@ -137,6 +232,7 @@ std::vector<bench::Value> Grid::values_of(const bench::Option& option,
       device.executor == simt::Executor::gpu ? option.gpu_default : option.cpu_default;
   if (const auto given = axes_.find(option.name); given != axes_.end()) list = given->second;
   std::vector<bench::Value> values = parse_values(option, list, automatic_heap(device));
+  if (only_for_service(option) && !uses_service()) values.resize(1);
 
   if (option.name == heap_option) {
     const std::uint64_t largest = std::get<std::uint64_t>(std::ranges::max(values));
@@ -148,14 +244,20 @@ std::vector<bench::Value> Grid::values_of(const bench::Option& option,
   return values;
 }
 
+const bench::Backend* Grid::floor_of(const bench::Workload& workload) const {
+  return workload.has_floor && !profiling_ ? floor_ : nullptr;
+}
+
 /// The cases that run for each setting of the workload's options, as yet without params.
 std::vector<bench::Case> Grid::contenders(const bench::Workload& workload) const {
   std::vector<bench::Case> group;
-  if (floor_ != nullptr && workload.has_floor) {
-    group.push_back({floor_, &workload, &bench::modes.front(), {}});
-  }
-  for (const bench::Backend* backend : backends_) {
-    for (const bench::Mode* mode : modes_) group.push_back({backend, &workload, mode, {}});
+  for (const bench::Backend* backend :
+       workload.uses_allocator() ? backends_ : std::vector{&bench::no_backend()}) {
+    if (backend != floor_) {
+      for (const bench::Mode* mode : modes_) group.push_back({backend, &workload, mode, {}});
+    } else if (workload.has_floor) {
+      group.push_back({floor_, &workload, &bench::modes.front(), {}});
+    }
   }
   return group;
 }
@@ -167,11 +269,17 @@ void Grid::check_values(const bench::Option& option) const {
 void Grid::check_count(const simt::DeviceInfo& device) const {
   double total = 0;  // A product of axes can overflow any integer.
   for (const bench::Workload* workload : workloads_) {
-    auto count = static_cast<double>(contenders(*workload).size());
+    double settings = 1;
+    double splits = 1;
     for (const bench::Option& option : workload->options) {
-      count *= static_cast<double>(values_of(option, device).size());
+      (only_for_service(option) ? splits : settings) *=
+          static_cast<double>(values_of(option, device).size());
     }
-    total += count;
+    if (floor_of(*workload) != nullptr) total += settings;
+    for (const bench::Case& spec : contenders(*workload)) {
+      if (spec.backend == floor_of(*workload)) continue;
+      total += spec.mode->route == bench::Route::direct ? settings : settings * splits;
+    }
   }
   if (total == 0) throw UsageError("--allocator", "names nothing that runs in these workloads");
   if (total <= most_cases) return;
@@ -184,11 +292,15 @@ void Grid::check_count(const simt::DeviceInfo& device) const {
 }
 
 std::string case_arguments(const bench::Case& spec) {
-  std::string arguments =
-      formatted("-a {} -w {} -m {}", spec.backend->info.name, spec.workload->name, spec.mode->name);
+  std::string arguments = formatted("-w {} -m {}", spec.workload->name, spec.mode->name);
+  if (spec.workload->uses_allocator()) {
+    arguments = formatted("-a {} {}", spec.backend->info.name, arguments);
+  }
   for (const bench::Option& option : spec.workload->options) {
-    const bench::Value& value = spec.params.find(option.name)->second;
-    arguments += formatted(" {} {}", flag_of(option), value_text(value));
+    const auto given = spec.params.find(option.name);
+    if (given == spec.params.end()) continue;
+    if (option.name == "threads" && spec.params.contains("blocks-per-sm")) continue;
+    arguments += formatted(" {} {}", flag_of(option), value_text(given->second));
   }
   return arguments + formatted(" --seed {}", bench::param(spec.params, "seed"));
 }

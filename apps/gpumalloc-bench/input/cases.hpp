@@ -28,30 +28,36 @@ std::vector<const bench::Backend*> find_backends(const bench::Registry& registry
 /// A product of axes. It points into the registry.
 class Grid {
  public:
-  /// Throws UsageError for all that is wrong whatever the device, which is slow to open.
-  Grid(const bench::Registry& registry, Axes axes);
+  /// Throws UsageError for all that is wrong whatever the device, which is slow to open. With
+  /// `profiling` it must be one case, and no floor is added.
+  Grid(const bench::Registry& registry, Axes axes, bool profiling = false);
 
-  /// Cases with the same workload and params are adjacent, and their floor comes first. Throws
+  /// Cases that are compared with one floor are adjacent, and the floor comes first. Throws
   /// UsageError for a heap beyond the device, no cases, or too many.
   [[nodiscard]] std::vector<bench::Case> cases(const simt::DeviceInfo& device,
                                                std::uint64_t seed) const;
 
-  /// Options that were given, and that none of the chosen workloads has.
-  [[nodiscard]] const std::vector<std::string>& unused_flags() const { return unused_flags_; }
+  /// About options that were given, and that shape none of the cases.
+  [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
 
  private:
   [[nodiscard]] std::vector<bench::Value> values_of(const bench::Option& option,
                                                     const simt::DeviceInfo& device) const;
   [[nodiscard]] std::vector<bench::Case> contenders(const bench::Workload& workload) const;
+  [[nodiscard]] const bench::Backend* floor_of(const bench::Workload& workload) const;
+  [[nodiscard]] bool uses_service() const;
+  [[nodiscard]] bool lists(const std::string& axis, std::string_view word) const;
+  void check_placement() const;
   void check_values(const bench::Option& option) const;
   void check_count(const simt::DeviceInfo& device) const;
 
   Axes axes_;
+  bool profiling_;
   const bench::Backend* floor_ = nullptr;
   std::vector<const bench::Backend*> backends_;
   std::vector<const bench::Workload*> workloads_;
   std::vector<const bench::Mode*> modes_;
-  std::vector<std::string> unused_flags_;
+  std::vector<std::string> notices_;
 };
 
 /// The options that run this case alone.

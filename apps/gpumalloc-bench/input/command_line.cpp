@@ -189,6 +189,8 @@ Command parse_run(const bench::Registry& registry, std::span<const std::string> 
   add_sampling_options(parser, run.sampling);
   add_output_options(parser, run.outputs);
   parser.flag("--dry-run", "List the cases, and run none", run.dry_run);
+  parser.flag("--profile", "Run one case in this process for Nsight: one cold and one warm round",
+              run.jobs.supervision.profile);
   parser.flag("--quiet", "Show no progress and no notices", run.jobs.quiet);
   add_axes(parser, registry, run.axes);
   return parser.parse(arguments, run);

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <numeric>
 #include <set>
 #include <system_error>
 
+#include "apps/gpumalloc-bench/input/names.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
@@ -118,7 +120,9 @@ class AxisReader {
 
   void read(std::string_view item) {
     if (item.empty()) throw UsageError(flag_, "a value is empty");
-    if (item.find(':') != std::string_view::npos) {
+    if (option_.kind == OptionKind::word || (!option_.words.empty() && starts_as_word(item))) {
+      add(std::string(option_.words.at(find_name(flag_, item, option_.words))));
+    } else if (item.find(':') != std::string_view::npos) {
       read_series(item);
     } else if (option_.kind == OptionKind::block) {
       add(block(item));
@@ -134,6 +138,10 @@ class AxisReader {
  private:
   [[noreturn]] void refuse(std::string_view item, std::string_view cause) const {
     throw UsageError(flag_, formatted("'{}' {}", item, cause));
+  }
+
+  static bool starts_as_word(std::string_view item) {
+    return std::isalpha(static_cast<unsigned char>(item.front())) != 0;
   }
 
   [[nodiscard]] std::uint64_t number(std::string_view text) const {
@@ -243,6 +251,7 @@ std::vector<bench::Value> parse_axis(const bench::Option& option, std::string_vi
 }
 
 std::string value_text(const bench::Value& value) {
+  if (const auto* word = std::get_if<std::string>(&value)) return *word;
   if (const auto* range = std::get_if<bench::SizeRange>(&value)) {
     if (range->smallest == range->largest) return std::to_string(range->largest);
     return formatted("{}-{}", range->smallest, range->largest);

@@ -82,6 +82,7 @@ Row row_of(const Record& record, const simt::DeviceInfo& device) {
   row.section = Section::metrics;
   for (const auto& [name, value] : record.metrics) row.number(name, std::optional(value));
   row.section = Section::device;
+  if (record.adapter) row.text("revision", record.adapter->revision);
   row.text("executor", executor_name(device.executor));
   row.text("device", device.name);
   row.text("note", device.executor == simt::Executor::cpu ? cpu_warning : "");

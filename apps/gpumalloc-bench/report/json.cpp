@@ -82,6 +82,11 @@ Json json_of(const Record& record) {
   out["run"] = record.run;
   out["allocator"] = record.allocator;
   out["origin"] = record.origin;
+  if (record.adapter) {
+    set_if_known(out["adapter"], "revision", record.adapter->revision);
+    out["adapter"]["smallest_heap"] = record.adapter->smallest_heap;
+    out["adapter"]["untimed_round"] = record.adapter->untimed_round;
+  }
   out["workload"] = record.workload;
   out["mode"] = record.mode;
   for (const auto& [name, value] : record.params) {
@@ -109,11 +114,13 @@ Json json_of(const bench::Backend& backend) {
   out["name"] = info.name;
   out["description"] = info.description;
   out["origin"] = info.origin;
+  set_if_known(out, "revision", std::string(info.revision));
   out["default"] = backend.in_default_set;
   set_if_limited(out, "largest_request", info.largest_request);
   out["smallest_heap"] = info.smallest_heap;
   out["reuses_memory"] = info.reuses_memory;
   out["runs_on_cpu"] = info.runs_on_cpu;
+  if (info.needs_untimed_round) out["untimed_round"] = true;
   set_if_limited(out, "builtin_heap_above", info.builtin_heap_above);
   return out;
 }
@@ -126,15 +133,18 @@ Json json_of(const bench::Mode& mode) {
 }
 
 Json json_of(const bench::Option& option) {
-  constexpr std::array kinds{"count", "bytes", "sizes", "block"};
+  constexpr std::array kinds{"count", "bytes", "sizes", "block", "word"};
   Json out;
   out["name"] = option.name;
   out["kind"] = kinds.at(static_cast<std::size_t>(option.kind));
   out["help"] = option.help;
   out["gpu_default"] = option.gpu_default;
   out["cpu_default"] = option.cpu_default;
-  out["least"] = option.least;
-  out["most"] = option.most;
+  if (option.kind != bench::OptionKind::word) {
+    out["least"] = option.least;
+    out["most"] = option.most;
+  }
+  if (!option.words.empty()) out["words"] = option.words;
   return out;
 }
 
@@ -142,6 +152,7 @@ Json json_of(const bench::Workload& workload) {
   Json out;
   out["name"] = workload.name;
   out["description"] = workload.description;
+  out["uses_allocator"] = workload.uses_allocator();
   out["options"] = Json::array();
   for (const bench::Option& option : workload.options) out["options"].push_back(json_of(option));
   return out;
@@ -179,7 +190,9 @@ std::string catalogue_json(const bench::Registry& registry,
   out["workloads"] = array_of(registry.workloads);
   out["devices"] = Json::array();
   for (const simt::DeviceInfo& device : devices) {
-    out["devices"].emplace_back(json_of(device))["executor"] = executor_name(device.executor);
+    Json& entry = out["devices"].emplace_back(json_of(device));
+    entry["executor"] = executor_name(device.executor);
+    if (device.sm_groups.count > 0) entry["sm_step"] = device.sm_groups.size;
   }
   return dump(out, 2) + '\n';
 }

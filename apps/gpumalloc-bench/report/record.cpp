@@ -9,9 +9,6 @@
 namespace gpumalloc::driver {
 namespace {
 
-// Deferred work, which the floor never has.
-constexpr std::string_view drain_phase = "drain";
-
 std::optional<double> per_second(double served, double microseconds) {
   if (served <= 0 || microseconds <= 0) return std::nullopt;
   return served / microseconds * 1e6;
@@ -29,16 +26,20 @@ PhaseRecord summarize_phase(bench::Phase phase) {
   return record;
 }
 
-std::string exhaustion_message(const bench::Measurement& measurement, const bench::Params& params) {
+std::string exhaustion_message(const bench::Measurement& measurement, const Record& record) {
   std::string message =
       formatted("{} of {} requests got null", measurement.failed, measurement.requests);
-  if (!params.contains("heap")) return message;
-  const double percent =
-      100 * measurement.bytes_asked / static_cast<double>(bench::param(params, "heap"));
+  if (record.param("heap") == nullptr) return message;
+  const auto heap = static_cast<double>(std::get<std::uint64_t>(*record.param("heap")));
+  const auto footprint = record.metrics.find("footprint_bytes");
+  const bool took_more =
+      record.adapter && footprint != record.metrics.end() && footprint->second > heap;
+  const double percent = 100 * measurement.bytes_asked / (took_more ? footprint->second : heap);
   // A small share matters most, since it shows a limit other than the heap's size.
   const std::string share =
       percent < 100 ? formatted("{:.3g}", percent) : formatted("{:.0f}", percent);
-  return formatted("{}; the case asks for {}% of the heap", message, share);
+  return formatted("{}; the case asks for {}% of {}", message, share,
+                   took_more ? "what the backend took" : "the heap");
 }
 
 void drop_times(Record& record) {
@@ -49,7 +50,7 @@ void drop_times(Record& record) {
   std::erase_if(record.series, is_time);
 }
 
-void add_measurement(Record& record, bench::Measurement measurement, const bench::Params& params) {
+void add_measurement(Record& record, bench::Measurement measurement) {
   for (const auto& [name, value] : measurement.metrics) record.metrics[name] = value;
   record.series = std::move(measurement.series);
 
@@ -65,7 +66,7 @@ void add_measurement(Record& record, bench::Measurement measurement, const bench
     }
     if (measurement.failed > 0) {
       record.status = Status::exhausted;
-      record.message = exhaustion_message(measurement, params);
+      record.message = exhaustion_message(measurement, record);
     }
   }
   if (!measurement.caveat.empty()) {
@@ -94,6 +95,11 @@ std::optional<double> PhaseRecord::floor_ratio() const {
   return warm.median / *floor_us;
 }
 
+const bench::Value* Record::param(std::string_view name) const {
+  const auto found = std::ranges::find(params, name, &decltype(params)::value_type::first);
+  return found != params.end() ? &found->second : nullptr;
+}
+
 std::optional<double> Record::floor_ratio() const {
   double own = 0;
   double floor = 0;
@@ -109,10 +115,15 @@ Record make_record(const bench::Case& spec, Outcome<bench::Measurement> outcome)
   Record record;
   record.allocator = spec.backend->info.name;
   record.origin = spec.backend->info.origin;
+  if (const AllocatorInfo& info = spec.backend->info; info.is_external()) {
+    record.adapter = {std::string(info.revision), info.smallest_heap, info.needs_untimed_round};
+  }
+  record.headline_metrics = spec.workload->headline_metrics;
   record.workload = spec.workload->name;
   record.mode = spec.mode->name;
   for (const bench::Option& option : spec.workload->options) {
-    record.params.emplace_back(option.name, spec.params.at(std::string(option.name)));
+    const auto given = spec.params.find(option.name);
+    if (given != spec.params.end()) record.params.emplace_back(*given);
   }
   record.params.emplace_back("seed", spec.params.at("seed"));
   record.metrics = std::move(outcome.metrics);
@@ -121,7 +132,7 @@ Record make_record(const bench::Case& spec, Outcome<bench::Measurement> outcome)
     record.status = status_of(*failure);
     record.message = failure->message;
   } else {
-    add_measurement(record, std::get<bench::Measurement>(std::move(outcome.result)), spec.params);
+    add_measurement(record, std::get<bench::Measurement>(std::move(outcome.result)));
   }
   record.metrics["wall_s"] = outcome.wall_seconds;
   std::erase_if(record.metrics, [](const auto& metric) { return !std::isfinite(metric.second); });
@@ -130,7 +141,11 @@ Record make_record(const bench::Case& spec, Outcome<bench::Measurement> outcome)
 
 void compare_with_floor(Record& record, const Record& floor) {
   if (record.status != Status::ok || floor.status != Status::ok) return;
-  if (record.workload != floor.workload || record.params != floor.params) return;
+  const auto is_shared = [&](const auto& entry) {
+    const bench::Value* own = record.param(entry.first);
+    return own != nullptr && *own == entry.second;
+  };
+  if (record.workload != floor.workload || !std::ranges::all_of(floor.params, is_shared)) return;
   for (PhaseRecord& phase : record.phases) {
     const auto same = std::ranges::find(floor.phases, phase.name, &PhaseRecord::name);
     if (same != floor.phases.end() && phase.name != drain_phase) phase.floor_us = same->warm.median;

@@ -22,6 +22,9 @@ std::string_view status_name(Status status);
 bool is_failure(Status status);
 Status status_of(const Failure& failure);
 
+/// Deferred work, which runs once, and which the floor never has.
+inline constexpr std::string_view drain_phase = "drain";
+
 struct PhaseRecord {
   std::string name;
   std::optional<double> cold_us;
@@ -41,13 +44,21 @@ struct Counts {
   std::uint64_t fallback = 0;
 };
 
+/// What the adapter of an outside allocator declares.
+struct Adapter {
+  std::string revision;  ///< May be empty.
+  std::size_t smallest_heap = 0;
+  bool untimed_round = false;
+};
+
 struct Record {
   std::size_t run = 0;
   std::string allocator;
   std::string origin;
+  std::optional<Adapter> adapter;
   std::string workload;
   std::string mode;
-  /// The workload's options in their order, and `seed`.
+  /// The workload's options that shape the case, in their order, and `seed`.
   std::vector<std::pair<std::string, bench::Value>> params;
   Status status = Status::ok;
   std::string message;
@@ -55,7 +66,10 @@ struct Record {
   std::vector<PhaseRecord> phases;
   std::map<std::string, double> metrics;
   std::map<std::string, std::vector<double>> series;
+  std::vector<std::string> headline_metrics;  ///< For the table.
 
+  /// Null if the case has no such param.
+  [[nodiscard]] const bench::Value* param(std::string_view name) const;
   [[nodiscard]] bool used_fallback() const { return counts && counts->fallback > 0; }
   /// Of the sums over the phases that the floor also has.
   [[nodiscard]] std::optional<double> floor_ratio() const;
@@ -83,7 +97,8 @@ inline constexpr std::string_view cpu_warning =
 /// Gives the case its status and its statistics.
 Record make_record(const bench::Case& spec, Outcome<bench::Measurement> outcome);
 
-/// Does nothing unless both are `ok`, with the same workload and params.
+/// Does nothing unless both are `ok`, with the same workload, and the record has every one of the
+/// floor's params.
 void compare_with_floor(Record& record, const Record& floor);
 
 }  // namespace gpumalloc::driver

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -43,11 +44,11 @@ std::optional<double> cold_total(const Record& record) {
   return total;
 }
 
-/// The worst of the phases that are sampled in every round, which are those with a cold time.
+/// The worst of the phases that are sampled in every round.
 std::string noise_text(const Record& record) {
   std::optional<double> worst;
   for (const PhaseRecord& phase : record.phases) {
-    if (!phase.cold_us) continue;
+    if (phase.name == drain_phase) continue;
     if (!phase.warm.noise) return std::string(not_measured);
     worst = std::max(worst.value_or(0), *phase.warm.noise);
   }
@@ -58,7 +59,43 @@ bool is_reimplementation(const Record* record) {
   return record->origin == origin::reimplementation;
 }
 
-/// Lays out records that share a run and a workload, and so the names of their params.
+/// Every param of any record, in the order that the records agree on.
+std::vector<std::string> param_names(const Records& records) {
+  std::vector<std::string> names;
+  for (const Record* record : records) {
+    std::ptrdiff_t next = 0;
+    for (const auto& param : record->params) {
+      auto place = std::ranges::find(names, param.first);
+      if (place == names.end()) place = names.insert(names.begin() + next, param.first);
+      next = place - names.begin() + 1;
+    }
+  }
+  return names;
+}
+
+/// How one param is spread over a table's records.
+struct Spread {
+  Spread(const Records& records, const std::string& name) {
+    for (const Record* record : records) {
+      const bench::Value* value = record->param(name);
+      (value != nullptr ? modes_with : modes_without).insert(record->mode);
+      if (value != nullptr) values.insert(*value);
+    }
+  }
+
+  /// Whether a row's mode is enough to tell the value.
+  [[nodiscard]] bool follows_mode() const {
+    return values.size() == 1 && std::ranges::none_of(modes_with, [&](const std::string& mode) {
+             return modes_without.contains(mode);
+           });
+  }
+
+  std::set<bench::Value> values;
+  std::set<std::string> modes_with;
+  std::set<std::string> modes_without;
+};
+
+/// Lays out records that share a run and a workload.
 class TableBuilder {
  public:
   TableBuilder(const Records& records, const simt::DeviceInfo& device) {
@@ -74,17 +111,22 @@ class TableBuilder {
   void find_variables(const Records& records, const simt::DeviceInfo& device) {
     const Record& first = *records.front();
     std::vector<std::string> constants;
-    for (std::size_t i = 0; i < first.params.size(); ++i) {
-      const auto& [name, value] = first.params[i];
-      const auto differs = [&](const Record* other) {
-        return other->params.at(i) != first.params[i];
-      };
-      if (std::ranges::any_of(records, differs)) {
-        variables_.emplace_back(i, name);
+    std::map<std::vector<std::string>, std::vector<std::string>> constants_by_modes;
+    for (const std::string& name : param_names(records)) {
+      const Spread spread(records, name);
+      const std::string text = formatted("{} {}", name, param_text(name, *spread.values.begin()));
+      if (!spread.follows_mode()) {
+        variables_.push_back(name);
+      } else if (spread.modes_without.empty()) {
+        constants.push_back(text);
       } else {
-        constants.push_back(formatted("{} {}", name, param_text(name, value)));
+        constants_by_modes[{spread.modes_with.begin(), spread.modes_with.end()}].push_back(text);
       }
     }
+    for (const auto& [modes, texts] : constants_by_modes) {
+      table_.notes.push_back(formatted("In {}: {}.", join(modes, ", "), join(texts, ", ")));
+    }
+    metrics_ = first.headline_metrics;
     table_.title = formatted("{} on {}: {}", first.workload, device.name, join(constants, ", "));
 
     for (const Record* record : records) {
@@ -96,10 +138,11 @@ class TableBuilder {
 
   void add_columns() {
     std::vector<Table::Column>& columns = table_.columns;
-    for (const auto& [index, name] : variables_) columns.push_back({name, Table::Align::right});
+    for (const std::string& name : variables_) columns.push_back({name, Table::Align::right});
     for (const char* heading : {"allocator", "mode", "status"}) columns.push_back({heading});
     for (const std::string& phase : phases_)
       columns.push_back({phase + " µs", Table::Align::right});
+    for (const std::string& metric : metrics_) columns.push_back({metric, Table::Align::right});
     for (const char* heading : {"× floor", "noise", "cold µs"}) {
       columns.push_back({heading, Table::Align::right});
     }
@@ -121,8 +164,9 @@ class TableBuilder {
   void add_row(const Record& record) {
     std::vector<std::string> row;
     row.reserve(table_.columns.size());
-    for (const auto& [index, name] : variables_) {
-      row.push_back(param_text(name, record.params.at(index).second));
+    for (const std::string& name : variables_) {
+      const bench::Value* value = record.param(name);
+      row.push_back(value != nullptr ? param_text(name, *value) : std::string(not_measured));
     }
     row.push_back(formatted("{}{}{}", record.allocator,
                             is_reimplementation(&record) ? reimplementation_mark : "",
@@ -130,6 +174,10 @@ class TableBuilder {
     row.push_back(record.mode);
     row.push_back(formatted("{}{}", status_name(record.status), footnote(record.message)));
     for (const std::string& phase : phases_) row.push_back(number_text(median_of(record, phase)));
+    for (const std::string& metric : metrics_) {
+      const auto found = record.metrics.find(metric);
+      row.push_back(found != record.metrics.end() ? number_text(found->second) : number_text({}));
+    }
     row.push_back(number_text(record.floor_ratio()));
     row.push_back(noise_text(record));
     row.push_back(number_text(cold_total(record)));
@@ -144,8 +192,9 @@ class TableBuilder {
   }
 
   Table table_;
-  std::vector<std::pair<std::size_t, std::string>> variables_;  ///< Index in params, and name.
+  std::vector<std::string> variables_;
   std::vector<std::string> phases_;
+  std::vector<std::string> metrics_;
   std::map<std::string, std::size_t> footnotes_;
 };
 

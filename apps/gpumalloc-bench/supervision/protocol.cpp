@@ -34,13 +34,15 @@ struct adl_serializer<std::variant<Types...>> {
 
 namespace gpumalloc::simt {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, x, y, z)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SmGroups, count, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, executor, index, name, sms, memory_bytes, driver,
-                                   toolkit)
+                                   toolkit, sm_groups)
 }  // namespace gpumalloc::simt
 
 namespace gpumalloc::bench {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeRange, smallest, largest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, samples, max_noise, max_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Conduct, patience_seconds, profile)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Phase, name, cold_us, samples_us, registers, requests_served,
                                    threads_served)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, requests, failed, fallback, bytes_asked, phases,
@@ -51,7 +53,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, outcome, message)
 namespace gpumalloc::driver {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OpenDevice, executor, index)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunCase, backend, workload, mode, params, sampling)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunCase, backend, workload, mode, params, sampling, conduct)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunCheck, backend, check, seed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceOpened, info)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceMissing, reason, gpus_found)

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -20,11 +21,12 @@ struct OpenDevice {
 
 /// Answered by a Measurement or a Failure, after any number of Metrics.
 struct RunCase {
-  std::size_t backend = 0;
+  std::optional<std::size_t> backend;
   std::size_t workload = 0;
   std::size_t mode = 0;
   bench::Params params;
   bench::Sampling sampling;
+  bench::Conduct conduct;
 };
 
 /// Answered by a Verdict or a Failure, after any number of Metrics.

@@ -45,6 +45,7 @@ Failure with_phase(Failure failure, const std::string& phase) {
 Supervisor::Supervisor(const bench::Registry& registry, const Supervision& settings)
     : registry_(registry), timeout_seconds_(settings.timeout_seconds) {
   const Clock::time_point start = Clock::now();
+  if (settings.profile) own_runner_.emplace(registry);
   if (settings.executor != simt::Executor::cpu) {
     if (const auto missing = start_worker({simt::Executor::gpu, settings.device})) {
       if (missing->gpus_found > 0 && std::cmp_greater_equal(settings.device, missing->gpus_found)) {
@@ -55,7 +56,7 @@ Supervisor::Supervisor(const bench::Registry& registry, const Supervision& setti
       why_no_gpu_ = missing->reason;
     }
   }
-  if (!worker_) {
+  if (settings.executor == simt::Executor::cpu || why_no_gpu_) {
     if (const auto missing = start_worker({simt::Executor::cpu, 0})) {
       throw std::runtime_error("cannot start the CPU executor: " + missing->reason);
     }
@@ -70,9 +71,13 @@ void Supervisor::warn_of_fallback() const {
 Outcome<bench::Measurement> Supervisor::run(const bench::Case& spec,
                                             const bench::Sampling& sampling,
                                             const Heartbeat& heartbeat) {
-  const RunCase job{index_in(registry_.backends, spec.backend),
-                    index_in(registry_.workloads, spec.workload), index_in(bench::modes, spec.mode),
-                    spec.params, sampling};
+  RunCase job{std::nullopt,
+              index_in(registry_.workloads, spec.workload),
+              index_in(bench::modes, spec.mode),
+              spec.params,
+              sampling,
+              {timeout_seconds_, own_runner_.has_value()}};
+  if (spec.workload->uses_allocator()) job.backend = index_in(registry_.backends, spec.backend);
   return supervise<bench::Measurement>(job, *spec.backend, heartbeat);
 }
 
@@ -92,14 +97,15 @@ Outcome<Result> Supervisor::supervise(const Request& job, const bench::Backend& 
   Outcome<Result> outcome;
   Reply reply = ask(job, timeout_seconds_, outcome.metrics, heartbeat);
   if (const auto* failure = std::get_if<Failure>(&reply)) {
-    outcome.result = with_phase(*failure, worker_->board().read());
+    outcome.result = worker_ ? with_phase(*failure, worker_->board().read()) : *failure;
   } else {
     outcome.result = std::get<Result>(std::move(reply));
   }
 
   worker_is_spent_ =
-      backend.info.needs_own_process() ||
-      std::visit([](const auto& result) { return spoils_worker(result); }, outcome.result);
+      worker_ &&
+      (backend.info.needs_own_process() ||
+       std::visit([](const auto& result) { return spoils_worker(result); }, outcome.result));
   if (worker_is_spent_) worker_->dismiss();
   outcome.wall_seconds = Seconds(Clock::now() - start).count();
   return outcome;
@@ -107,7 +113,7 @@ Outcome<Result> Supervisor::supervise(const Request& job, const bench::Backend& 
 
 /// Leaves no worker if it fails.
 std::optional<DeviceMissing> Supervisor::start_worker(const OpenDevice& wanted) {
-  worker_ = std::make_unique<WorkerProcess>();
+  if (!own_runner_) worker_ = std::make_unique<WorkerProcess>();
   Metrics none;
   const Reply reply = ask(wanted, seconds_to_open_device, none, {});
   if (const auto* opened = std::get_if<DeviceOpened>(&reply)) {
@@ -130,8 +136,25 @@ void Supervisor::replace_worker() {
   if (missing) throw std::runtime_error("cannot start a new worker: " + missing->reason);
 }
 
+Reply Supervisor::answer_here(const Request& request, Metrics& metrics) {
+  struct Notes final : bench::Observer {
+    void on_phase(std::string_view name) override { phase = name; }
+    void on_metric(std::string_view name, double value) override {
+      metrics[std::string(name)] = value;
+    }
+
+    std::string phase;
+    Metrics metrics;
+  } notes;
+  Reply reply = own_runner_.value().answer(request, notes);
+  metrics = std::move(notes.metrics);
+  if (const auto* failure = std::get_if<Failure>(&reply)) return with_phase(*failure, notes.phase);
+  return reply;
+}
+
 Reply Supervisor::ask(const Request& request, double seconds, Metrics& metrics,
                       const Heartbeat& heartbeat) {
+  if (own_runner_) return answer_here(request, metrics);
   try {
     worker_->board().post("");
     worker_->channel().send(encode(request));

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "apps/gpumalloc-bench/supervision/job_runner.hpp"
 #include "apps/gpumalloc-bench/supervision/outcome.hpp"
 #include "apps/gpumalloc-bench/supervision/protocol.hpp"
 #include "apps/gpumalloc-bench/supervision/settings.hpp"
@@ -16,7 +17,7 @@
 namespace gpumalloc::driver {
 
 /// Runs jobs one at a time in a worker process, so that a fault or a hang costs one job. Only
-/// workers open the device. Any wait may throw Interrupted.
+/// workers open the device, except under `--profile`. Any wait may throw Interrupted.
 class Supervisor {
  public:
   /// Called about ten times a second while a job runs.
@@ -44,6 +45,7 @@ class Supervisor {
                             const Heartbeat& heartbeat);
   std::optional<DeviceMissing> start_worker(const OpenDevice& wanted);
   void replace_worker();
+  Reply answer_here(const Request& request, Metrics& metrics);
   Reply ask(const Request& request, double seconds, Metrics& metrics, const Heartbeat& heartbeat);
   Reply await_reply(double seconds, Metrics& metrics, const Heartbeat& heartbeat);
 
@@ -51,6 +53,7 @@ class Supervisor {
   double timeout_seconds_;
   simt::DeviceInfo device_;
   std::optional<std::string> why_no_gpu_;
+  std::optional<JobRunner> own_runner_;  ///< In place of a worker, under `--profile`.
   std::unique_ptr<WorkerProcess> worker_;
   bool worker_is_spent_ = false;
   /// The first worker's start, which counts towards the first job.

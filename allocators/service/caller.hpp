@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+
+#include "allocators/concepts.hpp"
+#include "simt/host_atomic.hpp"
+#include "simt/thread.hpp"
+#include "simt/wait.hpp"
+
+namespace gpumalloc::service {
+
+struct CallResult {
+  enum class Status : std::uint8_t {
+    ok,
+    unknown_function,
+    threw,
+    no_mailbox,  ///< The caller has none, or all of its futures are outstanding.
+    no_answer,   ///< The host is not serving, or took longer than its patience.
+  };
+
+  Status status = Status::ok;
+  std::uint64_t value = 0;  ///< Zero unless `ok`.
+};
+
+/// A mailbox in host memory. Each word holds half of the argument or result, under a copy of the
+/// header, so that a kernel can read both in one trip over the bus and tell whether they match.
+struct alignas(16) CallBox {
+  /// Below this in the header is a function's number, or without it a status.
+  static constexpr std::uint32_t request_flag = 1U << 31;
+
+  std::uint64_t low;
+  std::uint64_t high;  ///< Written last.
+
+  SIMT_FN static CallBox pack(std::uint32_t header, std::uint64_t value) {
+    const std::uint64_t top = std::uint64_t{header} << 32;
+    return {top | (value & 0xffffffff), top | value >> 32};
+  }
+  SIMT_FN static bool is_request(std::uint64_t word) { return (word >> 32 & request_flag) != 0; }
+  [[nodiscard]] SIMT_FN std::uint32_t code() const { return high >> 32 & ~request_flag; }
+  [[nodiscard]] SIMT_FN std::uint64_t value() const { return high << 32 | (low & 0xffffffff); }
+};
+
+/// A kernel's handle to the host's functions. No two threads may be one requester at a time, and
+/// each must `get` its futures before its kernel ends.
+class Caller {
+ public:
+  struct Future {
+    std::uint32_t bit = 0;  ///< The mailbox it holds, if any.
+  };
+
+  Caller() = default;
+  Caller(CallBox* boxes, std::uint64_t requesters, std::uint32_t futures, std::uint64_t patience_ns)
+      : boxes_(boxes), requesters_(requesters), futures_(futures), patience_ns_(patience_ns) {}
+
+  SIMT_FN void set_requester(std::uint64_t number) { requester_ = number; }
+
+  SIMT_FN Future post(std::uint32_t function, std::uint64_t argument) {
+    const std::uint32_t idle = simt::low_bits(futures_) & ~outstanding_;
+    if (idle == 0 || requester() >= requesters_) return {};
+    const Future future{idle & (0 - idle)};
+    outstanding_ |= future.bit;
+    // A number that does not fit stays an unknown one.
+    const std::uint32_t number = simt::min(function, CallBox::request_flag - 1);
+    const CallBox request = CallBox::pack(CallBox::request_flag | number, argument);
+    simt::store_to_host(&box(future).low, request.low);
+    // Release: the other half, and what we wrote to host memory, come before the function runs.
+    simt::store_to_host<simt::release>(&box(future).high, request.high);
+    return future;
+  }
+
+  /// Once for each future.
+  SIMT_FN CallResult get(Future future) {
+    if (future.bit == 0) return {CallResult::Status::no_mailbox};
+    const simt::Deadline deadline(patience_ns_);
+    for (;;) {
+      // Acquire: what the function wrote comes before our reads.
+      const CallBox reply{simt::load_from_host(&box(future).low),
+                          simt::load_from_host<simt::acquire>(&box(future).high)};
+      if (!CallBox::is_request(reply.low | reply.high)) {
+        outstanding_ &= ~future.bit;
+        return {static_cast<CallResult::Status>(reply.code()), reply.value()};
+      }
+      // The mailbox stays held, lest a late reply be taken for another call's.
+      if (deadline.passed()) return {CallResult::Status::no_answer};
+      simt::pause("the host's reply");
+    }
+  }
+
+  SIMT_FN CallResult call(std::uint32_t function, std::uint64_t argument) {
+    return get(post(function, argument));
+  }
+
+ private:
+  [[nodiscard]] SIMT_FN std::uint64_t requester() const {
+    return requester_ != unnamed_requester ? requester_ : simt::thread_index();
+  }
+
+  [[nodiscard]] SIMT_FN CallBox& box(Future future) const {
+    return boxes_[simt::lowest_bit(future.bit) * requesters_ + requester()];
+  }
+
+  CallBox* boxes_ = nullptr;
+  std::uint64_t requesters_ = 0;
+  std::uint32_t futures_ = 0;
+  std::uint64_t patience_ns_ = 0;
+  std::uint64_t requester_ = unnamed_requester;
+  std::uint32_t outstanding_ = 0;
+};
+
+}  // namespace gpumalloc::service

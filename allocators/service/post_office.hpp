@@ -1,0 +1,100 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+
+#include "allocators/service/census.hpp"
+#include "allocators/service/mailboxes.hpp"
+#include "simt/device.hpp"
+
+namespace gpumalloc::service {
+
+/// The service's blocks and the application's would not run at the same time.
+struct NeverMet : std::runtime_error {
+  NeverMet()
+      : std::runtime_error(
+            "the service's kernels did not run together; unset CUDA_LAUNCH_BLOCKING and "
+            "CUDA_DEVICE_MAX_CONNECTIONS=1, and use no tool that runs kernels one by one") {}
+};
+
+/// Somebody gave up waiting after the start. Requests since then got null, and frees were lost.
+struct Stalled : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Config {
+  std::uint64_t requesters = 1;
+  /// Outstanding allocations for each requester, and as many frees. At most `most_futures`.
+  std::uint32_t futures = 1;
+  simt::Shape servers;  ///< Of the manager in a split launch, and by default of the collector.
+  std::optional<simt::Shape> collectors;
+  /// Neighbouring requesters are in different warps, and would get in each other's way if their
+  /// mailboxes were side by side.
+  bool sparse = false;
+  /// The longest from a start to its stop.
+  std::chrono::duration<double> patience = std::chrono::hours(1);
+};
+
+/// Owns the mailboxes, and the books of every run of the service that uses them.
+class PostOffice {
+ public:
+  PostOffice(simt::Memory& memory, const Config& config)
+      : words_(memory, 2 * words_of_one_kind(config)),
+        control_(memory, 1),
+        census_(memory),
+        boxes_{words_.data(),
+               words_.data() + words_of_one_kind(config),
+               control_.data(),
+               config.requesters,
+               config.futures,
+               static_cast<std::uint32_t>(config.servers.grid.count() +
+                                          config.collectors.value_or(config.servers).grid.count()),
+               spacing(config),
+               static_cast<std::uint64_t>(config.patience.count() * 1e9),
+               census_.sheet()} {
+    words_.zero();
+    memory.write(control_.data(), Control{.stop = 1});
+  }
+
+  [[nodiscard]] const Mailboxes& mailboxes() const { return boxes_; }
+  [[nodiscard]] const Census& census() const { return census_; }
+  /// Blocks that the manager has handed out and the collector has not had back, as of `close`.
+  [[nodiscard]] std::int64_t unfreed() const { return unfreed_; }
+
+  /// Before the servers are launched.
+  void open() { control_.zero(); }
+  [[nodiscard]] bool never_met() const { return control().arrivals >= Control::never_met; }
+
+  /// After they have ended. Throws NeverMet or Stalled.
+  void close() {
+    const Control last = control();
+    unfreed_ += static_cast<std::int64_t>(last.allocated - last.freed);
+    if (last.arrivals >= Control::never_met) throw NeverMet();
+    if (last.stalled != 0) {
+      throw Stalled(
+          "the service was not running, or ran out of patience; start it before its clients, load "
+          "their kernels before that, and allow it enough time");
+    }
+  }
+
+ private:
+  static std::uint32_t spacing(const Config& config) { return config.sparse ? 4 : 1; }
+
+  static std::uint64_t words_of_one_kind(const Config& config) {
+    // Whole cache lines, so that the manager and the collector poll different ones.
+    return simt::round_up(config.requesters * checked_futures(config.futures) * spacing(config),
+                          16);
+  }
+
+  [[nodiscard]] Control control() const { return control_.memory().read(control_.data()); }
+
+  simt::Buffer<std::uint64_t> words_;
+  simt::Buffer<Control> control_;
+  Census census_;
+  Mailboxes boxes_;
+  std::int64_t unfreed_ = 0;
+};
+
+}  // namespace gpumalloc::service

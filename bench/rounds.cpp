@@ -1,0 +1,103 @@
+#include "bench/rounds.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace gpumalloc::bench {
+namespace {
+
+double seconds(std::chrono::steady_clock::duration time) {
+  return std::chrono::duration<double>(time).count();
+}
+
+}  // namespace
+
+Rounds::Rounds(const Case& spec, const Sampling& sampling, const Conduct& conduct,
+               simt::Device& device, Observer& observer)
+    : spec_(spec),
+      sampling_(conduct.profile ? Sampling{.samples = 1} : sampling),
+      conduct_(conduct),
+      device_(device),
+      observer_(observer) {
+  enter_phase("init");
+}
+
+bool Rounds::next() {
+  if (begun_ == 0 && conduct_.profile) device_.set_profiling(true);
+  if (begun_ == 0) cold_start_ = Clock::now();
+  if (begun_ == 1) warm_start_ = Clock::now();
+  if (begun_ > 0 && has_enough_samples()) return false;
+  ++begun_;
+  return true;
+}
+
+bool Rounds::has_enough_samples() const {
+  const std::uint64_t taken = warm_count();
+  // Sorting all the samples after every one would soon cost more than the kernels.
+  std::optional<double> worst_noise;
+  if (!sampling_.samples && taken > 0 && taken % 10 == 0) {
+    worst_noise = 0;
+    for (const Phase& phase : measurement_.phases) {
+      const auto noise = summarize(phase.samples_us).noise;
+      worst_noise = noise && worst_noise ? std::max(noise, worst_noise) : std::nullopt;
+    }
+  }
+  return sampling_.satisfied(taken, worst_noise, seconds(Clock::now() - warm_start_));
+}
+
+void Rounds::enter_phase(const std::string& name) {
+  phase_ = name;
+  observer_.on_phase(name);
+}
+
+Phase& Rounds::count_timing(simt::Timing timing) {
+  ++timings_;
+  timings_with_launch_ += timing.includes_launch ? 1 : 0;
+  const auto known = std::ranges::find(measurement_.phases, phase_, &Phase::name);
+  if (known != measurement_.phases.end()) return *known;
+  return measurement_.phases.emplace_back(Phase{.name = phase_});
+}
+
+void Rounds::record(simt::Timing timing, const simt::Kernel& kernel) {
+  Phase& phase = count_timing(timing);
+  if (!is_cold()) {
+    phase.samples_us.push_back(timing.microseconds);
+    return;
+  }
+  // After an untimed round the heap is no longer new.
+  if (!spec_.backend->info.needs_untimed_round) phase.cold_us = timing.microseconds;
+  if (const auto resources = device_.load(kernel)) phase.registers = resources->registers;
+}
+
+void Rounds::record_once(simt::Timing timing) {
+  count_timing(timing).samples_us = {timing.microseconds};
+}
+
+void Rounds::set_metric(const std::string& name, double value) {
+  measurement_.metrics[name] = value;
+  observer_.on_metric(name, value);
+}
+
+Measurement Rounds::finish() {
+  set_metric("trial_s", seconds(Clock::now() - cold_start_));
+  if (conduct_.profile) {
+    device_.set_profiling(false);
+    add_caveat("profiled: the times include the launch, and whatever a profiler adds");
+  } else if (timings_with_launch_ > 0) {
+    add_caveat(fmt::format("{} of {} times include the launch, which blocked the host",
+                           timings_with_launch_, timings_));
+  }
+  measurement_.caveat = fmt::format("{}", fmt::join(caveats_, "; "));
+  return measurement_;
+}
+
+Measurement Rounds::fail(const std::string& flaw) {
+  if (conduct_.profile) device_.set_profiling(false);
+  measurement_.phases.clear();
+  measurement_.failed_check = fmt::format("{}: {}", phase_, flaw);
+  return measurement_;
+}
+
+}  // namespace gpumalloc::bench

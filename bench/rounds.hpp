@@ -1,0 +1,67 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/measurement.hpp"
+#include "bench/registry.hpp"
+#include "simt/device.hpp"
+
+namespace gpumalloc::bench {
+
+/// The rounds of one case, cold and warm, and the measurement that they fill in. It is all that a
+/// workload without an allocator is given.
+class Rounds {
+ public:
+  Rounds(const Case& spec, const Sampling& sampling, const Conduct& conduct, simt::Device& device,
+         Observer& observer);
+
+  [[nodiscard]] const Case& spec() const { return spec_; }
+  [[nodiscard]] const Conduct& conduct() const { return conduct_; }
+  [[nodiscard]] simt::Device& device() const { return device_; }
+  Measurement& measurement() { return measurement_; }
+
+  /// Says whether to run another. The first is the cold one.
+  bool next();
+  [[nodiscard]] bool is_cold() const { return begun_ == 1; }
+  [[nodiscard]] std::uint64_t warm_count() const { return begun_ - 1; }
+
+  /// Names what a failure from here on is blamed on.
+  void enter_phase(const std::string& name);
+  /// This round's time of the current phase, which `kernel` took.
+  void record(simt::Timing timing, const simt::Kernel& kernel);
+  /// The current phase runs once in the case, and so has one sample and no cold time.
+  void record_once(simt::Timing timing);
+  void set_metric(const std::string& name, double value);
+  void add_caveat(std::string caveat) { caveats_.push_back(std::move(caveat)); }
+
+  Measurement finish();
+  /// `flaw` is what a check of the current phase found.
+  Measurement fail(const std::string& flaw);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  [[nodiscard]] bool has_enough_samples() const;
+  Phase& count_timing(simt::Timing timing);
+
+  const Case& spec_;
+  Sampling sampling_;
+  Conduct conduct_;
+  simt::Device& device_;
+  Observer& observer_;
+
+  Measurement measurement_;
+  std::vector<std::string> caveats_;
+  std::string phase_;
+  std::uint64_t begun_ = 0;
+  std::uint64_t timings_ = 0;
+  std::uint64_t timings_with_launch_ = 0;
+  Clock::time_point cold_start_;
+  Clock::time_point warm_start_;
+};
+
+}  // namespace gpumalloc::bench

@@ -1,0 +1,39 @@
+#include <fmt/format.h>
+
+#include "bench/registry.hpp"
+#include "bench/rounds.hpp"
+#include "bench/trial.hpp"
+#include "simt/range.hpp"
+
+namespace gpumalloc::bench {
+
+const Backend& no_backend() {
+  static const Backend none{
+      .info = {.name = "none", .origin = origin::baseline, .runs_on_cpu = true}};
+  return none;
+}
+
+Measurement run_case(const Case& spec, const Sampling& sampling, simt::Device& device,
+                     Observer& observer, const Conduct& conduct) {
+  // Nsight Compute's filters give a meaning to most punctuation.
+  const simt::ProfilerRange range(
+      fmt::format("{} {} {}", spec.backend->info.name, spec.workload->name, spec.mode->name));
+  device.set_schedule({.seed = param(spec.params, "seed")});
+  Rounds rounds(spec, sampling, conduct, device, observer);
+  try {
+    if (spec.workload->uses_allocator()) {
+      Trial trial(rounds);
+      spec.workload->run(trial);
+      trial.finish();
+    } else {
+      spec.workload->run_without_allocator(rounds);
+    }
+    return rounds.finish();
+  } catch (const CheckFailed& failure) {
+    return rounds.fail(failure.what());
+  } catch (const service::NeverMet& failure) {
+    throw Unsupported(fmt::format("{}; or use --launch fused", failure.what()));
+  }
+}
+
+}  // namespace gpumalloc::bench
