@@ -3,5 +3,6 @@ gpumalloc_add_allocator(ouroboros HEADER allocators/ouroboros.hpp TYPE Ouroboros
 gpumalloc_add_allocator(gpuheap HEADER allocators/gpuheap.hpp TYPE GpuHeap DEFAULT)
 gpumalloc_add_allocator(bump HEADER allocators/bump.hpp TYPE Bump)
 gpumalloc_add_allocator(bump-debr HEADER allocators/bump_debr.hpp TYPE BumpDebr DEFAULT)
+gpumalloc_add_allocator(scatter HEADER allocators/scatter.hpp TYPE Scatter)
 gpumalloc_add_allocator(turnstile HEADER allocators/turnstile.hpp TYPE Turnstile DEFAULT)
 gpumalloc_add_allocator(floor HEADER allocators/floor.hpp TYPE Floor)
