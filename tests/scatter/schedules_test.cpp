@@ -19,7 +19,7 @@ class Race {
       : random_(seed),
         subject_(device, heap_bytes, seed,
                  Geometry{page_bytes, one_of({1U, 2U}), one_of({1U, 64U})}),
-        shape_{{one_of({2U, 4U})}, {one_of({3U, 32U, 40U})}} {
+        shape_{{one_of({2U, 4U})}, {one_of({1U, 3U, 32U, 40U})}} {
     device.set_schedule({.seed = seed,
                          .switch_one_in = one_of({1U, 3U}),
                          .split_one_in = one_of({2U, 16U}),
@@ -41,7 +41,9 @@ class Race {
 
   /// Threads allocate, fill, swap, check and free in one launch. Returns the nulls.
   std::uint64_t barter(std::uint32_t shelves, std::uint32_t largest) {
-    const std::uint64_t nulls = subject_.probe.barter({shelves, 4, largest}, shape_);
+    // Lone threads get the most turns: only among few do pages empty between two atomics.
+    const std::uint32_t iterations = 2 + 256 / shape_.block.x;
+    const std::uint64_t nulls = subject_.probe.barter({shelves, iterations, largest}, shape_);
     subject_.audit();
     return nulls;
   }
