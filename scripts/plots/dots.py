@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from plots import notes, style, text, time_axis, words
-from plots.charts import Chart
+from plots import log_axis, notes, style, text, words
+from plots.chart import Chart
 from plots.page import Cell, Page
 from plots.results import Case
 
@@ -18,7 +18,7 @@ TICK_ROOM = 0.55
 _BACKDROP = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
 
 # Draws a timed case in its row, given the floor's warm time.
-DrawCase = Callable[[Axes, int, Case, float | None], None]
+DrawCase = Callable[[Axes, int, Case, style.Look, float | None], None]
 
 
 def comparison(chart: Chart) -> Figure:
@@ -45,16 +45,16 @@ def _figure(
     own_notes: Sequence[str],
 ) -> Figure:
     backends = chart.backends
-    names = [words.backend(backend) for backend in backends]
+    names = [chart.label(backend) for backend in backends]
     left = max(text.width(name, text.BODY) for name in names) + 0.15
     page = Page(chart, Cell(PANEL_WIDTH, ROW_HEIGHT * (len(names) + 0.3), left, below=0.42))
-    ends = time_axis.limits(times, spare=VALUE_ROOM / page.panel_width)
+    ends = log_axis.limits(times, spare=VALUE_ROOM / page.panel_width)
 
     for slot in page.compose(title, legend, own_notes):
         axes = slot.axes
         axes.set(xscale="log", xlim=ends, ylim=(len(names) - 0.35, -0.65))
         if times:
-            time_axis.mark(axes.xaxis, ends, page.panel_width / TICK_ROOM, max(times))
+            log_axis.mark(axes.xaxis, ends, page.panel_width / TICK_ROOM, max(times))
             axes.set_xlabel("time (log scale)")
         else:
             axes.xaxis.set_visible(False)
@@ -73,22 +73,22 @@ def _figure(
             elif case.warm_us is None:
                 _write_in_row(axes, row, notes.why_no_time(case), notes.status_colour(case))
             else:
-                draw(axes, row, case, floor)
+                draw(axes, row, case, chart.looks[backend], floor)
     return page.figure
 
 
-def _draw_warm(axes: Axes, row: int, case: Case, floor: float | None) -> None:
+def _draw_warm(axes: Axes, row: int, case: Case, look: style.Look, floor: float | None) -> None:
     assert case.warm_us
-    look = style.look(case.backend)
     if floor:
         _stem(axes, row, floor, case.warm_us, look)
     axes.plot(case.warm_us, row, marker=look.marker, color=look.colour, ms=6.5, gid="warm")
     _label(axes, row, case.warm_us, words.duration(case.warm_us) + notes.marks(case))
 
 
-def _draw_cold_and_warm(axes: Axes, row: int, case: Case, _floor: float | None) -> None:
+def _draw_cold_and_warm(
+    axes: Axes, row: int, case: Case, look: style.Look, _floor: float | None
+) -> None:
     assert case.warm_us
-    look = style.look(case.backend)
     label = "no cold"
     if case.cold_us:
         _stem(axes, row, case.warm_us, case.cold_us, look)

@@ -1,87 +1,144 @@
-"""Figures of time against a parameter, with a line for each backend."""
+"""Draws panels of lines, with the cases that have no value in a strip above each."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Generic, Protocol, TypeVar
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from plots import notes, style, text, time_axis, words
-from plots.charts import Chart, Panel
-from plots.page import Cell, Page
-from plots.parameter_axis import PADDING, ParameterAxis
-from plots.results import FLOOR, Backend, Case, Value
+from plots import log_axis, notes, style, text, words
+from plots.chart import Chart, Measure, Panel
+from plots.page import COLUMN_GAP, Cell, Page
+from plots.results import Case
 
-PANEL_WIDTH = 2.35
 PLOT_HEIGHT = 2.3
 STRIP_ROW = 0.16
 TICK_ROOM = 0.22
 STATUS_SIZE = 7.5
+WIDEST_STATUS = 0.72
+
+X = TypeVar("X")
 
 
-def against_parameter(chart: Chart) -> Figure:
-    parameter = chart.kind.value
-    axis = ParameterAxis(parameter, (case.params[parameter] for case in chart.cases))
-    strip_rows = max(len(_backends_without_time(panel)) for panel in chart.panels)
+class HorizontalAxis(Protocol[X]):
+    """Lengths are inches."""
+
+    least_width: float
+    depth: float
+
+    @property
+    def runs(self) -> Sequence[Sequence[X]]:
+        """Every value, in the runs that a line may join."""
+
+    def positions(self, width: float) -> dict[X, float]: ...
+
+    def mark(self, axes: Axes, width: float, starts_row: bool) -> None: ...
+
+
+@dataclass(frozen=True)
+class Series(Generic[X]):
+    label: str
+    look: style.Look
+    # Its place in the legend.
+    rank: tuple[int, ...]
+    cases: Mapping[X, Case]
+    # A baseline is carried across the panel.
+    is_baseline: bool = False
+
+
+def figure(
+    chart: Chart,
+    title: str,
+    axis: HorizontalAxis[X],
+    series_of: Callable[[Panel], list[Series[X]]],
+    own_notes: Sequence[str],
+    series_noun: str,
+) -> Figure:
+    series = [sorted(series_of(panel), key=lambda each: each.rank) for panel in chart.panels]
+    gaps = [
+        [each for each in own if _without_value(each, panel.measure)]
+        for panel, own in zip(chart.panels, series, strict=True)
+    ]
+    strip_rows = max(map(len, gaps))
     strip_height = STRIP_ROW * strip_rows + 0.06 if strip_rows else 0
-    cell = Cell(PANEL_WIDTH + axis.width_apart, PLOT_HEIGHT + strip_height, 0.72, axis.depth)
+    left = 0.87 if any(panel.measure.is_rate for panel in chart.panels) else 0.72
+    gap = left - 0.1 if chart.has_scale_per_backend else COLUMN_GAP
+    cell = Cell(axis.least_width, PLOT_HEIGHT + strip_height, left, axis.depth, gap)
     page = Page(chart, cell)
     places = axis.positions(page.panel_width)
-    statuses, own_notes = _status_labels(chart, axis.closest_spacing(page.panel_width))
-    if axis.width_apart:
-        own_notes.append("Shaded: not on the scale. A range is a uniform mix of sizes.")
-    times = [case.warm_us for case in chart.cases if case.warm_us]
-    ends = time_axis.limits(times, spare=0.05)
-    legend = [_line(backend, [], []) for backend in chart.backends]
+    statuses, status_notes = _status_labels(chart, sorted(places.values()), series_noun)
+    entries = {each.rank: each for own in series for each in own}
+    legend = [_line(entries[rank], [], []) for rank in sorted(entries)]
 
-    for slot in page.compose(f"Warm time against {parameter}", legend, own_notes):
-        axes = slot.axes
+    slots = page.compose(title, legend, [*status_notes, *own_notes])
+    for slot, own, own_gaps in zip(slots, series, gaps, strict=True):
+        axes, measure = slot.axes, slot.panel.measure
         if strip_rows:
             strip = _split_off_strip(axes, strip_height / cell.height, strip_rows)
             strip.set_xlim(0, page.panel_width)
-            _draw_statuses(strip, slot.panel, parameter, places, statuses)
-        axes.set(yscale="log", ylim=ends)
-        time_axis.mark(axes.yaxis, ends, PLOT_HEIGHT / TICK_ROOM, ends[1])
-        axes.tick_params(axis="y", labelleft=slot.starts_row and bool(times))
-        if slot.starts_row:
-            axes.set_ylabel("time (log scale)")
-        axis.mark(axes, page.panel_width)
-        for backend in chart.backends:
-            own = [case for case in slot.panel.cases if case.backend == backend]
-            _draw_backend(axes, {case.params[parameter]: case for case in own}, axis, places)
+            _draw_statuses(strip, own_gaps, measure, places, statuses)
+        _mark_scale(axes, chart, slot.panel, slot.starts_row)
+        axis.mark(axes, page.panel_width, slot.starts_row)
+        for each in own:
+            _draw_series(axes, each, measure, axis.runs, places)
     return page.figure
 
 
-def _line(backend: Backend, places: Sequence[float], times: Sequence[float]) -> Line2D:
-    look = style.look(backend)
+def _mark_scale(axes: Axes, chart: Chart, panel: Panel, starts_row: bool) -> None:
+    measure, own_scale = panel.measure, chart.has_scale_per_backend
+    values = [
+        value
+        for other in chart.panels
+        if not own_scale or other.cases[0].backend == panel.cases[0].backend
+        for case in other.cases
+        if (value := measure.of(case))
+    ]
+    ends = log_axis.limits(values, spare=0.05)
+    axes.set(yscale="log", ylim=ends)
+    spell = words.rate if measure.is_rate else words.duration
+    log_axis.mark(axes.yaxis, ends, PLOT_HEIGHT / TICK_ROOM, ends[1], spell)
+    axes.tick_params(axis="y", labelleft=(starts_row or own_scale) and bool(values))
+    if starts_row:
+        axes.set_ylabel(f"{measure.value} (log scale)")
+
+
+def _line(series: Series[X], places: Sequence[float], values: Sequence[float]) -> Line2D:
     return Line2D(
         places,
-        times,
-        color=look.colour,
-        marker=look.marker,
+        values,
+        color=series.look.colour,
+        marker=series.look.marker,
         markersize=5,
         linewidth=1.3,
-        linestyle="--" if backend.name == FLOOR else "-",
-        label=words.backend(backend),
+        linestyle=series.look.dashes,
+        label=series.label,
     )
 
 
-def _draw_backend(
-    axes: Axes, cases: Mapping[Value, Case], axis: ParameterAxis, places: Mapping[Value, float]
+def _draw_series(
+    axes: Axes,
+    series: Series[X],
+    measure: Measure,
+    runs: Sequence[Sequence[X]],
+    places: Mapping[X, float],
 ) -> None:
-    values = [value for value in places if value in cases]
-    on_scale = [value for value in values if axis.is_on_scale(value)]
-    for run in [on_scale, *([value] for value in values if not axis.is_on_scale(value))]:
-        if run:
-            # NaN breaks the line, which would otherwise suggest a time for the failed case.
-            times = [cases[value].warm_us or math.nan for value in run]
-            axes.add_line(_line(cases[run[0]].backend, [places[value] for value in run], times))
-    for value, case in cases.items():
-        if case.warm_us and notes.marks(case):
-            place = (places[value], case.warm_us)
+    look = series.look
+    for run in runs:
+        if own := [x for x in run if x in series.cases]:
+            # NaN breaks the line, which would otherwise suggest a value for the failed case.
+            values = [measure.of(series.cases[x]) or math.nan for x in own]
+            axes.add_line(_line(series, [places[x] for x in own], values))
+    for x, case in series.cases.items():
+        value = measure.of(case)
+        if value and series.is_baseline:
+            axes.axhline(value, color=look.colour, linewidth=1, zorder=1.5)
+        if value and notes.marks(case):
+            place = (places[x], value)
             # Hollow, and the mark in its colour, to tell it from its neighbours.
-            look = style.look(case.backend)
             axes.plot(*place, marker=look.marker, color=look.colour, mfc="white", ms=5, zorder=3)
             axes.annotate(
                 notes.marks(case),
@@ -93,18 +150,26 @@ def _draw_backend(
             )
 
 
-def _backends_without_time(panel: Panel) -> list[Backend]:
-    backends = {case.backend for case in panel.cases if case.warm_us is None}
-    return sorted(backends, key=style.backend_order)
+def _without_value(series: Series[X], measure: Measure) -> dict[X, Case]:
+    return {x: case for x, case in series.cases.items() if measure.of(case) is None}
 
 
-def _status_labels(chart: Chart, spacing: float) -> tuple[dict[str, str], list[str]]:
+def _status_labels(
+    chart: Chart, places: Sequence[float], series_noun: str
+) -> tuple[dict[str, str], list[str]]:
     """Whole words where they fit and letters where not, and the footnote that explains them."""
-    reasons = sorted({notes.why_no_time(case) for case in chart.cases if case.warm_us is None})
+    reasons = sorted(
+        {
+            notes.why_no_time(case)
+            for panel in chart.panels
+            for case in panel.cases
+            if panel.measure.of(case) is None
+        }
+    )
     if not reasons:
         return {}, []
-    note = "Above a panel: cases that have no time, in a row for each backend"
-    room = min(spacing - 0.04, 3 * PADDING)
+    note = f"Above a panel: cases that have no time, in a row for each {series_noun}"
+    room = min([WIDEST_STATUS, *(right - left - 0.04 for left, right in pairwise(places))])
     if all(text.width(reason, STATUS_SIZE) <= room for reason in reasons):
         return {reason: reason for reason in reasons}, [note + "."]
     letters = {reason: notes.STATUS_LETTERS.get(reason, "?") for reason in reasons}
@@ -113,7 +178,7 @@ def _status_labels(chart: Chart, spacing: float) -> tuple[dict[str, str], list[s
 
 
 def _split_off_strip(axes: Axes, share: float, rows: int) -> Axes:
-    """Takes the top of the panel, off the time scale, for the statuses."""
+    """Takes the top of the panel, off the scale, for the statuses."""
     left, bottom, width, height = axes.get_position().bounds
     axes.set_position((left, bottom, width, height * (1 - share)))
     strip = axes.inset_axes((0, 1.025, 1, share / (1 - share) - 0.025))
@@ -124,27 +189,24 @@ def _split_off_strip(axes: Axes, share: float, rows: int) -> Axes:
 
 def _draw_statuses(
     strip: Axes,
-    panel: Panel,
-    parameter: str,
-    places: Mapping[Value, float],
+    series: Sequence[Series[X]],
+    measure: Measure,
+    places: Mapping[X, float],
     labels: Mapping[str, str],
 ) -> None:
-    for row, backend in enumerate(_backends_without_time(panel)):
-        look = style.look(backend)
+    for row, each in enumerate(series):
+        look = each.look
         strip.axhspan(row - 0.45, row + 0.45, color=look.colour, alpha=0.15, linewidth=0)
         strip.plot(-0.11, row, marker=look.marker, color=look.colour, ms=5, clip_on=False)
-        for case in panel.cases:
-            if case.backend == backend and case.warm_us is None:
-                label = labels[notes.why_no_time(case)]
-                half = text.width(label, STATUS_SIZE) / 2 + 0.02
-                centre = min(max(places[case.params[parameter]], half), strip.get_xlim()[1] - half)
-                colour = notes.status_colour(case)
-                strip.text(
-                    centre,
-                    row,
-                    label,
-                    ha="center",
-                    va="center_baseline",
-                    size=STATUS_SIZE,
-                    color=colour,
-                )
+        for x, case in _without_value(each, measure).items():
+            label = labels[notes.why_no_time(case)]
+            half = text.width(label, STATUS_SIZE) / 2 + 0.02
+            strip.text(
+                min(max(places[x], half), strip.get_xlim()[1] - half),
+                row,
+                label,
+                ha="center",
+                va="center_baseline",
+                size=STATUS_SIZE,
+                color=notes.status_colour(case),
+            )

@@ -1,8 +1,8 @@
 """The marks on cases, and the footnotes that explain them."""
 
 from plots import style, words
-from plots.charts import Chart
-from plots.results import Case
+from plots.chart import Chart, Kind, Measure
+from plots.results import BLOCKS_PER_SM, CALLBACK, UNPLACED, Backend, Case
 
 FALLBACK_MARK = "†"
 CAVEAT_MARK = "‡"
@@ -32,7 +32,7 @@ def status_colour(case: Case) -> str:
 def footnotes(chart: Chart) -> list[str]:
     timed = [case for case in chart.cases if case.warm_us]
     notes = []
-    if timed:
+    if timed and chart.panels[0].measure is Measure.TIME:
         sums = dict.fromkeys(
             words.plain(f"{case.workload}: {' + '.join(case.timed_phases)}", 120)
             for case in timed
@@ -40,18 +40,20 @@ def footnotes(chart: Chart) -> list[str]:
         )
         what = f"the sum of its phases' medians ({'; '.join(sums)})" if sums else "its median"
         notes.append(f"A case's warm time is {what}. Lower is better.")
-    if any(case.is_floor for case in chart.cases):
-        notes.append("The floor is the same work with no allocator, direct and per thread.")
+    if chart.has_scale_per_backend:
+        notes.append("Each backend has a scale of its own.")
+    notes += _about_placement(chart)
     if any(backend.is_reimplementation for backend in chart.backends):
         notes.append(
             f"{words.REIMPLEMENTATION_MARK} An independent reimplementation of the published "
             "design, not its authors' code."
         )
+    notes += [_about_adapter(backend) for backend in chart.backends if backend.is_external]
     if any(case.used_fallback for case in timed):
         notes.append(f"{FALLBACK_MARK} Some requests were served by a fallback heap.")
     caveats = list(
         dict.fromkeys(
-            f"{CAVEAT_MARK} {words.plain(case.backend.name)}: {words.plain(case.message, 300)}"
+            f"{CAVEAT_MARK} {_subject(case)}: {words.plain(case.message, 300)}"
             for case in timed
             if case.message
         )
@@ -59,4 +61,46 @@ def footnotes(chart: Chart) -> list[str]:
     notes += caveats[:MOST_CAVEATS]
     if len(caveats) > MOST_CAVEATS:
         notes.append(f"{CAVEAT_MARK} And {len(caveats) - MOST_CAVEATS} more, in the results file.")
+    return notes
+
+
+def _subject(case: Case) -> str:
+    return words.plain(case.mode if case.workload == CALLBACK else case.backend.name)
+
+
+def _about_adapter(backend: Backend) -> str:
+    revision = f"revision {words.plain(backend.revision, 100)}"
+    return (
+        f"{words.EXTERNAL_MARK} {words.plain(backend.name)}: outside code, run through an adapter; "
+        f"{revision if backend.revision else 'revision not recorded'}."
+        + (" An untimed round ran first, so it has no cold time." * backend.had_untimed_round)
+    )
+
+
+def _about_placement(chart: Chart) -> list[str]:
+    cases = chart.cases
+    placements = {case.placement for case in cases}
+    notes = []
+    if any(case.is_floor for case in cases):
+        where = " It had the whole GPU unless its SMs are named." * (placements != {UNPLACED})
+        notes.append(f"The floor is the same work with no allocator, direct and per thread.{where}")
+    if chart.kind is not Kind.SPLITS and any(each.manager is not None for each in placements):
+        notes.append("The service's SMs are given as application + manager + collector.")
+    if any(each.is_fused for each in placements):
+        notes.append(
+            "Fused: one kernel's blocks take all the roles. Its figures do not stand for a split "
+            "launch, in which each role is a kernel."
+        )
+    threads = {case.params.get("threads") for case in cases if BLOCKS_PER_SM in case.params}
+    if len(threads) > 1 and chart.kind is Kind.SPLITS:
+        notes.append("The threads grow with the application's SMs, so the cases differ in work.")
+    elif len(threads) > 1 and chart.kind is not Kind.THREADS:
+        notes.append(
+            "Panels that differ in threads did different work: their times do not compare."
+        )
+    if chart.omits_splits:
+        notes.append(
+            "The file has other SM splits, which the splits figure shows. Here is the one most "
+            "often run, or else the nearest to the default."
+        )
     return notes

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from plots import notes, style, text, words
-from plots.charts import Chart, Panel
+from plots.chart import Chart, Panel
 
 CPU_WARNING = "CPU executor: these times say nothing about a GPU."
 MARGIN = 0.18
@@ -26,6 +26,7 @@ class Cell:
     height: float
     left: float
     below: float
+    gap: float = COLUMN_GAP
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Page:
         self._chart = chart
         self._cell = cell
         columns = max(len(row.panels) for row in chart.rows)
-        around = 2 * MARGIN + cell.left + (columns - 1) * COLUMN_GAP + 0.1
+        around = 2 * MARGIN + cell.left + (columns - 1) * cell.gap + 0.1
         self._width = max(NARROWEST_PAGE, around + columns * cell.width)
         self.panel_width = (self._width - around) / columns
         self._depth = MARGIN
@@ -124,7 +125,7 @@ class Page:
             titles = [text.wrap(panel.title, self.panel_width, text.BODY) for panel in row.panels]
             self._depth += step * max(map(len, titles)) + 0.03
             for column, (panel, title) in enumerate(zip(row.panels, titles, strict=True)):
-                left = MARGIN + self._cell.left + column * (self.panel_width + COLUMN_GAP)
+                left = MARGIN + self._cell.left + column * (self.panel_width + self._cell.gap)
                 for above, line in enumerate(reversed(title)):
                     depth = self._depth - 0.07 - above * step
                     self._lines.append(_Line(line, left, depth, text.BODY))

@@ -1,7 +1,7 @@
-"""A logarithmic axis of sizes or threads, and beside it the values that have no place on it."""
+"""A logarithmic axis of one parameter, and beside it the values that have no place on it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from matplotlib.axes import Axes
@@ -11,8 +11,11 @@ from plots.results import Value
 from plots.settings import value_order
 
 PADDING = 0.24
+BAND_GAP = 0.1
 TICK_GAP = 0.07
 MOST_LEVEL_LABELS = 2
+SCALE_WIDTH = 2.35
+_NAMES = {"size": "size per thread", "work": "work in multiply-adds"}
 
 
 class ParameterAxis:
@@ -25,49 +28,63 @@ class ParameterAxis:
         # Mixed sizes, and zero.
         self._apart = [value for value in ordered if value not in self._numbers]
         self._upright = len(self._apart) > MOST_LEVEL_LABELS
-        self._slot = 0.17 if self._upright else 0.55
-        self.width_apart = self._slot * len(self._apart) + 0.1 if self._apart else 0.0
-        longest = max((text.width(words.size(each), text.SMALL) for each in self._apart), default=0)
+        # No work comes before some work; mixed sizes come after the fixed ones.
+        self._apart_first = parameter == "work"
+        self._slot = 0.17 if self._upright else 0.3 if self._apart_first else 0.55
+        self.width_apart = self._slot * len(self._apart) + BAND_GAP if self._apart else 0.0
+        self.least_width = SCALE_WIDTH + self.width_apart
+        labels = map(self._label_apart, self._apart)
+        longest = max((text.width(label, text.SMALL) for label in labels), default=0)
         self.depth = 0.32 + (longest if self._upright else 0.26 if self._apart else 0.12)
 
-    def is_on_scale(self, value: Value) -> bool:
-        return value in self._numbers
+    @property
+    def runs(self) -> Sequence[Sequence[Value]]:
+        return [list(self._numbers), *([value] for value in self._apart)]
 
     def positions(self, width: float) -> dict[Value, float]:
-        scale_end = width - self.width_apart
-        low, high = math.log(min(self._numbers.values())), math.log(max(self._numbers.values()))
-        stretch = (scale_end - 2 * PADDING) / ((high - low) or 1)
+        scale_start, scale_end = self._scale_ends(width)
+        logs = [math.log(number) for number in self._numbers.values()]
+        low, high = min(logs, default=0), max(logs, default=0)
+        stretch = (scale_end - scale_start - 2 * PADDING) / ((high - low) or 1)
         places = {
-            value: PADDING + (math.log(number) - low) * stretch
+            value: scale_start + PADDING + (math.log(number) - low) * stretch
             for value, number in self._numbers.items()
         }
         for index, value in enumerate(self._apart):
-            places[value] = scale_end + 0.1 + (index + 0.5) * self._slot
+            places[value] = self._band(width)[0] + (index + 0.5) * self._slot
         return places
 
-    def closest_spacing(self, width: float) -> float:
-        places = sorted(self.positions(width).values())
-        return min(right - left for left, right in pairwise(places))
-
-    def mark(self, axes: Axes, width: float) -> None:
+    def mark(self, axes: Axes, width: float, starts_row: bool) -> None:
         places = self.positions(width)
         labels = self._scale_labels(places)
         for value in self._apart:
-            label = words.size(value)
+            label = self._label_apart(value)
             labels[value] = label if self._upright else label.replace("\N{EN DASH}", " to\n")
         axes.set_xlim(0, width)
         axes.set_xticks(list(places.values()), [labels.get(value, "") for value in places])
-        name = "size per thread" if self._parameter == "size" else self._parameter
-        axes.set_xlabel(f"{name} (log scale)", x=(width - self.width_apart) / width / 2)
+        name = _NAMES.get(self._parameter, self._parameter)
+        scale = self._scale_ends(width)
+        axes.set_xlabel(f"{name} (log scale)", x=sum(scale) / width / 2)
         if not self._apart:
             return
-        scale_end = width - self.width_apart
-        axes.axvspan(scale_end + 0.1, width, color=style.BAND, linewidth=0, zorder=0)
-        axes.axvspan(scale_end, scale_end + 0.1, color="white", linewidth=0, zorder=1)
-        axes.spines["bottom"].set_bounds(0, scale_end)
+        band = self._band(width)
+        between = sorted([*scale, *band])[1:3]
+        axes.axvspan(*band, color=style.BAND, linewidth=0, zorder=0)
+        axes.axvspan(between[0], between[1], color="white", linewidth=0, zorder=1)
+        axes.spines["bottom"].set_bounds(*scale)
         if self._upright:
             for tick in axes.get_xticklabels()[len(self._numbers) :]:
                 tick.set_rotation(90)
+
+    def _scale_ends(self, width: float) -> tuple[float, float]:
+        return (self.width_apart, width) if self._apart_first else (0, width - self.width_apart)
+
+    def _band(self, width: float) -> tuple[float, float]:
+        start, end = self._scale_ends(width)
+        return (0, start - BAND_GAP) if self._apart_first else (end + BAND_GAP, width)
+
+    def _label_apart(self, value: Value) -> str:
+        return words.size(value) if self._parameter == "size" else words.plain(str(value), 8)
 
     def _scale_labels(self, places: dict[Value, float]) -> dict[Value, str]:
         """Every value if there is room, else every second, and so on."""

@@ -8,14 +8,17 @@ from pathlib import Path
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from plots import dots, lines, style, text
-from plots.charts import Chart, Kind
+from plots import dots, line_figures, style, text
+from plots.chart import Chart, Kind
 
 PAINTERS: dict[Kind, Callable[[Chart], Figure]] = {
     Kind.COMPARISON: dots.comparison,
     Kind.COLD_WARM: dots.cold_against_warm,
-    Kind.SIZE: lines.against_parameter,
-    Kind.THREADS: lines.against_parameter,
+    Kind.SIZE: line_figures.backends_against_parameter,
+    Kind.THREADS: line_figures.backends_against_parameter,
+    Kind.SPLITS: line_figures.rate_over_splits,
+    Kind.WORK: line_figures.time_against_work,
+    Kind.CALLBACK: line_figures.callback_against_threads,
 }
 
 _THEME = {

@@ -1,67 +1,117 @@
 """Sorts one device's cases into settings: the sets of cases that may be compared."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from plots import words
-from plots.results import Case, Value
+from plots.results import BLOCKS_PER_SM, PLACEMENT_PARAMS, Case, Placement, Value
 
 # A case that a file holds twice is neither averaged nor dropped: its second is a setting apart.
 OCCURRENCE = "occurrence"
+PROFILED = "profiled"
 _READING_ORDER = ("workload", "size", "threads", "block", "lanes")
-_READ_LAST = ("heap", "seed", OCCURRENCE)
+_READ_LAST = ("heap", "seed", PROFILED, OCCURRENCE)
+
+Key = frozenset[tuple[str, Value]]
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 
 
 @dataclass(frozen=True)
 class Setting:
-    """Cases that agree in `fields`, their workload and parameters, and the floors beside them."""
+    """Cases that agree in `fields`: their workload, and their parameters but for the placement."""
 
     fields: Mapping[str, Value]
     cases: Sequence[Case]
-    floors: Sequence[Case]
+    floors: Mapping[Placement, Sequence[Case]]
+
+    @property
+    def all_floors(self) -> list[Case]:
+        return [floor for floors in self.floors.values() for floor in floors]
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def numbered(cases: Iterable[Case]) -> list[Case]:
+    """With their occurrences."""
+    seen: Counter[object] = Counter()
+    result = []
+    for case in cases:
+        identity = (key_of(case), case.placement, case.backend, case.mode)
+        seen[identity] += 1
+        result.append(case if case.is_floor else replace(case, occurrence=seen[identity]))
+    return result
+
+
+def key_of(case: Case, *ignored: str) -> Key:
+    """The fields of the case's setting."""
+    fields = {**case.params, "workload": case.workload}
+    if case.is_profiled:
+        fields[PROFILED] = "yes"
+    if case.occurrence > 1:
+        fields[OCCURRENCE] = case.occurrence
+    return frozenset(
+        item for item in fields.items() if item[0] not in (*PLACEMENT_PARAMS, *ignored)
+    )
+
+
+def key_across_splits(case: Case, *ignored: str) -> Key:
+    """With `blocks-per-sm`, the threads follow from the split."""
+    return key_of(case, *ignored, *(["threads"] if BLOCKS_PER_SM in case.params else []))
+
+
+def lone_floors(cases: Sequence[Case]) -> list[Case]:
+    """One floor for each setting that has nothing else."""
+    taken = {key_of(case, BLOCKS_PER_SM) for case in cases if not case.is_floor}
+    floors = grouped((case for case in cases if case.is_floor), key_of)
+    return [group[0] for key, group in floors.items() if key not in taken]
 
 
 def settings_of(cases: Iterable[Case]) -> list[Setting]:
-    """One for each workload and full set of parameters."""
-    groups: dict[frozenset[tuple[str, Value]], list[Case]] = defaultdict(list)
-    floors: dict[frozenset[tuple[str, Value]], list[Case]] = defaultdict(list)
-    seen: Counter[object] = Counter()
-    for case in cases:
-        key = frozenset({**case.params, "workload": case.workload}.items())
-        if case.is_floor:
-            floors[key].append(case)
-            continue
-        identity = (key, case.backend, case.mode)
-        seen[identity] += 1
-        groups[key | {(OCCURRENCE, seen[identity])} if seen[identity] > 1 else key].append(case)
-
+    """A floor among the cases stands in a setting of its own."""
     settings = []
-    for key, members in groups.items():
-        beside = floors.get(frozenset(item for item in key if item[0] != OCCURRENCE), [])
-        of_same_run = [floor for floor in beside if floor.run == members[0].run]
-        settings.append(Setting(_readable(key), members, (of_same_run or beside)[:1]))
-    settings += [Setting(_readable(key), [], floors[key][:1]) for key in floors.keys() - groups]
-    return sorted(settings, key=_setting_order)
+    for key, members in grouped(cases, key_of).items():
+        floors = {
+            placement: floors_of(group)[:1]
+            for placement, group in grouped(members, lambda case: case.placement).items()
+        }
+        settings.append(Setting(readable(key), [c for c in members if not c.is_floor], floors))
+    return sorted(settings, key=lambda setting: fields_order(setting.fields))
+
+
+def floors_of(cases: Iterable[Case]) -> list[Case]:
+    floors = (case if case.is_floor else case.floor for case in cases)
+    return list(dict.fromkeys(filter(None, floors)))
 
 
 def joined_along(axis: str, settings: Iterable[Setting]) -> list[Setting]:
     """Joins the settings that differ in `axis` alone, where that gives a line of two points."""
-    groups: dict[frozenset[tuple[str, Value]], list[Setting]] = defaultdict(list)
-    for setting in settings:
-        if axis in setting.fields:
-            others = frozenset(item for item in setting.fields.items() if item[0] != axis)
-            groups[others].append(setting)
-    joined = [
-        Setting(
-            _readable(others),
-            [case for member in members for case in member.cases],
-            [floor for member in members for floor in member.floors],
-        )
-        for others, members in groups.items()
-        if sum(bool(words.whole_number(member.fields[axis])) for member in members) > 1
-    ]
-    return sorted(joined, key=_setting_order)
+
+    def others(setting: Setting) -> Key:
+        fields = {name: value for name, value in setting.fields.items() if name != axis}
+        if axis == "threads" and BLOCKS_PER_SM in fields:
+            fields[BLOCKS_PER_SM] = "varies"
+        return frozenset(fields.items())
+
+    joined = []
+    for key, members in grouped((each for each in settings if axis in each.fields), others).items():
+        floors: dict[Placement, list[Case]] = defaultdict(list)
+        points: Counter[Placement] = Counter()
+        for member in members:
+            for placement, own in member.floors.items():
+                floors[placement] += own
+                points[placement] += bool(words.whole_number(member.fields[axis]))
+        if max(points.values()) > 1:
+            cases = [case for member in members for case in member.cases]
+            joined.append(Setting(readable(key), cases, dict(floors)))
+    return sorted(joined, key=lambda setting: fields_order(setting.fields))
 
 
 def value_order(value: Value | None) -> tuple[int, int, int, str]:
@@ -75,12 +125,16 @@ def value_order(value: Value | None) -> tuple[int, int, int, str]:
     return 3, 0, 0, str(value)
 
 
-def _setting_order(setting: Setting) -> tuple[object, ...]:
-    leading = [value_order(setting.fields.get(name)) for name in ("workload", "threads", "size")]
-    return *leading, [(name, value_order(value)) for name, value in setting.fields.items()]
+def placement_order(placement: Placement) -> list[tuple[int, int, int, str]]:
+    return [value_order(value) for value in placement]
 
 
-def _readable(items: Iterable[tuple[str, Value]]) -> dict[str, Value]:
+def fields_order(fields: Mapping[str, Value]) -> tuple[object, ...]:
+    leading = [value_order(fields.get(name)) for name in ("workload", "threads", "size")]
+    return *leading, [(name, value_order(value)) for name, value in fields.items()]
+
+
+def readable(items: Iterable[tuple[str, Value]]) -> dict[str, Value]:
     def place(item: tuple[str, Value]) -> tuple[int, int, str]:
         name = item[0]
         if name in _READING_ORDER:

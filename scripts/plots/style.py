@@ -1,9 +1,11 @@
-"""What each backend looks like, the same in every figure of every file."""
+"""What each backend and each route looks like."""
 
-import colorsys
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
+from typing import Literal
 
+from plots import modes
 from plots.results import FLOOR, Backend
 
 INK = "#222222"
@@ -17,6 +19,7 @@ ALERT = "#b00020"
 class Look:
     colour: str
     marker: str
+    dashes: Literal["-", "--", "-.", ":"] = "-"
 
 
 # From Okabe and Ito's palette and Paul Tol's muted one. No twelve hues are distinct to every eye,
@@ -34,21 +37,55 @@ _LOOKS = {
     "bump-debr": Look("#cc79a7", "v"),
     "scatter": Look("#882255", "*"),
     "turnstile": Look("#d55e00", "D"),
-    FLOOR: Look(MUTED, "."),
+    FLOOR: Look(MUTED, ".", "--"),
 }
-_SPARE_MARKERS = "os^vD<>ph"
+# For the rest: other colours, and a broken line.
+_SPARE_COLOURS = (
+    *("#e6194b", "#00a5b5", "#7aca24", "#8c564b", "#7f3fff", "#c9b400"),
+    *("#ff4fd8", "#2f4f4f", "#ff8c69", "#1f3fff", "#9a9ac8", "#800000"),
+)
+_SPARE_MARKERS = "Xos^vD<>pP*d"
+
+ROUTE_LOOKS = {
+    modes.DIRECT: Look(INK, "s"),
+    modes.SERVICE: Look("#0072b2", "o"),
+    modes.ASYNC: Look("#d55e00", "^"),
+}
+CONFINED_DIRECT_LOOK = Look("#009e73", "D")
+FLOOR_LOOK = _LOOKS[FLOOR]
+CONFINED_FLOOR_LOOK = Look(MUTED, "x", ":")
 
 
-def look(backend: Backend) -> Look:
-    if backend.name in _LOOKS:
-        return _LOOKS[backend.name]
-    digest = hashlib.sha256(backend.name.encode(errors="replace")).digest()
-    channels = colorsys.hls_to_rgb(digest[0] / 256, 0.3 + 0.2 * digest[1] / 256, 0.7)
-    colour = "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)
-    return Look(colour, _SPARE_MARKERS[digest[2] % len(_SPARE_MARKERS)])
+def looks(backends: Iterable[Backend]) -> dict[Backend, Look]:
+    """An unlisted backend's look follows from its name, unless another has taken it."""
+    listed, spare = {}, dict[Backend, Look]()
+    for backend in ordered(backends):
+        if _is_listed(backend):
+            listed[backend] = _LOOKS[backend.name]
+            continue
+        digest = hashlib.sha256(backend.name.encode(errors="replace")).digest()
+        colour = _least_used(_SPARE_COLOURS, digest[0], [each.colour for each in spare.values()])
+        alike = [each.marker for each in spare.values() if each.colour == colour]
+        others = [each.marker for each in spare.values()]
+        unlike = [marker for marker in _SPARE_MARKERS if marker not in alike] or _SPARE_MARKERS
+        spare[backend] = Look(colour, _least_used(unlike, digest[1], others), "-.")
+    return listed | spare
 
 
-def backend_order(backend: Backend) -> tuple[bool, int, str, bool]:
-    """The project's own backends, then others by name, then the floor."""
-    rank = list(_LOOKS).index(backend.name) if backend.name in _LOOKS else len(_LOOKS)
-    return backend.name == FLOOR, rank, backend.name, backend.is_reimplementation
+def ordered(backends: Iterable[Backend]) -> list[Backend]:
+    """The project's own backends, then others by name, then the floor; each once."""
+
+    def place(backend: Backend) -> tuple[object, ...]:
+        rank = list(_LOOKS).index(backend.name) if _is_listed(backend) else len(_LOOKS)
+        return backend.name == FLOOR, rank, *astuple(backend)
+
+    return sorted(set(backends), key=place)
+
+
+def _is_listed(backend: Backend) -> bool:
+    return backend.name in _LOOKS and not backend.is_external
+
+
+def _least_used(choices: Sequence[str], preferred: int, used: Sequence[str]) -> str:
+    start = preferred % len(choices)
+    return min([*choices[start:], *choices[:start]], key=used.count)

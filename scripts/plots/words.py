@@ -1,12 +1,14 @@
 """Numbers, parameters and names as a reader sees them, in figures and in file names."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from plots.results import Backend, Device, Value
+from plots.results import Backend, Device, Placement, Value
 
-# The marks are those of the driver's tables.
+# As in the driver's tables.
 REIMPLEMENTATION_MARK = "*"
+EXTERNAL_MARK = "§"
+WHOLE_GPU = "whole GPU"
 SEPARATOR = " · "
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -42,6 +44,14 @@ def duration(microseconds: float) -> str:
     return f"{three_digits(rounded * 1e3)} ns"
 
 
+def rate(per_second: float) -> str:
+    rounded = float(f"{per_second:.3g}")
+    for prefix, scale in (("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)):
+        if rounded >= scale:
+            return f"{three_digits(rounded / scale)} {prefix}/s"
+    return f"{three_digits(rounded)}/s"
+
+
 def byte_count(count: int) -> str:
     """Exact, so that two sizes never read the same."""
     for unit, shift in (("TiB", 40), ("GiB", 30), ("MiB", 20), ("KiB", 10)):
@@ -70,8 +80,14 @@ def size(value: Value) -> str:
 
 def field(name: str, value: Value) -> str:
     number = whole_number(value)
-    if name in ("workload", "mode"):
-        return plain(str(value))
+    if name in ("workload", "mode", "placement"):
+        return plain(str(value), 100)
+    if name == "profiled":
+        return "profiled: times include the launch"
+    if name == "requests":
+        return f"one request {plain(str(value)).replace('-', ' ')}"
+    if name == "launch":
+        return f"{plain(str(value))} launch"
     if name == "size":
         return f"mixed {size(value)}" if size_range(value) else size(value)
     if name == "heap" and number is not None:
@@ -85,6 +101,18 @@ def fields(values: Mapping[str, Value]) -> str:
     return SEPARATOR.join(field(name, value) for name, value in values.items())
 
 
+def placement(subject: Placement) -> str:
+    """Empty if it names nothing."""
+    *roles, launch = subject
+    counts = " + ".join(plain(str(count), 8) for count in roles if count is not None)
+    sms = counts and f"{counts} {'SM' if counts == '1' else 'SMs'}"
+    return joined(sms, "" if launch is None else plain(str(launch)))
+
+
+def joined(*parts: str) -> str:
+    return SEPARATOR.join(filter(None, parts))
+
+
 def value_slug(name: str, value: Value) -> str:
     number = whole_number(value)
     if name == "heap" and number is not None:
@@ -93,12 +121,20 @@ def value_slug(name: str, value: Value) -> str:
 
 
 def field_slug(name: str, value: Value) -> str:
-    prefix = "" if name == "workload" else f"{slug(name)}-"
+    if name == "profiled":
+        return name
+    prefix = "" if name in ("workload", "requests", "launch", "placement") else f"{slug(name)}-"
     return prefix + value_slug(name, value)
 
 
-def backend(subject: Backend) -> str:
-    return plain(subject.name, 40) + (REIMPLEMENTATION_MARK if subject.is_reimplementation else "")
+def backend(subject: Backend, among: Iterable[Backend] = ()) -> str:
+    """With its revision if another of `among` has its name."""
+    name = plain(subject.name, 40)
+    if subject.revision and any(each.name == subject.name and each != subject for each in among):
+        name += f" {plain(subject.revision, 16)}"
+    if subject.is_external:
+        return name + EXTERNAL_MARK
+    return name + (REIMPLEMENTATION_MARK if subject.is_reimplementation else "")
 
 
 def device(subject: Device) -> str:

@@ -1,8 +1,15 @@
 import pytest
 
 from made_up import write
+from plots import render
 from plots.charts import charts_of
 from plots.results import read_cases
+
+
+@pytest.fixture
+def _theme():
+    with render.theme():
+        yield
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ from collections import Counter
 import pytest
 
 from made_up import CHURN, CPU, H100, MAIN_MODES, STANDARD_GRID, grid, record
-from plots.charts import MODES, MOST_ROWS, Kind
+from plots.chart import MOST_ROWS, Kind
+from plots.modes import MODES
 
 
 def times(panel):

@@ -6,12 +6,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.text import Text
 
-from made_up import CHURN, CPU, MAIN_MODES, SIZES, STANDARD_GRID, grid, record, write
-from plots import cli, render, style, words
-from plots.charts import MODES
+from drawn import assert_legible, draw, texts, wording
+from made_up import CHURN, CPU, MAIN_MODES, SIZES, STANDARD_GRID, external, grid, record, write
+from plots import cli, style, words
+from plots.modes import MODES
 from plots.page import CPU_WARNING
 from plots.results import Backend
 
@@ -21,22 +20,7 @@ TWELVE = [*FIVE, "bump", "scatter"]
 TWELVE += [f"ouroboros-{kind}" for kind in ("va", "vl", "chunk", "chunk-va", "chunk-vl")]
 
 
-@pytest.fixture(autouse=True)
-def _theme():
-    with render.theme():
-        yield
-
-
-def draw(chart):
-    return render.PAINTERS[chart.kind](chart)
-
-
-def texts(figure):
-    return [each for each in figure.findobj(Text) if each.get_visible() and each.get_text()]
-
-
-def wording(figure):
-    return [each.get_text() for each in texts(figure)]
+pytestmark = pytest.mark.usefixtures("_theme")
 
 
 def dots(axes, which):
@@ -88,6 +72,7 @@ def test_a_line_breaks_at_a_failure_and_stops_short_of_mixed_sizes(charts):
         ({"fallback": 1}, None, "fallback heap"),
         ({"origin": "reimplementation"}, None, "independent reimplementation"),
         ({"message": "the servers shared an SM"}, None, "bump: the servers shared an SM"),
+        (external("3f2a1bc"), None, "outside code, run through an adapter; revision 3f2a1bc"),
         ({}, CPU, CPU_WARNING),
     ],
 )
@@ -108,9 +93,23 @@ def test_only_the_case_that_fell_back_is_marked(charts):
     assert {"30 µs", "60 µs†"} <= set(wording(figure))
 
 
-def test_colours_are_distinct_and_follow_the_name_alone():
-    assert len({style.look(Backend(name, False)).colour for name in TWELVE}) == len(TWELVE)
-    assert style.look(Backend("mine", True)) == style.Look("#7aca24", "<")
+def test_built_in_backends_look_the_same_in_every_file():
+    built_in = [Backend(name, False) for name in TWELVE]
+    looks = style.looks(built_in)
+    assert all(style.looks([backend]) == {backend: looks[backend]} for backend in built_in)
+
+
+def test_outside_backends_can_be_told_from_the_built_in_and_from_one_another():
+    outside = [Backend(name, False, is_external=True) for name in ("scatter", *"abcdefghijk")]
+    looks = style.looks([*outside, *(Backend(name, False) for name in TWELVE)]).values()
+    assert len({look.colour for look in looks}) == 24
+    assert len({(look.marker, look.dashes) for look in looks}) == 24
+
+
+def test_two_revisions_of_one_allocator_are_two_rows(charts):
+    records = [record("theirs", 30, **external("v1")), record("theirs", 60, **external("v2"))]
+    (axes,) = draw(charts(records)["comparison"]).axes
+    assert dots(axes, "warm") == {"theirs v1§": 30, "theirs v2§": 60}
 
 
 @pytest.mark.parametrize(
@@ -138,18 +137,8 @@ SHAPES = {
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_no_text_overlaps_or_leaves_the_page(charts, shape):
-    for name, chart in charts(SHAPES[shape]).items():
-        figure = draw(chart)
-        canvas = FigureCanvasAgg(figure)
-        drawn = []
-        canvas.get_renderer().draw_text = lambda *_, mtext, drawn=drawn, **__: drawn.append(mtext)
-        canvas.draw()
-        boxes = [(each.get_text(), each.get_window_extent()) for each in drawn if each]
-        assert len(boxes) > 5
-        for content, box in boxes:
-            assert all(figure.bbox.contains(*corner) for corner in box.corners()), (name, content)
-        for (one, one_box), (other, other_box) in itertools.combinations(boxes, 2):
-            assert not one_box.padded(-1).overlaps(other_box), (name, one, other)
+    for chart in charts(SHAPES[shape]).values():
+        assert_legible(chart)
 
 
 def test_names_stay_text(tmp_path, capsys):

@@ -23,6 +23,17 @@ def test_a_cold_time_that_one_phase_lacks_is_absent_not_partial(cases):
     assert (case.warm_us, case.cold_us) == (14, None)
 
 
+def test_the_rate_is_all_the_requests_over_all_the_time(cases):
+    phases = {
+        "alloc": {"median_us": 9, "requests_per_s": 1e8},
+        "free": {"median_us": 1, "requests_per_s": 9e8},
+        "drain": {"median_us": 1000},
+    }
+    partial = phases | {"free": {"median_us": 1}}
+    rates = [case.requests_per_s for case in cases([record(phases=p) for p in (phases, partial)])]
+    assert rates == [1.8e8, None]
+
+
 @pytest.mark.parametrize("status", ["exhausted", "unsupported", "timeout", "crashed", "corrupt"])
 def test_only_an_ok_case_has_a_time(cases, status):
     (case,) = cases([record(status=status)])
@@ -66,6 +77,9 @@ BAD_FILES = [
     (one_record(run=-1), "names run -1"),
     (one_record(status=None), "results[0] has no status"),
     (one_record(fallback="3"), "fallback in results[0] is not a whole number"),
+    (one_record(adapter={"revision": 7}), "revision in results[0].adapter is not text"),
+    (one_record(metrics={"round_trip_us": "3"}), "round_trip_us in results[0].metrics"),
+    (one_record(phases={"alloc": {"requests_per_s": -1}}), "requests_per_s in results[0]"),
     *(
         (one_record(phases={"alloc": {"median_us": time}}), "median_us in results[0].phases.alloc")
         for time in ("9.3", -1, True, float("nan"), float("inf"))

@@ -1,0 +1,134 @@
+"""Arranges the figures that compare backends, with a panel for each setting and mode."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from plots import modes, words
+from plots.chart import MOST_ROWS, Chart, Kind, Panel, Row, chunks, columns_for
+from plots.results import UNPLACED, Case, Placement
+from plots.settings import Setting, joined_along, placement_order, settings_of, value_order
+
+
+def charts(cases: Sequence[Case]) -> Iterator[Chart]:
+    settings = settings_of(cases)
+    has_cold = any(case.cold_us for each in settings for case in (*each.cases, *each.all_floors))
+    for kind, shown in (
+        (Kind.COMPARISON, settings),
+        (Kind.COLD_WARM, settings if has_cold else []),
+        (Kind.SIZE, joined_along("size", settings)),
+        (Kind.THREADS, joined_along("threads", settings)),
+    ):
+        for names, part in _figure_sized(shown):
+            yield _chart(kind, "_".join(names), part)
+
+
+def _modes(settings: Sequence[Setting]) -> list[str]:
+    found = {case.mode for setting in settings for case in setting.cases or setting.all_floors}
+    return sorted(found, key=modes.order)
+
+
+def _variants(setting: Setting, shown_modes: Sequence[str]) -> list[tuple[str, Placement]]:
+    """The mode and placement of each panel. A mode that the setting lacks keeps its place."""
+
+    def place(variant: tuple[str, Placement]) -> tuple[object, ...]:
+        mode, placement = variant
+        is_service = modes.route(mode) != modes.DIRECT
+        own = placement_order(placement) if not is_service else []
+        return is_service, placement.is_fused, own, modes.order(mode)
+
+    present = dict.fromkeys((case.mode, case.placement) for case in setting.cases)
+    vacant = UNPLACED if setting.cases else next(iter(setting.floors))
+    absent = [(mode, vacant) for mode in shown_modes if mode not in dict(present.keys())]
+    return sorted([*present, *absent], key=place)
+
+
+def _settings_per_figure(settings: Sequence[Setting]) -> int:
+    shown_modes = _modes(settings)
+    panels = max(len(_variants(setting, shown_modes)) for setting in settings)
+    if len(shown_modes) == 1:
+        return max(1, MOST_ROWS * 3 // panels)
+    return max(1, MOST_ROWS // math.ceil(panels / columns_for(panels)))
+
+
+def _figure_sized(settings: list[Setting]) -> Iterator[tuple[list[str], Sequence[Setting]]]:
+    """Splits until each part fits a figure, and says for its file name what sets each apart."""
+    if not settings:
+        return
+    room = _settings_per_figure(settings)
+    if len(settings) <= room:
+        yield [], settings
+        return
+
+    names = dict.fromkeys(name for setting in settings for name in setting.fields)
+    values = {name: {setting.fields.get(name) for setting in settings} for name in names}
+    varying = [name for name in names if len(values[name]) > 1]
+    name = min(varying, key=lambda name: (name != "workload", len(values[name])))
+    groups = {
+        value: [setting for setting in settings if setting.fields.get(name) == value]
+        for value in sorted(values[name], key=value_order)
+    }
+    for value, group in groups.items():
+        if len(group) > 1:
+            own = [] if value is None else [words.field_slug(name, value)]
+            for further, part in _figure_sized(group):
+                yield own + further, part
+    yield from _pages(name, [group[0] for group in groups.values() if len(group) == 1], room)
+
+
+def _pages(
+    name: str, settings: list[Setting], room: int
+) -> Iterator[tuple[list[str], Sequence[Setting]]]:
+    """Even runs of settings that each have their own value of `name`."""
+    if not settings:
+        return
+    pages = math.ceil(len(settings) / room)
+    for page in chunks(settings, math.ceil(len(settings) / pages)):
+        first, last = (page[end].fields.get(name, "none") for end in (0, -1))
+        until = f"-to-{words.value_slug(name, last)}" if len(page) > 1 else ""
+        yield [words.field_slug(name, first) + until], page
+
+
+def _chart(kind: Kind, name: str, settings: Sequence[Setting]) -> Chart:
+    shared = {
+        field: value
+        for field, value in settings[0].fields.items()
+        if all(setting.fields.get(field) == value for setting in settings)
+    }
+    captions = [
+        words.fields({field: value for field, value in each.fields.items() if field not in shared})
+        for each in settings
+    ]
+    shown_modes = _modes(settings)
+    says_where = any(placement != UNPLACED for each in settings for placement in each.floors)
+    rows = []
+    if len(shown_modes) == 1:
+        shared = {"mode": shown_modes[0], **shared}
+        panels = [
+            _panel(caption, setting, *variant, says_where)
+            for caption, setting in zip(captions, settings, strict=True)
+            for variant in _variants(setting, shown_modes)
+        ]
+        rows = [Row("", chunk) for chunk in chunks(panels, columns_for(len(panels)))]
+    else:
+        for caption, setting in zip(captions, settings, strict=True):
+            panels = [
+                _panel(words.plain(mode), setting, mode, placement, says_where)
+                for mode, placement in _variants(setting, shown_modes)
+            ]
+            for index, chunk in enumerate(chunks(panels, columns_for(len(panels)))):
+                rows.append(Row("" if index else caption, chunk))
+    return Chart(kind, name, shared, rows)
+
+
+def _panel(
+    title: str, setting: Setting, mode: str, placement: Placement, says_where: bool
+) -> Panel:
+    cases = [case for case in setting.cases if (case.mode, case.placement) == (mode, placement)]
+    floors = setting.floors.get(placement, [])
+    # One line cannot join floors on different SMs.
+    confined = [floor for floor in floors if floor.placement != UNPLACED]
+    where = words.placement(placement)
+    if says_where and not where and cases and cases[0].is_direct:
+        where = words.WHOLE_GPU
+    floor_where = f"floor on {words.placement(confined[0].placement)}" if confined else ""
+    return Panel(words.joined(title, where, floor_where), [*cases, *(confined or floors)])

@@ -1,0 +1,105 @@
+"""What a figure holds, before anything is drawn."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import TypeVar
+
+from plots import style, words
+from plots.results import Backend, Case, Device, Placement, Value
+
+MOST_ROWS = 6
+
+T = TypeVar("T")
+
+
+class Kind(Enum):
+    """The value starts the file's name."""
+
+    COMPARISON = "comparison"
+    COLD_WARM = "cold-warm"
+    SIZE = "size"
+    THREADS = "threads"
+    SPLITS = "splits"
+    WORK = "work"
+    CALLBACK = "callback"
+
+
+class Measure(Enum):
+    """The value names the axis."""
+
+    TIME = "time"
+    REQUEST_RATE = "requests per second"
+    ROUND_TRIP = "round trip"
+    CALL_RATE = "calls per second"
+
+    @property
+    def is_rate(self) -> bool:
+        return self in (Measure.REQUEST_RATE, Measure.CALL_RATE)
+
+    def of(self, case: Case) -> float | None:
+        if self is Measure.ROUND_TRIP:
+            return case.round_trip_us
+        return case.requests_per_s if self.is_rate else case.warm_us
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Its cases include the floor."""
+
+    title: str
+    cases: Sequence[Case]
+    measure: Measure = Measure.TIME
+
+
+@dataclass(frozen=True)
+class Row:
+    heading: str
+    panels: Sequence[Panel]
+
+
+@dataclass(frozen=True)
+class Chart:
+    kind: Kind
+    name: str
+    shared: Mapping[str, Value]
+    rows: Sequence[Row]
+    # The axis of a `splits` figure, in the runs that a line may join.
+    split_runs: Sequence[Sequence[Placement]] = ()
+    # Those of the whole file, so that its figures agree.
+    looks: Mapping[Backend, style.Look] = field(default_factory=dict)
+    omits_splits: bool = False
+
+    @property
+    def panels(self) -> list[Panel]:
+        return [panel for row in self.rows for panel in row.panels]
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for panel in self.panels for case in panel.cases]
+
+    @property
+    def device(self) -> Device:
+        return self.cases[0].device
+
+    @property
+    def backends(self) -> list[Backend]:
+        return style.ordered(case.backend for case in self.cases)
+
+    @property
+    def has_scale_per_backend(self) -> bool:
+        """Where routes are compared, one slow backend would flatten every other's lines."""
+        backends = {case.backend for case in self.cases if not case.is_floor}
+        return self.kind in (Kind.SPLITS, Kind.WORK) and len(backends) > 1
+
+    def label(self, backend: Backend) -> str:
+        return words.backend(backend, among=self.looks)
+
+
+def columns_for(panels: int) -> int:
+    """Three columns put the nine modes in a row for each route."""
+    return panels if panels <= 4 else 3
+
+
+def chunks(items: Sequence[T], length: int) -> list[Sequence[T]]:
+    return [items[start : start + length] for start in range(0, len(items), length)]
