@@ -5,6 +5,7 @@
 #include "allocators/scatter/layout.hpp"
 #include "simt/atomic.hpp"
 #include "simt/bits.hpp"
+#include "simt/thread.hpp"
 #include "simt/wait.hpp"
 #include "simt/warp.hpp"
 
@@ -33,11 +34,22 @@ class RunSearch {
         simt::store<simt::release>(heap_.run_mutex, 0);
       }
       if (locked || first == no_page) return first;
-      simt::pause_on(heap_.run_mutex, 1U, "scatter's mutex for runs of pages", nap);
+      back_off(nap);
     }
   }
 
  private:
+  /// Waits for a random part of `limit_ns`, in short sleeps. Long ones end together for all warps,
+  /// and the mutex would change hands only once in each.
+  SIMT_FN void back_off(unsigned limit_ns) const {
+    const std::uint32_t warp = simt::block_in_row() * simt::warp_size + simt::warp_in_block();
+    const std::uint32_t chance =
+        simt::scramble(simt::scramble(warp) + static_cast<std::uint32_t>(simt::now_ns()));
+    const simt::Deadline deadline(simt::multiply_high(chance, limit_ns));
+    simt::pause_on(heap_.run_mutex, 1U, "scatter's mutex for runs of pages");
+    while (!deadline.passed()) simt::pause("its next try at scatter's mutex", 128);
+  }
+
   [[nodiscard]] SIMT_FN bool try_lock() const {
     return simt::load(heap_.run_mutex) == 0 &&
            simt::exchange<simt::acquire>(heap_.run_mutex, 1) == 0;
