@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
 #include "allocators/concepts.hpp"
+#include "allocators/ouroboros/free_pages.hpp"
 #include "simt/atomic.hpp"
 #include "simt/bits.hpp"
 
@@ -20,10 +22,15 @@ SIMT_FN unsigned class_of(std::size_t size) {
   return simt::highest_bit(static_cast<std::uint32_t>(size - 1) | 15U) - 3;
 }
 
+/// The most entries that each class's queue could be asked to hold.
+using Demand = std::array<std::size_t, class_count>;
+
 struct Chunk {
   alignas(128) std::uint32_t size_class;
+  FreePages free_pages;  ///< Used by chunk queues only.
   alignas(128) std::byte payload[payload_bytes];
 };
+static_assert(sizeof(Chunk) == 128 + payload_bytes);
 
 /// The chunks, handed out once each. A page is named by its chunk's number above its own.
 struct ChunkPool {
@@ -41,12 +48,10 @@ struct ChunkPool {
     unsigned size_class;
   };
 
-  /// Returns the name of a new chunk's first page, or `none`.
-  [[nodiscard]] SIMT_FN std::uint32_t format(unsigned size_class) const {
+  /// Returns the number of an uninitialised chunk, or `none`.
+  [[nodiscard]] SIMT_FN std::uint32_t take() const {
     const std::uint64_t chunk = simt::fetch_add(taken, 1);
-    if (chunk >= capacity) return none;
-    chunks[chunk].size_class = size_class;
-    return static_cast<std::uint32_t>(chunk) << page_bits;
+    return chunk < capacity ? static_cast<std::uint32_t>(chunk) : none;
   }
 
   [[nodiscard]] SIMT_FN void* address(Page page) const {

@@ -8,107 +8,101 @@
 
 namespace gpumalloc::ouroboros {
 
-/// Counts a class's pages: those available, those that suppliers are preparing, and those that
-/// waiters have been promised. Relaxed throughout: it only says that a page exists, and the queue
-/// entry that names the page carries the ordering.
+/// Counts a class's free pages. A request that overdraws the balance keeps its place in the debt
+/// and waits, and whoever takes the debt into a new batch supplies that batch. No step is a
+/// compare-and-swap, which a stream of frees would defeat for as long as it lasted.
+///
+/// The balance is relaxed: it only says that a page exists, and the queue carries the ordering.
 class BulkSemaphore {
  public:
   /// The most pages that a class may own.
-  static constexpr std::uint32_t largest_count = 1U << 24;
+  static constexpr std::uint32_t largest_count = 1U << 30;
 
   /// Takes `wanted` pages, or what is left once the class cannot grow. `supply` tries to enqueue
-  /// `batch` new pages, and returns whether it did.
+  /// `batch` new pages, a power of two, and returns whether it did. One refusal is final.
   template <class Supply>
-  SIMT_FN std::uint32_t acquire(std::int32_t wanted, std::int32_t batch, Supply supply) {
-    for (bool can_grow = true;;) {
-      std::uint64_t word = simt::load(&word_);
-      if (count(word) >= wanted) {
-        if (count(simt::fetch_sub(&word_, available(wanted))) >= wanted) return wanted;
-        word = simt::fetch_add(&word_, available(wanted)) + available(wanted);
-      }
+  SIMT_FN std::uint32_t acquire(std::int32_t wanted, std::uint32_t batch, Supply supply) {
+    const std::uint64_t before = simt::fetch_sub(&word_, wanted);
+    if (balance(before) >= wanted) return wanted;
 
-      const Step step = commit_step(word, wanted, can_grow ? batch : 0);
-      if (step.role == Role::taker) return step.pages;
-      if (step.role == Role::supplier) {
-        can_grow = supply();
-        simt::fetch_add(&word_, available(can_grow ? batch : 0) - step.change);
-      } else if (step.role == Role::waiter) {
-        await(wanted);
-        simt::fetch_sub(&word_, step.change);
-      } else {
-        simt::pause("Ouroboros's semaphore to settle", 100);
+    if ((before & dry) == 0) {
+      const std::int32_t debt = wanted - balance(before);
+      SIMT_ROLLED
+      for (std::int32_t batches = batches_for(debt, batch) - batches_for(debt - wanted, batch);
+           batches > 0; --batches) {
+        prepare(batch, supply);
       }
+      if (await(before, debt)) return wanted;
     }
+    simt::fetch_add(&word_, wanted);
+    return take_remainder(wanted);
   }
 
-  SIMT_FN void signal(std::int32_t pages) { simt::fetch_add(&word_, available(pages)); }
+  SIMT_FN void signal(std::uint32_t pages) {
+    simt::fetch_add(&word_, std::uint64_t{pages} << 32 | pages);
+  }
 
  private:
-  // From the top: count (26 bits, signed, since a hopeful subtraction may overdraw it), expected
-  // (19) and reserved (19). A signed field at the top needs no bias, so zero is the initial state.
-  static constexpr unsigned field_bits = 19;
-  static constexpr std::int32_t field_limit = (1 << field_bits) - 1;
+  // From the top: pages ever signalled (32 bits, wrapping), `dry`, and the biased balance (31).
+  // The debt is at most a page for each running thread.
+  static constexpr std::uint64_t dry = 1U << 31;
+  static constexpr std::int32_t bias = 1 << 28;
+  static constexpr std::uint32_t refused = 1U << 31;
 
-  enum class Role : std::uint8_t { taker, supplier, waiter, bystander };
-
-  struct Step {
-    Role role;
-    std::uint64_t change = 0;
-    std::uint32_t pages = 0;
-  };
-
-  SIMT_FN static std::int32_t count(std::uint64_t word) {
-    return static_cast<std::int32_t>(static_cast<std::int64_t>(word) >> 2 * field_bits);
-  }
-  SIMT_FN static std::int32_t expected(std::uint64_t word) {
-    return static_cast<std::int32_t>(word >> field_bits & field_limit);
-  }
-  SIMT_FN static std::int32_t reserved(std::uint64_t word) {
-    return static_cast<std::int32_t>(word & field_limit);
-  }
-  SIMT_FN static std::uint64_t available(std::int32_t pages) {
-    return static_cast<std::uint64_t>(pages) << 2 * field_bits;
+  SIMT_FN static std::int32_t balance(std::uint64_t word) {
+    return static_cast<std::int32_t>(word % dry) - bias;
   }
 
-  SIMT_FN static Step take(std::int32_t pages) {
-    return {Role::taker, 0 - available(pages), static_cast<std::uint32_t>(pages)};
+  SIMT_FN static std::int32_t batches_for(std::int32_t debt, std::uint32_t batch) {
+    return debt > 0 ? ((debt - 1) >> simt::highest_bit(batch)) + 1 : 0;
   }
 
-  /// A field that would overflow makes a bystander, who tries again.
-  SIMT_FN static Step choose_step(std::uint64_t word, std::int32_t wanted, std::int32_t batch) {
-    if (batch == 0) {
-      // Null must wait for pages on their way, and for overdrafts to be put back.
-      const bool settled = count(word) >= wanted || (expected(word) == 0 && count(word) >= 0);
-      return settled ? take(simt::min(count(word), wanted)) : Step{Role::bystander};
+  /// After a refusal the last supplier out declares the class dry, so that nobody gets null while
+  /// pages are on their way. The fences keep the attempt and its signal within the count.
+  template <class Supply>
+  SIMT_FN void prepare(std::uint32_t batch, Supply supply) {
+    simt::fetch_add(&suppliers_, 1);
+    simt::fence<simt::release>();
+    if (supply()) {
+      signal(batch);
+    } else {
+      simt::fetch_or(&suppliers_, refused);
     }
-    if (count(word) + expected(word) - reserved(word) < wanted) {
-      if (expected(word) + batch > field_limit) return {Role::bystander};
-      return {Role::supplier, static_cast<std::uint64_t>(batch) << field_bits};
-    }
-    if (count(word) >= wanted) return take(wanted);
-    if (reserved(word) + wanted > field_limit) return {Role::bystander};
-    return {Role::waiter, static_cast<std::uint64_t>(wanted)};
+    simt::fence<simt::acq_rel>();
+    if (simt::fetch_sub<simt::acquire>(&suppliers_, 1) == refused + 1) simt::fetch_or(&word_, dry);
   }
 
-  SIMT_FN Step commit_step(std::uint64_t word, std::int32_t wanted, std::int32_t batch) {
-    for (;;) {
-      const Step step = choose_step(word, wanted, batch);
-      if (step.change == 0) return step;
-      const std::uint64_t seen = simt::compare_and_swap(&word_, word, word + step.change);
-      if (seen == word) return step;
-      word = seen;
-    }
-  }
-
-  SIMT_FN void await(std::int32_t wanted) const {
+  /// Returns whether `debt` pages were signalled after `before`, or false if the class ran dry.
+  [[nodiscard]] SIMT_FN bool await(std::uint64_t before, std::int32_t debt) const {
     for (unsigned sleep_ns = 10;; sleep_ns += 10) {
       const std::uint64_t word = simt::load(&word_);
-      if (count(word) >= wanted || reserved(word) >= count(word) + expected(word)) return;
+      const auto signalled = static_cast<std::uint32_t>((word >> 32) - (before >> 32));
+      if (signalled >= static_cast<std::uint32_t>(debt) || balance(word) >= 0) return true;
+      if ((word & dry) != 0) return false;
       simt::pause_on(&word_, word, "an Ouroboros supplier's pages", sleep_ns);
     }
   }
 
-  std::uint64_t word_ = 0;
+  SIMT_FN std::int32_t take_remainder(std::int32_t wanted) {
+    std::int32_t taken = 0;
+    for (unsigned sleep_ns = 10; taken < wanted; sleep_ns += 10) {
+      const std::uint64_t word = simt::load(&word_);
+      const std::int32_t asked = simt::min(balance(word), wanted - taken);
+      if (asked == 0) break;
+      if (asked < 0) {
+        // An overdraft may hide free pages.
+        simt::pause_on(&word_, word, "Ouroboros's semaphore to settle", sleep_ns);
+        continue;
+      }
+      const std::int32_t found = simt::max(balance(simt::fetch_sub(&word_, asked)), 0);
+      if (found < asked) simt::fetch_add(&word_, asked - found);
+      taken += simt::min(found, asked);
+    }
+    return taken;
+  }
+
+  std::uint64_t word_ = bias;
+  std::uint32_t suppliers_ = 0;  ///< Those at work, below `refused`.
 };
 
 }  // namespace gpumalloc::ouroboros
