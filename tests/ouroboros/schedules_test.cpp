@@ -1,0 +1,92 @@
+// Random programs on small heaps, under seeded schedules in which any warp may stall at any atomic
+// while the others go round the queue many times. So walkers meet unwritten entries, stale entries
+// and segments that have been reused under them.
+#include <algorithm>
+#include <cstdlib>
+#include <random>
+#include <string>
+
+#include "tests/ouroboros/subject.hpp"
+
+namespace gpumalloc::test {
+namespace {
+
+using conformance::Operation;
+
+class OuroborosSchedules : public VariantTest {
+ protected:
+  conformance::Probe& begin(std::uint64_t seed, std::size_t heap_bytes) {
+    random_.seed(seed);
+    auto& probe = open(heap_bytes, seed, one_of({0x00U, 0x01U, 0xa5U, 0xffU}));
+    shape = {{one_of({2U, 4U, 8U})}, {one_of({1U, 5U, 16U}), one_of({1U, 3U})}};
+    device().set_schedule({.seed = seed,
+                           .switch_one_in = one_of({1U, 3U}),
+                           .split_one_in = one_of({2U, 16U}),
+                           .stall_one_in = one_of({0U, 16U, 128U}),
+                           .longest_stall = one_of({64U, 4096U})});
+    return probe;
+  }
+
+  unsigned one_of(std::initializer_list<unsigned> choices) {
+    return choices.begin()[random_() % choices.size()];
+  }
+
+  /// Frees most of what is live, among `count` requests from `classes` classes.
+  void mix(conformance::Probe& probe, unsigned count, std::size_t smallest, unsigned classes) {
+    std::vector<Operation> all(count);
+    for (Operation& each : all) each = {Operation::Kind::malloc, smallest << random_() % classes};
+    for (const bench::Block& block : probe.live()) {
+      if (random_() % 8 != 0) all.push_back({Operation::Kind::free, 0, block.start});
+    }
+    std::ranges::shuffle(all, random_);
+    probe.perform(all, shape);
+  }
+
+  static std::uint64_t seeds(std::uint64_t quick) {
+    const char* text = std::getenv("OUROBOROS_SEEDS");
+    return text != nullptr ? std::stoull(text) : quick;
+  }
+
+  simt::Shape shape;
+
+ private:
+  std::mt19937_64 random_;
+};
+INSTANTIATE_TEST_SUITE_P(, OuroborosSchedules, VariantTest::all(), VariantTest::name);
+
+TEST_P(OuroborosSchedules, RandomProgramsLoseNoPage) {
+  for (std::uint64_t seed = 1; seed <= seeds(24); ++seed) {
+    SCOPED_TRACE(seed);
+    auto& probe = begin(seed, mebibyte);
+    const std::size_t smallest = one_of({1024U, 2048U, 4096U});
+    const unsigned classes = one_of({1U, 2U});
+    for (int launch = 0; launch < 6; ++launch) mix(probe, one_of({30U, 300U}), smallest, classes);
+    expect_no_page_lost(smallest);
+  }
+}
+
+TEST_P(OuroborosSchedules, ChurnFromAColdHeapGetsNoNull) {
+  for (std::uint64_t seed = 1; seed <= seeds(6); ++seed) {
+    SCOPED_TRACE(seed);
+    auto& probe = begin(seed, 32 * mebibyte);
+    EXPECT_EQ(probe.barter({one_of({4U, 64U}), 12, 8192}, shape), 0U);
+  }
+}
+
+TEST_P(OuroborosSchedules, TicketsAndSegmentNumbersPassTheirWordsEnds) {
+  constexpr unsigned size_class = ouroboros::class_count - 1;
+  const std::uint64_t slots = std::max(variant().segment_slots, 8U);
+  for (const ouroboros::Ticket edge : {std::uint64_t{1} << 32, slots << 37}) {
+    auto& probe = begin(edge, mebibyte);
+    variant().start_at(heap(), edge - slots);
+    for (int launch = 0; launch < 200 && variant().front(heap(), size_class) < edge + 200;
+         ++launch) {
+      mix(probe, 100, ouroboros::page_bytes(size_class), 1);
+    }
+    EXPECT_GE(variant().front(heap(), size_class), edge + 200);
+    expect_no_page_lost(ouroboros::page_bytes(size_class));
+  }
+}
+
+}  // namespace
+}  // namespace gpumalloc::test
