@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "conformance/lent_heap.hpp"
 #include "conformance/probe.hpp"
 
-// Each check uses one heap size, because a process has one size of built-in heap.
+// Each check uses one heap size, because a process has one size of built-in heap. For a backend
+// that is `made_once`, it uses one heap.
 namespace gpumalloc::conformance {
 namespace {
 
@@ -34,7 +36,7 @@ Probe make_probe(const CheckContext& context, std::size_t heap_bytes, Shape shap
 std::vector<std::size_t> random_sizes(Probe& probe, std::size_t count, std::size_t largest) {
   std::vector<std::size_t> sizes(count);
   for (auto& size : sizes) {
-    size = Barter::size_for(probe.random()(), static_cast<unsigned>(largest));
+    size = Barter::size_for(probe.random()(), static_cast<unsigned>(probe.within_limit(largest)));
   }
   return sizes;
 }
@@ -77,18 +79,20 @@ void class_edges(const CheckContext& context) {
 void too_large(const CheckContext& context) {
   const Shape shape{{1}, {32}};
   Probe probe = make_probe(context, roomy_heap, shape);
-  const std::size_t heap = probe.rig().memory().footprint();
+  const std::size_t heap = probe.capacity();
   // Sizes that turn small when cut to 32 bits, or when rounded up.
-  const std::vector<std::size_t> impossible{heap + 1,
-                                            2 * heap,
-                                            (std::size_t{1} << 32) + 16,
-                                            (std::size_t{1} << 36) + 16,
-                                            std::size_t{1} << 63,
-                                            unlimited - 16,
-                                            unlimited - 14,
-                                            unlimited};
+  std::vector<std::size_t> impossible{heap + 1,
+                                      2 * heap,
+                                      (std::size_t{1} << 32) + 16,
+                                      (std::size_t{1} << 36) + 16,
+                                      std::size_t{1} << 63,
+                                      unlimited - 16,
+                                      unlimited - 14,
+                                      unlimited};
+  std::erase_if(impossible, [&](std::size_t size) { return size <= heap; });
   std::vector<std::size_t> sizes;
-  for (const std::size_t size : impossible) sizes.insert(sizes.end(), {size, 48});
+  for (const std::size_t size : impossible)
+    sizes.insert(sizes.end(), {size, probe.within_limit(48)});
   for (int repeat = 0; repeat < 3; ++repeat) {
     require(probe.allocate(sizes, shape) == impossible.size(),
             "a small request got null beside one that is too large");
@@ -134,7 +138,7 @@ void large_grid(const CheckContext& context) {
   // Ouroboros's rings are sure to hold a block for each thread from 1,280 B a thread.
   Probe probe = make_probe(context, threads_of(shape) * 1280, shape);
   for (int round = 0; round < 2; ++round) {
-    probe.allocate_all(std::vector<std::size_t>(threads_of(shape), 100), shape);
+    probe.allocate_all(std::vector<std::size_t>(threads_of(shape), probe.within_limit(100)), shape);
     probe.free(probe.live(), shape);
   }
 }
@@ -156,26 +160,43 @@ void same_launch(const CheckContext& context) {
   const auto threads = static_cast<std::uint32_t>(threads_of(shape));
   constexpr std::uint32_t iterations = 32;
   Probe probe = make_probe(context, std::size_t{threads} * iterations * 1024, shape);
-  const std::uint64_t nulls = probe.barter({threads, iterations, 1024}, shape);
+  const auto largest = static_cast<std::uint32_t>(probe.within_limit(1024));
+  const std::uint64_t nulls = probe.barter({threads, iterations, largest}, shape);
   require(nulls == 0, fmt::format("{} requests got null from a heap with room", nulls));
 }
 
 void dirty_heap(const CheckContext& context) {
   const Shape shape{{4}, {64}};
   for (const unsigned char dirt : {0xff, 0x01, 0x80, 0x00}) {
-    Probe probe(context, {at_least_smallest(context, 16 * mebibyte), threads_of(shape)}, dirt);
+    const std::size_t heap = at_least_smallest(context, 16 * mebibyte);
+    Probe probe(context, {heap, threads_of(shape)}, dirt);
+    if (context.backend.info.is_external() && probe.rig().memory().footprint() < heap / 2) {
+      throw bench::Unsupported("it takes its own memory, which cannot be dirtied beforehand");
+    }
     for (int round = 0; round < 2; ++round) {
       probe.allocate_all(random_sizes(probe, 512, 1024), shape);
       probe.free_all(shape);
     }
+    if (context.backend.info.made_once()) break;
   }
 }
 
 /// Runs the heap dry several times. A backend that loses even one block fails.
-template <std::size_t heap_bytes, std::size_t size>
+template <std::size_t small_heap, std::size_t small_size>
 void exhaustion(const CheckContext& context) {
+  const bool external = context.backend.info.is_external();
+  // A measured footprint takes in what CUDA sets aside for printf and stacks, which would swamp a
+  // small heap.
+  const std::size_t padding = external && on_gpu(context) ? 255 * mebibyte : 0;
+  const std::size_t asked = at_least_smallest(context, small_heap + padding);
   const Shape shape{{2}, {64}};
-  Probe probe = make_probe(context, heap_bytes, shape);
+  std::size_t size = small_size;
+  // Where the smallest heap is gigabytes, small blocks would take too long.
+  while (external && asked / size > (1U << 20) && size * 2 <= 4096) size *= 2;
+
+  Probe probe = make_probe(context, asked, shape);
+  size = probe.within_limit(size);
+  const std::size_t heap_bytes = external ? probe.capacity() : small_heap;
   const std::size_t first = probe.exhaust(size, shape);
   require(first * size >= heap_bytes / 4,
           fmt::format("only {} blocks of {} B fit in a heap of {} B", first, size, heap_bytes));
@@ -194,6 +215,9 @@ void large_heap(const CheckContext& context) {
   if (context.device.info().memory_bytes < heap + 1024 * mebibyte) {
     throw bench::Unsupported("the GPU has too little memory");
   }
+  if (context.backend.info.largest_request < 4096) {
+    throw bench::Unsupported("needs requests of 4096 B");
+  }
   // More than 4 GiB in all, so any offset cut to 32 bits makes an overlap.
   const Shape shape{{1100}, {256}};
   Probe probe = make_probe(context, heap, shape);
@@ -202,27 +226,45 @@ void large_heap(const CheckContext& context) {
   probe.allocate_all(std::vector<std::size_t>(threads_of(shape), 4096), shape);
 }
 
+/// The largest size for each thread, up to `wanted`, at which a group's request is within the
+/// limit.
+std::size_t largest_slice(const AllocatorInfo& info, bench::Grouping grouping, std::size_t wanted,
+                          std::size_t block) {
+  if (grouping == bench::Grouping::thread) return std::min(wanted, info.largest_request);
+  const std::size_t members = grouping == bench::Grouping::warp ? simt::warp_size : block;
+  return std::min(wanted, info.largest_request / members / granule_bytes * granule_bytes);
+}
+
 void every_mode(const CheckContext& context) {
   // Some lanes idle and the last block is partial. A block's total passes Ouroboros's 8 KiB.
-  const bench::Params params{{"size", bench::SizeRange{1, 400}},
-                             {"threads", std::uint64_t{on_gpu(context) ? 5000U : 300U}},
-                             {"block", simt::Extent{72}},
-                             {"lanes", std::uint64_t{27}},
-                             {"heap", at_least_smallest(context, 4 * roomy_heap)},
-                             {"iterations", std::uint64_t{4}},
-                             {"live", std::uint64_t{2}},
-                             {"work", std::uint64_t{1}},
-                             {"seed", context.seed}};
+  constexpr unsigned block = 72;
+  constexpr std::size_t largest = 400;
+  const AllocatorInfo& info = context.backend.info;
+  const std::uint64_t threads = on_gpu(context) ? 5000 : 300;
+  const std::size_t heap = at_least_smallest(context, 4 * roomy_heap);
+  bench::Params params{{"threads", threads},
+                       {"block", simt::Extent{block}},
+                       {"lanes", std::uint64_t{27}},
+                       {"heap", heap},
+                       {"iterations", std::uint64_t{4}},
+                       {"live", std::uint64_t{2}},
+                       {"work", std::uint64_t{1}},
+                       {"seed", context.seed}};
+  const LentHeap lent(context, {heap, threads, std::min(block * largest, info.largest_request)});
   for (const bench::Workload& workload : context.registry.workloads) {
     if (!workload.has_floor) continue;
     for (const bench::Mode& mode : bench::modes) {
-      const auto found = bench::run_case({&context.backend, &workload, &mode, params},
+      const std::size_t slice = largest_slice(info, mode.grouping, largest, block);
+      if (slice == 0) continue;
+      params.insert_or_assign("size", bench::SizeRange{1, slice});
+      const auto found = bench::run_case({&lent.backend(), &workload, &mode, params},
                                          {.samples = 1}, context.device, context.observer);
       require(!found.failed_check && found.failed == 0,
               fmt::format("{} in {}: {}", workload.name, mode.name,
                           found.failed_check.value_or("a request got null")));
     }
   }
+  lent.check_guards();
 }
 
 template <void (*check)(const CheckContext&)>

@@ -44,6 +44,8 @@ void require(bool holds, const std::string& complaint) {
 Probe::Probe(const bench::CheckContext& context, const HeapConfig& config, unsigned char dirt)
     : context_(context),
       rig_(context.device, context.backend, config, dirt),
+      // An outside allocator's footprint is measured, and may come out short.
+      capacity_(context.backend.info.is_external() ? rig_.budget() : rig_.footprint()),
       checker_(context.device, rig_.bounds()),
       random_(context.seed) {
   context.device.set_schedule({.seed = context.seed, .stall_one_in = 512, .longest_stall = 512});
@@ -85,7 +87,7 @@ void Probe::audit(const std::vector<Operation>& done) {
   std::erase_if(live_, [](const bench::Block& block) { return block.start == nullptr; });
   for (const Operation& operation : done) {
     if (operation.kind != Operation::Kind::malloc || operation.block == nullptr) continue;
-    if (operation.size == 0 || operation.size > rig_.memory().footprint()) {
+    if (operation.size == 0 || operation.size > capacity_) {
       throw bench::CheckFailed(fmt::format("a request of {} B did not get null", operation.size));
     }
     live_.push_back({static_cast<std::byte*>(operation.block), operation.size});
@@ -110,7 +112,7 @@ void Probe::allocate_all(std::span<const std::size_t> sizes, simt::Shape shape) 
 }
 
 std::size_t Probe::exhaust(std::size_t size, simt::Shape shape) {
-  const std::size_t most = rig_.memory().footprint() / size;
+  const std::size_t most = capacity_ / size;
   const std::size_t threads = shape.grid.count() * shape.block.count();
   std::size_t total = allocate(std::vector<std::size_t>(most + threads, size), shape);
   for (std::size_t served = total; served != 0 && total <= most; total += served) {

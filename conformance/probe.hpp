@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <random>
@@ -28,6 +29,13 @@ class Probe {
   [[nodiscard]] const bench::Rig& rig() const { return rig_; }
   [[nodiscard]] const std::vector<bench::Block>& live() const { return live_; }
   std::mt19937_64& random() { return random_; }
+  /// No more than this can be live at once.
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
+
+  /// The size, or the backend's largest request if that is less.
+  [[nodiscard]] std::size_t within_limit(std::size_t size) const {
+    return std::min(size, context_.backend.info.largest_request);
+  }
 
   /// One launch. Returns the operations with malloc's results.
   std::vector<Operation> perform(std::vector<Operation> operations, simt::Shape shape);
@@ -58,6 +66,7 @@ class Probe {
 
   const bench::CheckContext& context_;
   bench::Rig rig_;
+  std::size_t capacity_;
   bench::Checker checker_;
   std::mt19937_64 random_;
   std::vector<bench::Block> live_;
