@@ -5,3 +5,4 @@ gpumalloc_kernel_sources(gpumalloc_bench checker_kernels.cpp router_kernels.cpp)
 target_link_libraries(gpumalloc_bench
   PUBLIC gpumalloc_simt
   PRIVATE fmt::fmt-header-only gpumalloc_warnings)
+target_sources(gpumalloc_bench PRIVATE outside/machine.cpp)

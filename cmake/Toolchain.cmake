@@ -36,6 +36,8 @@ if(GPUMALLOC_CUDA)
   set(CMAKE_CUDA_STANDARD_REQUIRED ON)
   set(CMAKE_CUDA_EXTENSIONS OFF)
   string(REPLACE "-O3" "-O2" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+  # A relocatable unit has a device link of its own, which nothing that links it may repeat.
+  set(CMAKE_CUDA_RESOLVE_DEVICE_SYMBOLS OFF)
   find_package(CUDAToolkit REQUIRED)
 endif()
 
