@@ -21,11 +21,11 @@ def restart_in_project_environment() -> None:
 def main() -> int:
     if sys.version_info < OLDEST_PYTHON or find_spec("matplotlib") is None:
         restart_in_project_environment()
-        print(
-            "plot.py: needs Python 3.10 or later with matplotlib: "
-            f"run {ROOT}/scripts/run.sh --build-only, or pip install -r {ROOT}/requirements.txt",
-            file=sys.stderr,
-        )
+        cure = f"pip install -r {ROOT}/requirements.txt"
+        # An installed copy has no run.sh beside it.
+        if (ROOT / "scripts" / "run.sh").exists():
+            cure = f"run {ROOT}/scripts/run.sh --build-only, or {cure}"
+        print(f"plot.py: needs Python 3.10 or later with matplotlib: {cure}", file=sys.stderr)
         return 2
 
     from plots import cli
