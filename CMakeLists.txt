@@ -1,9 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
-project(gpumalloc-bench VERSION 0.1.0 LANGUAGES CXX
+project(gpumalloc-bench VERSION 0.1.0 LANGUAGES NONE
   DESCRIPTION "Times, checks and compares memory allocators that are called inside GPU kernels")
 
 option(GPUMALLOC_DRIVER "Build the benchmark, not only the library" ${PROJECT_IS_TOP_LEVEL})
 option(GPUMALLOC_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
+
+# The library compiles nothing, so a parent project keeps the languages that it chose.
+if(GPUMALLOC_DRIVER OR PROJECT_IS_TOP_LEVEL)
+  enable_language(CXX)
+endif()
 
 if(GPUMALLOC_DRIVER)
   option(GPUMALLOC_TESTS "Build the tests" OFF)
@@ -18,7 +23,7 @@ if(GPUMALLOC_DRIVER)
   add_subdirectory(workloads)
   add_subdirectory(allocators)
   gpumalloc_add_extra_allocators()
-  gpumalloc_add_registry(gpumalloc_registry)
+  gpumalloc_add_registry(gpumalloc_registry WITH_OUTSIDE)
   add_subdirectory(apps/gpumalloc-bench)
   gpumalloc_host_outside_allocators(gpumalloc-bench)
 

@@ -1,5 +1,9 @@
 #pragma once
 
+#if __cplusplus < 202002L
+#error "gpumalloc needs C++20. With CMake 3.25.1, leave CMAKE_CUDA_STANDARD unset."
+#endif
+
 #include <cstddef>
 #include <cstdint>
 #include <limits>

@@ -3,9 +3,12 @@
 function(gpumalloc_add_usage target)
   # Only the toolkit's headers: the program chooses between the static and the shared runtime.
   target_link_libraries(${target} INTERFACE $<BUILD_INTERFACE:CUDA::toolkit>)
-  target_compile_features(${target} INTERFACE $<BUILD_INTERFACE:cxx_std_20>)
+  # A feature is an error in a directory that lacks its language, if another directory has it.
+  target_compile_features(${target} INTERFACE
+    $<BUILD_INTERFACE:$<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>>)
   if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.25.2)
-    target_compile_features(${target} INTERFACE $<BUILD_INTERFACE:cuda_std_20>)
+    target_compile_features(${target} INTERFACE
+      $<BUILD_INTERFACE:$<$<BOOL:$<CUDA_COMPILER_ID>>:cuda_std_20>>)
   else()
     # It does not know that nvcc has C++20.
     target_compile_options(${target} INTERFACE

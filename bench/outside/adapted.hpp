@@ -6,8 +6,8 @@
 #include <exception>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stdexcept>
-#include <string>
 #include <vector>
 
 #include "allocators/adapter.hpp"
@@ -29,12 +29,15 @@ class Adapted {
   static constexpr AllocatorInfo info = as_external(A::info);
 
   Adapted(simt::Memory& memory, const HeapConfig& config) : config_(config) {
-    if constexpr (counts_for_it) fallbacks_.emplace(memory, 1).zero();
+    if constexpr (counts_for_it) {
+      fallbacks_ = std::make_unique<simt::Buffer<std::uint64_t>>(memory, 1);
+      fallbacks_->zero();
+    }
     const std::int64_t before = bytes_in_use(config.on_gpu);
     adapter_ = make(memory, config);
     settle(config.on_gpu, "making the allocator");
     // Some allocators move themselves to the device only when asked for a handle.
-    handle_.emplace(adapter_->handle());
+    handle_ = std::make_unique<HandleOf<A>>(adapter_->handle());
     settle(config.on_gpu, "making the allocator's handle");
     taken_when_made_ = bytes_in_use(config.on_gpu) - before;
   }
@@ -145,9 +148,9 @@ class Adapted {
   }
 
   HeapConfig config_;
-  std::optional<simt::Buffer<std::uint64_t>> fallbacks_;
+  std::unique_ptr<simt::Buffer<std::uint64_t>> fallbacks_;
   std::unique_ptr<A> adapter_;
-  std::optional<HandleOf<A>> handle_;
+  std::unique_ptr<HandleOf<A>> handle_;
   std::int64_t taken_when_made_ = 0;
   /// Measured on demand, so that the extra launch is no part of `init_us`.
   mutable std::optional<std::size_t> footprint_;

@@ -64,10 +64,9 @@ constexpr bool is_selectable(std::string_view name) {
   const auto is_alphanumeric = [](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
   };
-  return !name.empty() && is_alphanumeric(name.front()) &&
-         std::all_of(name.begin(), name.end(), [&](char c) {
-           return is_alphanumeric(c) || c == '-' || c == '_' || c == '.' || c == '+';
-         });
+  return !name.empty() && is_alphanumeric(name.front()) && std::ranges::all_of(name, [&](char c) {
+    return is_alphanumeric(c) || c == '-' || c == '_' || c == '.' || c == '+';
+  });
 }
 
 // Each check says whether its requirements are met, and with `report` it also asserts them. One

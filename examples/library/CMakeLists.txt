@@ -2,7 +2,7 @@
 #   -DCMAKE_PREFIX_PATH=<where gpumalloc-bench is installed>
 #   -DGPUMALLOC_GIT_URL=<a git repository of it> [-DGPUMALLOC_GIT_TAG=<a tag or a commit>]
 cmake_minimum_required(VERSION 3.25)
-project(lists LANGUAGES CXX CUDA)
+project(lists LANGUAGES CUDA)
 
 if(GPUMALLOC_GIT_URL)
   set(GPUMALLOC_GIT_TAG main CACHE STRING "What to fetch")
