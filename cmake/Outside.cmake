@@ -52,9 +52,10 @@ function(gpumalloc_add_outside)
   endforeach()
 endfunction()
 
-# Sets `out` to an outside allocator's header, which lies beside the calling file or in `includes`.
+# Sets `out` to an outside allocator's header, beside the calling file or on the include path.
 function(gpumalloc_find_outside_header out name header includes)
-  foreach(folder IN LISTS CMAKE_CURRENT_LIST_DIR includes)
+  get_directory_property(inherited INCLUDE_DIRECTORIES)
+  foreach(folder IN LISTS CMAKE_CURRENT_LIST_DIR includes inherited gpumalloc-bench_SOURCE_DIR)
     cmake_path(ABSOLUTE_PATH header BASE_DIRECTORY "${folder}" NORMALIZE OUTPUT_VARIABLE path)
     if(EXISTS "${path}")
       break()

@@ -20,18 +20,14 @@ void divert_output(int /*argc*/, char** /*argv*/, char** /*environment*/) {
 // Runs before any constructor, those of shared libraries included.
 [[gnu::used, gnu::section(".preinit_array")]] auto* const first_of_all = &divert_output;
 
-void flush_output() {
-  std::cout.flush();
-  std::fflush(stdout);
-}
-
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names.
 extern "C" int __real_main(int argc, char** argv);
 
 extern "C" int __wrap_main(int argc, char** argv) {
-  flush_output();
+  std::cout.flush();
+  std::fflush(stdout);
   if (real_output >= 0) {
     if (::dup2(real_output, STDOUT_FILENO) < 0) {
       std::perror("cannot restore standard output");
@@ -39,8 +35,11 @@ extern "C" int __wrap_main(int argc, char** argv) {
     }
     ::close(real_output);
   }
+  // The driver writes to the descriptor alone. The streams are left to an allocator that --profile
+  // runs in this process; and unbuffered, they keep its last words before a crash.
+  stdout = stderr;
+  std::cout.rdbuf(std::cerr.rdbuf());
   const int status = __real_main(argc, argv);
-  flush_output();
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
   return status;
 }

@@ -52,8 +52,9 @@ def test_requests_to_the_built_in_heap_are_counted():
     assert beyond["status"] == "unsupported"
 
 
-def test_what_it_prints_goes_to_standard_error():
-    done = drive("-a", "two-pieces", "--executor", "cpu", "--samples", "1", "--json", "-")
+@pytest.mark.parametrize("how", ["--samples=1", "--profile"])
+def test_what_it_prints_goes_to_standard_error(how):
+    done = drive("-a", "two-pieces", "--executor", "cpu", how, "--json", "-")
     assert json.loads(done.stdout)["results"][-1]["status"] == "ok"
     for moment in ("before main", "from a constructor", "after main"):
         assert f"chatter {moment}" in done.stderr
