@@ -92,14 +92,19 @@ struct Drain {
   }
 };
 
-template <class H, bool on_cpu>
+/// Puts the backend into a kernel's name. Profilers leave out namespaces and enclosing classes, so
+/// the handle's type does not show it.
+template <class Owner, class Functor>
+struct For : Functor {};
+
+template <class H, bool on_cpu, class Owner = H>
 struct Binder {
   template <class Functor, class... Args>
   static simt::Kernel kernel() {
     if constexpr (on_cpu) {
-      return simt::make_kernel<Functor, H, Args...>();
+      return simt::make_kernel<For<Owner, Functor>, H, Args...>();
     } else {
-      return simt::make_gpu_kernel<Functor, H, Args...>();
+      return simt::make_gpu_kernel<For<Owner, Functor>, H, Args...>();
     }
   }
 
@@ -139,7 +144,7 @@ struct Binder {
 template <Allocator A, class... Lists>
 Backend make_backend(bool in_default_set) {
   using H = typename HeapOf<A>::Handle;
-  using Bind = Binder<H, A::info.runs_on_cpu>;
+  using Bind = Binder<H, A::info.runs_on_cpu, A>;
   Backend backend;
   backend.info = A::info;
   backend.in_default_set = in_default_set;

@@ -75,7 +75,8 @@ void require_possible(const simt::SmSplit& sms, std::size_t roles, simt::SmGroup
   const simt::SmSplit possible = nearest(sms, roles, groups);
   if (possible == sms) return;
   std::string flags;
-  for (std::size_t role = roles; role-- > 0;) {
+  for (std::size_t turn = 1; turn <= roles; ++turn) {
+    const std::size_t role = turn % roles;
     flags += fmt::format(" --{} {}", sm_options.at(role), possible.at(role));
   }
   throw Unsupported(

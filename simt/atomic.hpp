@@ -128,6 +128,22 @@ SIMT_FN T fetch_max(T* address, std::type_identity_t<T> value) {
 #endif
 }
 
+/// For an address that is not in shared memory. Saying so spares each atomic on it a test.
+SIMT_FN void* device_pointer(std::uintptr_t address) {
+#ifdef __CUDA_ARCH__
+  return __cvta_global_to_generic(address);
+#else
+  return reinterpret_cast<void*>(address);
+#endif
+}
+
+/// Starts to bring the address into the L2 cache. Only a hint: it reads nothing and cannot fault.
+SIMT_FN void prefetch([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.L2 [%0];" : : "l"(address));
+#endif
+}
+
 template <Order order>
 SIMT_FN void fence() {
 #ifdef __CUDA_ARCH__

@@ -100,29 +100,36 @@ class Device {
 
   [[nodiscard]] virtual const DeviceInfo& info() const = 0;
   virtual Memory& memory() = 0;
-  /// Host memory that running kernels can reach; see `simt/host_atomic.hpp`.
-  virtual Memory& mapped_memory() = 0;
   /// Restarts the CPU executor's scheduler. A GPU schedules as it likes.
   virtual void set_schedule(const Schedule& schedule) = 0;
-  /// Gives each stream SMs of its own, in whole `sm_groups`, and returns the counts granted. A
-  /// stream that is given none has the whole device. No kernel may be running.
-  virtual SmSplit confine(const SmSplit& wanted) = 0;
-  /// Starts or stops an attached profiler. In between, `time` launches no gate kernel.
-  virtual void set_profiling(bool on) = 0;
-  /// Has the host call `task` over and over while kernels run, until it is replaced by an empty
-  /// one. Beside a GPU it has a thread to itself. It must not throw or use this device.
-  virtual void set_host_task(std::function<void()> task) = 0;
 
   /// Loading is lazy, and deadlocks behind a persistent kernel: load every kernel before one
   /// starts. The CPU executor has no resources to report.
   virtual std::optional<KernelResources> load(const Kernel& kernel) = 0;
-  /// How many blocks can be resident together on the whole device, the same number on each SM that
-  /// has any.
-  virtual unsigned resident_blocks(const Kernel& kernel, Extent block) = 0;
   virtual void launch(Stream stream, const Kernel& kernel, Shape shape, Arguments arguments) = 0;
   virtual void synchronize(Stream stream) = 0;
   /// Runs a kernel in the main stream to its end.
   virtual Timing time(const Kernel& kernel, Shape shape, Arguments arguments) = 0;
+
+  // Both executors have what follows. A device that wraps one may leave it out.
+
+  /// Gives each stream SMs of its own, in whole `sm_groups`, and returns the counts granted. A
+  /// stream that is given none has the whole device. No kernel may be running.
+  virtual SmSplit confine(const SmSplit& /*wanted*/) { return {}; }
+  /// How many blocks can be resident together on the whole device, the same number on each SM that
+  /// has any.
+  virtual unsigned resident_blocks(const Kernel& /*kernel*/, Extent /*block*/) {
+    throw Error("this device cannot tell a kernel's occupancy");
+  }
+  /// Starts or stops an attached profiler. In between, `time` launches no gate kernel.
+  virtual void set_profiling(bool /*on*/) {}
+  /// Host memory that running kernels can reach; see `simt/host_atomic.hpp`.
+  virtual Memory& mapped_memory() { throw Error("this device cannot reach the host's memory"); }
+  /// Has the host call `task` over and over while kernels run, until it is replaced by an empty
+  /// one. Beside a GPU it has a thread to itself. It must not throw or use this device.
+  virtual void set_host_task(const std::function<void()>& task) {
+    if (task) throw Error("this device cannot run beside the host");
+  }
 
   /// Runs a kernel in the main stream to its end, untimed.
   template <class... Args>

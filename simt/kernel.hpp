@@ -15,10 +15,16 @@ namespace gpumalloc::simt {
 template <class Functor>
 concept UsesShared = requires { typename Functor::Shared; };
 
+/// A functor that declares `one_block_per_sm` gets all of an SM's registers. Left to itself, the
+/// compiler may spill to make room for a second block.
+template <class Functor>
+inline constexpr int least_blocks_per_sm = requires { Functor::one_block_per_sm; } ? 1 : 0;
+
 #ifdef __CUDACC__
 // The bound caps registers, so that every kernel can be launched with any block.
 template <class Functor, class... Args>
-__global__ void __launch_bounds__(largest_block) kernel(const Args... args) {
+__global__ void __launch_bounds__(largest_block, least_blocks_per_sm<Functor>)
+    kernel(const Args... args) {
   if constexpr (UsesShared<Functor>) {
     __shared__ typename Functor::Shared shared;
     Functor::run(shared, args...);

@@ -120,8 +120,11 @@ struct Churn {
     }
   };
 
-  using Timed = Loop<FirstWord>;
-  using Checked = Loop<WholeBlock>;
+  // Types of their own, whose names a profiler shows.
+  struct TimedChurn : Loop<FirstWord> {};
+  struct CheckedChurn : Loop<WholeBlock> {};
+  using Timed = TimedChurn;
+  using Checked = CheckedChurn;
   using Kernels = bench::Fusable<Timed, Checked>;
 
   static bench::Workload describe() {

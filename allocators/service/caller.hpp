@@ -6,6 +6,7 @@
 #include "simt/host_atomic.hpp"
 #include "simt/thread.hpp"
 #include "simt/wait.hpp"
+#include "simt/warp.hpp"
 
 namespace gpumalloc::service {
 
@@ -70,6 +71,19 @@ class Caller {
 
   /// Once for each future.
   SIMT_FN CallResult get(Future future) {
+    const auto together = simt::Lanes::active();
+    const CallResult result = await(future);
+    // Lanes that were answered apart would stay apart, and run the application's code in turns.
+    together.sync();
+    return result;
+  }
+
+  SIMT_FN CallResult call(std::uint32_t function, std::uint64_t argument) {
+    return get(post(function, argument));
+  }
+
+ private:
+  SIMT_FN CallResult await(Future future) {
     if (future.bit == 0) return {CallResult::Status::no_mailbox};
     const simt::Deadline deadline(patience_ns_);
     for (;;) {
@@ -86,11 +100,6 @@ class Caller {
     }
   }
 
-  SIMT_FN CallResult call(std::uint32_t function, std::uint64_t argument) {
-    return get(post(function, argument));
-  }
-
- private:
   [[nodiscard]] SIMT_FN std::uint64_t requester() const {
     return requester_ != unnamed_requester ? requester_ : simt::thread_index();
   }

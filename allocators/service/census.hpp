@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -25,7 +26,8 @@ class Census {
     SIMT_FN void sign(Role role) const {
       if (marks == nullptr || simt::thread_in_block() != 0) return;
       // A store, since atomics from a large grid would queue.
-      simt::store(marks + static_cast<unsigned>(role) * sm_numbers + simt::sm_id() % sm_numbers, 1);
+      simt::store(marks + static_cast<std::size_t>(role) * sm_numbers + simt::sm_id() % sm_numbers,
+                  1);
     }
   };
 

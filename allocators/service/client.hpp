@@ -8,11 +8,15 @@
 #include "simt/atomic.hpp"
 #include "simt/thread.hpp"
 #include "simt/wait.hpp"
+#include "simt/warp.hpp"
 
 namespace gpumalloc::service {
 
 /// The application's handle to the service, whichever allocator stands behind it. No two threads
 /// may be one requester at a time, and each must `get` its allocations before its kernel ends.
+///
+/// Lanes that make a call together leave it together. Those that were answered apart would
+/// otherwise stay apart, and run the application's code in turns.
 class Client {
  public:
   struct Future {
@@ -21,48 +25,54 @@ class Client {
 
   /// May be dropped: the free takes place all the same.
   struct FreeFuture {
-    std::uint32_t bit = 0;
+    const std::uint64_t* mailbox = nullptr;
   };
 
-  explicit SIMT_FN Client(const Mailboxes& mailboxes) : boxes_(mailboxes) {}
+  explicit SIMT_FN Client(const Mailboxes& mailboxes)
+      : boxes_(mailboxes), row_words_(mailboxes.requesters * mailboxes.spacing) {}
 
-  SIMT_FN void set_requester(std::uint64_t number) { requester_ = number; }
+  SIMT_FN void set_requester(std::uint64_t number) {
+    knows_ = named;
+    idle_ = number < boxes_.requesters ? simt::low_bits(boxes_.futures) : 0;
+    allocations_ = boxes_.allocations + (idle_ != 0 ? number * boxes_.spacing : 0);
+    next_free_ = idle_ != 0 ? boxes_.frees + number * boxes_.spacing : nullptr;
+  }
 
   /// Counts the calling block's SM as the application's.
   SIMT_FN void sign_in() const { boxes_.census.sign(Role::main); }
 
   /// Past `Mailboxes::futures` outstanding, or from a requester with no mailbox, it gives null.
   SIMT_FN Future post(std::size_t size) {
-    const std::uint32_t idle = simt::low_bits(boxes_.futures) & ~allocations_;
-    if (size == 0 || idle == 0 || requester() >= boxes_.requesters) return {};
-    const Future future{idle & (0 - idle)};
-    allocations_ |= future.bit;
-    simt::store(boxes_.allocations + place(future.bit), Mailboxes::request(size));
+    if (!knows(named)) set_requester(simt::thread_index());
+    const Future future{size != 0 ? idle_ & (0 - idle_) : 0};
+    idle_ ^= future.bit;
+    if (future.bit != 0) simt::store(mailbox(future), Mailboxes::request(size));
     return future;
   }
 
   /// Whether `get` would return at once.
   [[nodiscard]] SIMT_FN bool ready(Future future) const {
-    return future.bit == 0 ||
-           !Mailboxes::is_request(simt::load(boxes_.allocations + place(future.bit)));
+    return future.bit == 0 || !Mailboxes::is_request(simt::load(mailbox(future)));
   }
 
   /// Once for each future.
   SIMT_FN void* get(Future future) {
-    if (future.bit == 0) return nullptr;
-    const std::uint64_t* mailbox = boxes_.allocations + place(future.bit);
-    const std::uint64_t* next_free = boxes_.frees + place(next_free_);
+    const auto together = simt::Lanes::active();
     std::uint64_t word = 0;
-    const bool replied = await(mailbox, word, "the manager's reply", [&] {
+    const auto poll = [&] {
       // Beside the other load this one is free, and it saves the next free a trip to L2.
-      const std::uint64_t pending = (vacant_ & next_free_) == 0 ? simt::load(next_free) : 0;
-      word = simt::load(mailbox);
-      if (pending == 0) vacant_ |= next_free_;
+      const std::uint64_t pending = knows(next_is_vacant) ? 0 : simt::load(next_free_);
+      word = simt::load(mailbox(future));
+      if (pending == 0) knows_ |= next_is_vacant;
       return !Mailboxes::is_request(word);
-    });
-    // The mailbox stays held, lest a late reply be taken for another request's.
-    if (!replied) return nullptr;
-    allocations_ &= ~future.bit;
+    };
+    if (future.bit == 0 || poll() || await(mailbox(future), word, "the manager's reply", poll)) {
+      idle_ |= future.bit;
+    } else {
+      // The mailbox stays held, lest a late reply be taken for another request's.
+      word = 0;
+    }
+    together.sync();
     // The block's last owner's writes come before ours.
     simt::fence<simt::acquire>();
     return Mailboxes::block_in(word);
@@ -73,25 +83,28 @@ class Client {
   /// Past `Mailboxes::futures` outstanding, it first waits for the oldest. A requester with no
   /// mailbox cannot free.
   SIMT_FN FreeFuture post_free(void* block) {
-    if (block == nullptr || requester() >= boxes_.requesters) return {};
-    const FreeFuture future{next_free_};
-    if (!await_vacancy(future.bit)) return {};
+    if (!knows(named)) set_requester(simt::thread_index());
+    const auto together = simt::Lanes::active();
+    std::uint64_t* mailbox = block != nullptr ? next_free_ : nullptr;
+    if (mailbox != nullptr && !knows(next_is_vacant) && !await_vacancy(mailbox)) mailbox = nullptr;
+    together.sync();
+    if (mailbox == nullptr) return {};
     // Release: our writes to the block come before the collector's free.
-    simt::store<simt::release>(boxes_.frees + place(future.bit),
-                               reinterpret_cast<std::uintptr_t>(block));
-    vacant_ &= ~future.bit;
-    posted_ |= future.bit;
-    next_free_ = simt::max(future.bit << 1 & simt::low_bits(boxes_.futures), 1U);
-    return future;
+    simt::store<simt::release>(mailbox, reinterpret_cast<std::uintptr_t>(block));
+    next_free_ = after(mailbox);
+    knows_ = named | has_freed;
+    return {mailbox};
   }
 
-  [[nodiscard]] SIMT_FN bool ready(FreeFuture future) const {
-    return future.bit == 0 || simt::load(boxes_.frees + place(future.bit)) == 0;
+  [[nodiscard]] SIMT_FN static bool ready(FreeFuture future) {
+    return future.mailbox == nullptr || simt::load(future.mailbox) == 0;
   }
 
   /// Returns when the allocator has the block back.
-  SIMT_FN void get(FreeFuture future) {
-    if (future.bit != 0) await_vacancy(future.bit);
+  SIMT_FN void get(FreeFuture future) const {
+    const auto together = simt::Lanes::active();
+    if (future.mailbox != nullptr) await_vacancy(future.mailbox);
+    together.sync();
   }
 
   SIMT_FN void free(void* block) { post_free(block); }
@@ -99,26 +112,39 @@ class Client {
   /// Waits for all of the caller's frees.
   SIMT_FN void flush() {
     SIMT_ROLLED
-    for (; posted_ != 0; posted_ &= posted_ - 1) await_vacancy(posted_ & (0 - posted_));
+    for (std::uint32_t future = 0; future < boxes_.futures; ++future) {
+      get(FreeFuture{knows(has_freed) ? next_free_ : nullptr});
+      if (knows(has_freed)) next_free_ = after(next_free_);
+    }
+    if (knows(has_freed)) knows_ = named | next_is_vacant;
   }
 
  private:
-  [[nodiscard]] SIMT_FN std::uint64_t requester() const {
-    return requester_ != unnamed_requester ? requester_ : simt::thread_index();
+  // Bits of one word, since a register more would spill in `churn`.
+  static constexpr std::uint32_t named = 1;
+  /// Not known at first: an earlier kernel's free may still be there.
+  static constexpr std::uint32_t next_is_vacant = 2;
+  static constexpr std::uint32_t has_freed = 4;
+
+  [[nodiscard]] SIMT_FN bool knows(std::uint32_t fact) const { return (knows_ & fact) != 0; }
+
+  [[nodiscard]] SIMT_FN std::uint64_t* mailbox(Future future) const {
+    return allocations_ + simt::highest_bit(future.bit) * row_words_;
   }
 
-  [[nodiscard]] SIMT_FN std::uint64_t place(std::uint32_t bit) const {
-    return (simt::lowest_bit(bit) * boxes_.requesters + requester()) * boxes_.spacing;
+  /// The same requester's next mailbox for frees, in a ring.
+  [[nodiscard]] SIMT_FN std::uint64_t* after(std::uint64_t* mailbox) const {
+    const std::uint64_t other_rows = (boxes_.futures - 1) * row_words_;
+    return mailbox < boxes_.frees + other_rows ? mailbox + row_words_ : mailbox - other_rows;
   }
 
-  SIMT_FN bool await_vacancy(std::uint32_t bit) {
-    if ((vacant_ & bit) != 0) return true;
-    const std::uint64_t* mailbox = boxes_.frees + place(bit);
+  SIMT_FN bool await_vacancy(const std::uint64_t* mailbox) const {
     std::uint64_t word = 0;
-    const auto is_vacant = [&] { return (word = simt::load(mailbox)) == 0; };
-    if (!await(mailbox, word, "the collector", is_vacant)) return false;
-    vacant_ |= bit;
-    return true;
+    const auto poll = [&] {
+      word = simt::load(mailbox);
+      return word == 0;
+    };
+    return poll() || await(mailbox, word, "the collector", poll);
   }
 
   /// Calls `poll`, which loads the mailbox into `word`, until it returns true. Gives up, and fails
@@ -126,30 +152,28 @@ class Client {
   template <class Poll>
   SIMT_FN bool await(const std::uint64_t* mailbox, const std::uint64_t& word, const char* reason,
                      Poll poll) const {
-    if (poll()) return true;
-    const std::uint64_t start = simt::now_ns();
-    // Ever more rarely, since all who wait for a slow allocator look at the same word.
-    for (unsigned log_ns = 20; !poll();) {
-      const std::uint64_t waited = simt::now_ns() - start;
-      if (waited >> log_ns != 0) {
-        if (waited > boxes_.patience_ns || simt::load(&boxes_.control->stop) != 0) {
-          boxes_.control->give_up();
-          return false;
-        }
-        ++log_ns;
-      }
+    // About a millisecond, so that a time fits one register.
+    constexpr unsigned tick_shift = 20;
+    const auto now = [] { return static_cast<std::uint32_t>(simt::now_ns() >> tick_shift); };
+    // The stop is read ever more rarely, since all who wait for a slow allocator would queue there.
+    for (std::uint32_t start = now(), next_look = 2;;) {
       simt::pause_on(mailbox, word, reason);
+      if (poll()) return true;
+      if (now() - start < next_look) continue;
+      if (next_look - 1 > boxes_.patience_ns >> tick_shift) break;
+      if (simt::load(&boxes_.control->stop) != 0) break;
+      next_look *= 2;
     }
-    return true;
+    boxes_.control->give_up();
+    return false;
   }
 
   Mailboxes boxes_;
-  std::uint64_t requester_ = unnamed_requester;
-  // Each is a set of mailboxes.
-  std::uint32_t allocations_ = 0;
-  std::uint32_t next_free_ = 1;
-  std::uint32_t posted_ = 0;
-  std::uint32_t vacant_ = 0;  ///< Empty at first: an earlier kernel's free may still be there.
+  std::uint64_t row_words_;  ///< From one of a requester's mailboxes to its next.
+  std::uint64_t* allocations_ = nullptr;
+  std::uint64_t* next_free_ = nullptr;
+  std::uint32_t idle_ = 0;  ///< A bit for each mailbox for allocations.
+  std::uint32_t knows_ = 0;
 };
 
 static_assert(Handle<Client> && HasFutures<Client> && HasRequesters<Client>);

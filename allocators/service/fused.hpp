@@ -46,7 +46,7 @@ struct Seating {
     }
     const std::uint32_t service_sms = manager_sms + collector_sms;
     // Every block finds the same, so none is left waiting for an empty seat.
-    if (sms * blocks_per_sm != simt::block_count() || sms <= service_sms) {
+    if (std::uint64_t{sms} * blocks_per_sm != simt::block_count() || sms <= service_sms) {
       simt::store(&control.arrivals, Control::never_met);
       return {};
     }
@@ -72,6 +72,8 @@ struct Seating {
 /// called by a whole block for each of `app_blocks` numbers, and must flush.
 template <Handle H, class Application>
 struct Fused {
+  static constexpr bool one_block_per_sm = true;
+
   struct Shared {
     Seating::Seat seat;
     typename PerThread<H>::Shared server;

@@ -60,7 +60,7 @@ struct Mailboxes {
   }
   SIMT_FN static bool is_request(std::uint64_t word) { return (word & 1) != 0; }
   SIMT_FN static std::size_t size_in(std::uint64_t request) { return request >> 1; }
-  SIMT_FN static void* block_in(std::uint64_t reply) { return reinterpret_cast<void*>(reply >> 1); }
+  SIMT_FN static void* block_in(std::uint64_t reply) { return simt::device_pointer(reply >> 1); }
 };
 
 }  // namespace gpumalloc::service

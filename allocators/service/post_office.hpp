@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -80,7 +82,12 @@ class PostOffice {
   }
 
  private:
-  static std::uint32_t spacing(const Config& config) { return config.sparse ? 4 : 1; }
+  /// Up to a cache line each, while that leaves the servers little to scan.
+  static std::uint32_t spacing(const Config& config) {
+    constexpr std::uint64_t most_words = 1U << 17;
+    const std::uint64_t room = most_words / simt::max<std::uint64_t>(config.requesters, 1);
+    return config.sparse ? std::bit_floor(std::clamp<std::uint32_t>(room, 1, 16)) : 1;
+  }
 
   static std::uint64_t words_of_one_kind(const Config& config) {
     // Whole cache lines, so that the manager and the collector poll different ones.

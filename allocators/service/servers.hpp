@@ -26,6 +26,8 @@ struct Allocations {
     void* block = heap.malloc(Mailboxes::size_in(word));
     // Release: passes on what malloc acquired from the block's last owner.
     simt::store<simt::release>(words(boxes) + index * boxes.spacing, Mailboxes::reply(block));
+    // A new block is seldom in the cache, and the client could not hide that miss behind its work.
+    if (block != nullptr) simt::prefetch(block);
     return block != nullptr;
   }
 };
@@ -60,6 +62,7 @@ struct Crew {
 template <Handle H, class Duty>
 struct Server {
   using Shared = typename PerThread<H>::Shared;
+  static constexpr bool one_block_per_sm = true;
 
   /// As a persistent kernel of its own.
   SIMT_FN static void run(Shared& shared, const H& handle, const Mailboxes& boxes) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <utility>
 
 #include "simt/cpu/memory.hpp"
 #include "simt/cpu/scheduler.hpp"
@@ -36,10 +35,7 @@ class CpuDevice final : public Device {
     return wanted;
   }
 
-  void set_profiling(bool /*on*/) override {}
-  void set_host_task(std::function<void()> task) override {
-    scheduler_.set_host_task(std::move(task));
-  }
+  void set_host_task(const std::function<void()>& task) override { scheduler_.set_host_task(task); }
 
   std::optional<KernelResources> load(const Kernel& /*kernel*/) override { return std::nullopt; }
 

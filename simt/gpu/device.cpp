@@ -91,10 +91,10 @@ class GpuDevice final : public Device {
     profiling_ = on;
   }
 
-  void set_host_task(std::function<void()> task) override {
+  void set_host_task(const std::function<void()>& task) override {
     host_thread_ = {};
     if (!task) return;
-    host_thread_ = std::jthread([task = std::move(task)](const std::stop_token& stop) {
+    host_thread_ = std::jthread([task](const std::stop_token& stop) {
       while (!stop.stop_requested()) task();
     });
   }
