@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "bench/placement.hpp"
 #include "conformance/lent_heap.hpp"
 #include "conformance/probe.hpp"
 
@@ -235,7 +236,8 @@ std::size_t largest_slice(const AllocatorInfo& info, bench::Grouping grouping, s
   return std::min(wanted, info.largest_request / members / granule_bytes * granule_bytes);
 }
 
-void every_mode(const CheckContext& context) {
+/// `launch` is a value of `--launch`.
+void every_mode(const CheckContext& context, const std::string& launch) {
   // Some lanes idle and the last block is partial. A block's total passes Ouroboros's 8 KiB.
   constexpr unsigned block = 72;
   constexpr std::size_t largest = 400;
@@ -249,15 +251,19 @@ void every_mode(const CheckContext& context) {
                        {"iterations", std::uint64_t{4}},
                        {"live", std::uint64_t{2}},
                        {"work", std::uint64_t{1}},
+                       {"app-sms", "rest"},
+                       {"launch", launch},
                        {"seed", context.seed}};
   const LentHeap lent(context, {heap, threads, std::min(block * largest, info.largest_request)});
   for (const bench::Workload& workload : context.registry.workloads) {
     if (!workload.has_floor) continue;
     for (const bench::Mode& mode : bench::modes) {
       const std::size_t slice = largest_slice(info, mode.grouping, largest, block);
-      if (slice == 0) continue;
+      if (slice == 0 || (launch == "fused" && mode.route == bench::Route::direct)) continue;
       params.insert_or_assign("size", bench::SizeRange{1, slice});
-      const auto found = bench::run_case({&lent.backend(), &workload, &mode, params},
+      const bench::Params placed =
+          bench::resolve_placement(params, mode.route, context.device.info());
+      const auto found = bench::run_case({&lent.backend(), &workload, &mode, placed},
                                          {.samples = 1}, context.device, context.observer);
       require(!found.failed_check && found.failed == 0,
               fmt::format("{} in {}: {}", workload.name, mode.name,
@@ -266,6 +272,9 @@ void every_mode(const CheckContext& context) {
   }
   lent.check_guards();
 }
+
+void modes(const CheckContext& context) { every_mode(context, "auto"); }
+void fused(const CheckContext& context) { every_mode(context, "fused"); }
 
 template <void (*check)(const CheckContext&)>
 bench::Verdict judged(const CheckContext& context) {
@@ -298,7 +307,8 @@ std::vector<bench::Check> checks() {
        judged<exhaustion<mebibyte, 256>>},
       {"odd-heap", "so does a heap of an odd size", judged<exhaustion<5 * mebibyte + 12345, 1000>>},
       {"large-heap", "more than 4 GiB is live at once", judged<large_heap>},
-      {"modes", "alloc-free and churn in every mode", judged<every_mode>},
+      {"modes", "alloc-free and churn in every mode", judged<modes>},
+      {"fused", "the same in the service's modes, with the fused launch", judged<fused>},
   };
 }
 

@@ -11,8 +11,6 @@ from plots.results import CALLBACK, Case
 from plots.settings import grouped, key_across_splits, lone_floors, numbered
 from plots.splits import at_usual_split
 
-__all__ = ["Kind", "charts_of"]
-
 
 def charts_of(cases: Sequence[Case]) -> list[Chart]:
     looks = style.looks(case.backend for case in cases)

@@ -8,7 +8,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from plots.charts import Kind, charts_of
+from plots.charts import charts_of
 from plots.results import read_cases
 
 ROOT = Path(__file__).parents[2]
@@ -27,8 +27,8 @@ def validate(document):
 def check(path):
     document = json.loads(path.read_bytes())
     validate(document)
-    comparisons = [each for each in charts_of(read_cases(path)) if each.kind is Kind.COMPARISON]
-    drawn = {case for chart in comparisons for case in chart.cases if not case.is_floor}
+    charts = charts_of(read_cases(path))
+    drawn = {case for chart in charts for case in chart.cases if not case.is_floor}
     assert len(drawn) == sum(each["allocator"] != "floor" for each in document["results"])
 
 
