@@ -17,6 +17,7 @@ using Records = std::vector<const Record*>;
 
 constexpr std::string_view not_measured = "-";
 constexpr std::string_view reimplementation_mark = "*";
+constexpr std::string_view external_mark = "§";
 constexpr std::string_view fallback_mark = "†";
 
 /// At least three significant digits from 0.1 up, and never an exponent.
@@ -55,8 +56,9 @@ std::string noise_text(const Record& record) {
   return worst ? formatted("{:.1f}%", *worst * 100) : std::string(not_measured);
 }
 
-bool is_reimplementation(const Record* record) {
-  return record->origin == origin::reimplementation;
+std::string_view origin_mark(const Record* record) {
+  if (record->origin == origin::reimplementation) return reimplementation_mark;
+  return record->origin == origin::external ? external_mark : "";
 }
 
 /// Every param of any record, in the order that the records agree on.
@@ -150,10 +152,13 @@ class TableBuilder {
 
   void add_legend(const Records& records, const simt::DeviceInfo& device) {
     if (device.executor == simt::Executor::cpu) table_.notes.emplace_back(cpu_warning);
-    if (std::ranges::any_of(records, is_reimplementation)) {
+    if (std::ranges::count(records, reimplementation_mark, origin_mark) > 0) {
       table_.notes.push_back(
           formatted("{} A reimplementation of the published design, not its authors' code.",
                     reimplementation_mark));
+    }
+    if (std::ranges::count(records, external_mark, origin_mark) > 0) {
+      table_.notes.push_back(formatted("{} Outside code, run through an adapter.", external_mark));
     }
     if (std::ranges::any_of(records, &Record::used_fallback)) {
       table_.notes.push_back(
@@ -168,8 +173,7 @@ class TableBuilder {
       const bench::Value* value = record.param(name);
       row.push_back(value != nullptr ? param_text(name, *value) : std::string(not_measured));
     }
-    row.push_back(formatted("{}{}{}", record.allocator,
-                            is_reimplementation(&record) ? reimplementation_mark : "",
+    row.push_back(formatted("{}{}{}", record.allocator, origin_mark(&record),
                             record.used_fallback() ? fallback_mark : ""));
     row.push_back(record.mode);
     row.push_back(formatted("{}{}", status_name(record.status), footnote(record.message)));
