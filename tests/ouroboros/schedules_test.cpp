@@ -1,5 +1,5 @@
 // Random programs on small heaps, under seeded schedules in which any warp may stall at any atomic
-// while the others go round the queue many times. So walkers meet unwritten entries, stale entries
+// while the others go round the queue. So walkers meet unwritten entries, stale entries
 // and segments that have been reused under them.
 #include <algorithm>
 #include <cstdlib>
@@ -62,6 +62,30 @@ TEST_P(OuroborosSchedules, RandomProgramsLoseNoPage) {
     const unsigned classes = one_of({1U, 2U});
     for (int launch = 0; launch < 6; ++launch) mix(probe, one_of({30U, 300U}), smallest, classes);
     expect_no_page_lost(smallest);
+  }
+}
+
+TEST_P(OuroborosSchedules, StalledThreadsAreLappedAndLoseNoPage) {
+  for (std::uint64_t seed = 1; seed <= seeds(60); ++seed) {
+    SCOPED_TRACE(seed);
+    auto& probe = begin(seed, mebibyte);
+    device().set_schedule({.seed = seed,
+                           .switch_one_in = 1,
+                           .stall_one_in = one_of({32U, 256U}),
+                           .longest_stall = one_of({512U, 16384U})});
+    Laps laps{.turns = 100,
+              .blocks = one_of({1U, 2U, Laps::most_blocks}),
+              .smallest = one_of({2048U, 4096U, 8192U})};
+    laps.classes = laps.smallest == 8192 ? 1 : one_of({1U, 2U});
+    // With as many chunks as the heap has, a queue's storage is at its tightest.
+    if (one_of({0U, 1U}) == 1) {
+      probe.exhaust(laps.smallest, {{1}, {32}});
+      probe.free_all({{1}, {32}});
+    }
+    variant().run_laps(heap(), device(), {{one_of({4U, 12U})}, {one_of({1U, 1U, 3U})}}, laps);
+    EXPECT_GT(laps.served, 0U);
+    EXPECT_EQ(laps.overwritten, 0U);
+    expect_no_page_lost(laps.smallest);
   }
 }
 

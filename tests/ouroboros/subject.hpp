@@ -19,6 +19,18 @@ namespace gpumalloc::test {
 inline constexpr std::size_t mebibyte = std::size_t{1} << 20;
 using Sizes = std::vector<std::size_t>;
 
+/// Every thread replaces one of its blocks, `turns` times, and frees them at the end.
+struct Laps {
+  unsigned turns;
+  unsigned blocks;  ///< For each thread; at most `most_blocks`.
+  std::size_t smallest;
+  unsigned classes;
+  unsigned served = 0;
+  unsigned overwritten = 0;
+
+  static constexpr unsigned most_blocks = 8;
+};
+
 /// A backend, with a view of its insides while no kernel runs on the CPU executor.
 struct Variant {
   bench::Backend backend;
@@ -29,6 +41,7 @@ struct Variant {
   ouroboros::Ticket (*front)(const bench::Heap&, unsigned size_class);
   /// Moves a new heap's queues to a ticket that starts a segment.
   void (*start_at)(const bench::Heap&, ouroboros::Ticket);
+  void (*run_laps)(const bench::Heap&, simt::Device&, simt::Shape, Laps&);
 };
 
 /// The six that are released, and the four virtualized ones again with very short segments.

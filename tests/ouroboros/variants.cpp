@@ -1,3 +1,7 @@
+#include <array>
+#include <span>
+#include <utility>
+
 #include "allocators/ouroboros.hpp"
 #include "bench/binding.hpp"
 #include "tests/ouroboros/subject.hpp"
@@ -38,6 +42,30 @@ void skip_to(VirtualStorage<Index, slots>& storage, Ticket ticket) {
   renumber(storage.index, ticket / slots, Place::of(0, storage.size_class, storage.size_class));
 }
 
+template <class Handle>
+struct RunLaps {
+  static void run(const Handle& handle, Laps* laps) {
+    const auto thread = static_cast<std::uint32_t>(simt::thread_index());
+    std::array<std::uint32_t*, Laps::most_blocks> held{};
+    for (unsigned turn = 0; turn < laps->turns + laps->blocks; ++turn) {
+      const std::uint32_t random = simt::scramble(simt::scramble(thread) + turn);
+      const bool ending = turn >= laps->turns;
+      const unsigned place = (ending ? turn : random) % laps->blocks;
+      const std::uint32_t tag = thread * Laps::most_blocks + place;
+      std::uint32_t*& block = held.at(place);
+      if (block != nullptr && *block != tag) ++laps->overwritten;
+      handle.free(std::exchange(block, nullptr));
+      // Idle turns let a queue fill up.
+      if (ending || random >> 30 == 0) continue;
+      block = static_cast<std::uint32_t*>(
+          handle.malloc(laps->smallest << (random >> 16) % laps->classes));
+      if (block == nullptr) continue;
+      *block = tag;
+      ++laps->served;
+    }
+  }
+};
+
 template <class A>
 const typename A::Handle& handle_of(const bench::Heap& heap) {
   return *static_cast<const typename A::Handle*>(heap.handle());
@@ -68,6 +96,11 @@ Variant make(bool queues_chunks, std::uint32_t segment_slots,
       each.front = each.back = ticket;
       skip_to(each.storage, ticket);
     }
+  };
+  made.run_laps = [](const bench::Heap& heap, simt::Device& device, simt::Shape shape, Laps& laps) {
+    using Handle = typename A::Handle;
+    device.run(simt::make_kernel<RunLaps<Handle>, Handle, Laps*>(), shape, handle_of<A>(heap),
+               &laps);
   };
   return made;
 }
