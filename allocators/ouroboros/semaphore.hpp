@@ -54,6 +54,7 @@ class BulkSemaphore {
   }
 
   SIMT_FN static std::int32_t batches_for(std::int32_t debt, std::uint32_t batch) {
+    // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): a batch is never empty.
     return debt > 0 ? ((debt - 1) >> simt::highest_bit(batch)) + 1 : 0;
   }
 

@@ -25,17 +25,20 @@ struct Stage {
   using Part = void (*)(const Handle&, std::uint64_t& result);
 
   struct Play {
-    static void run(const Handle& handle, Part first, Part second, std::uint64_t* result) {
-      (simt::block_index() == 0 ? first : second)(handle, *result);
+    Part straggler;
+    Part other;
+    std::uint64_t result = 0;
+
+    static void run(const Handle& handle, Play* play) {
+      (simt::block_index() == 0 ? play->straggler : play->other)(handle, play->result);
     }
   };
 
   /// Runs each part in a thread of its own. Returns what they left in `result`.
   std::uint64_t play(Part straggler, Part other) {
-    std::uint64_t result = 0;
-    device->run(simt::make_kernel<Play, Handle, Part, Part, std::uint64_t*>(), {{2}, {1}},
-                heap.handle(), straggler, other, &result);
-    return result;
+    Play both{straggler, other};
+    device->run(simt::make_kernel<Play, Handle, Play*>(), {{2}, {1}}, heap.handle(), &both);
+    return both.result;
   }
 
   std::unique_ptr<simt::Device> device = simt::open_cpu();
