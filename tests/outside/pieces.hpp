@@ -175,12 +175,13 @@ struct Modest : Unbounded<Quirk::modest> {
   static std::size_t footprint_bytes() { return 123456789; }
 };
 
-GPUMALLOC_ADAPTERS(Bounded<Quirk::none>, Bounded<Quirk::plain>, Unbounded<Quirk::greedy>, Modest,
-                   Unbounded<Quirk::fussy>, Bounded<Quirk::strays>, Unbounded<Quirk::overlaps>,
-                   Bounded<Quirk::faults>, Bounded<Quirk::hangs>, Bounded<Quirk::throws>,
-                   Bounded<Quirk::throws_text>, Bounded<Quirk::throws_number>,
-                   Bounded<Quirk::exits>, Bounded<Quirk::sleeps>, Bounded<Quirk::null_range>,
-                   Unbounded<Quirk::shares>);
+// The first needs every kernel, so the others can share them.
+GPUMALLOC_ADAPTERS(Unbounded<Quirk::fussy>, Bounded<Quirk::none>, Bounded<Quirk::plain>,
+                   Unbounded<Quirk::greedy>, Modest, Bounded<Quirk::strays>,
+                   Unbounded<Quirk::overlaps>, Bounded<Quirk::faults>, Bounded<Quirk::hangs>,
+                   Bounded<Quirk::throws>, Bounded<Quirk::throws_text>,
+                   Bounded<Quirk::throws_number>, Bounded<Quirk::exits>, Bounded<Quirk::sleeps>,
+                   Bounded<Quirk::null_range>, Unbounded<Quirk::shares>);
 #endif
 
 // NOLINTEND(misc-definitions-in-headers)
