@@ -59,9 +59,11 @@ Trial::Trial(Rounds& rounds)
 void Trial::measure_memory() {
   rounds_.set_metric("footprint_bytes", static_cast<double>(rig_.footprint()));
   if (const auto bytes = rig_.heap().metadata_bytes()) {
-    peak_metadata_bytes_ = std::max(peak_metadata_bytes_, *bytes);
-    rounds_.set_metric("metadata_bytes", static_cast<double>(*bytes));
-    rounds_.set_metric("peak_metadata_bytes", static_cast<double>(peak_metadata_bytes_));
+    metadata_bytes_.push_back(static_cast<double>(*bytes));
+    rounds_.set_metric("metadata_bytes", metadata_bytes_.back());
+    const auto [least, most] = std::ranges::minmax(metadata_bytes_);
+    rounds_.set_metric("peak_metadata_bytes", most);
+    if (least != most) measurement_.series["metadata_bytes"] = metadata_bytes_;
   }
 }
 
@@ -106,9 +108,8 @@ simt::Timing Trial::launch(const std::string& phase, std::type_index body, const
 
 void Trial::record(unsigned calls_per_request, std::type_index body, simt::Timing timing) {
   rounds_.record(timing, router_->kernel(body));
-  if (!is_cold_round()) return;
-  calls_per_request_.push_back(calls_per_request);
-  measure_memory();
+  if (is_cold_round()) calls_per_request_.push_back(calls_per_request);
+  if (rounds_.warm_count() <= 1) measure_memory();
 }
 
 void Trial::check(const BlockList& blocks) {

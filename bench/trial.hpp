@@ -108,7 +108,7 @@ class Trial {
   double warm_requests_served_ = 0;
   double warm_threads_served_ = 0;
   std::uint64_t fallback_so_far_ = 0;
-  std::size_t peak_metadata_bytes_ = 0;
+  std::vector<double> metadata_bytes_;
 };
 
 }  // namespace gpumalloc::bench
