@@ -8,6 +8,5 @@ target_include_directories(gpumalloc_allocators INTERFACE $<BUILD_INTERFACE:${PR
 
 # A project that builds the driver without CUDA can still install the headers.
 if(NOT PROJECT_IS_TOP_LEVEL AND (GPUMALLOC_CUDA OR NOT GPUMALLOC_DRIVER))
-  find_package(CUDAToolkit REQUIRED)
   gpumalloc_add_usage(gpumalloc_allocators)
 endif()

@@ -1,7 +1,4 @@
 # Defines gpumalloc::allocators.
-include(CMakeFindDependencyMacro)
-find_dependency(CUDAToolkit)
-
 if(NOT TARGET gpumalloc::allocators)
   include("${CMAKE_CURRENT_LIST_DIR}/gpumalloc-targets.cmake")
   include("${CMAKE_CURRENT_LIST_DIR}/LibraryUsage.cmake")
