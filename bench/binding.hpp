@@ -97,6 +97,13 @@ struct Drain {
 template <class Owner, class Functor>
 struct For : Functor {};
 
+/// Outside code was not written to fit 32 registers, and a plain kernel would not make it spill so.
+template <class Owner, class Functor>
+  requires(Owner::info.is_external())
+struct For<Owner, Functor> : Functor {
+  static constexpr bool one_block_per_sm = true;
+};
+
 template <class H, bool on_cpu, class Owner = H>
 struct Binder {
   template <class Functor, class... Args>

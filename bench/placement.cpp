@@ -173,16 +173,16 @@ Params resolve_placement(Params params, Route route, const simt::DeviceInfo& dev
 
 Placement place(const Params& params, Route route, const simt::DeviceInfo& device) {
   const bool direct = route == Route::direct;
-  const std::uint64_t app_sms = number(params, "app-sms").value_or(device.sms);
-  if (direct && app_sms == device.sms) return {};
+  const auto app_sms = static_cast<unsigned>(number(params, "app-sms").value_or(0));
+  if (direct && (app_sms == 0 || app_sms == device.sms)) return {.sms = {app_sms}};
   const simt::SmGroups groups = direct ? device.sm_groups : supply(params, device);
   if (groups.count == 0) {
     throw Unsupported(fmt::format("SMs cannot be split without green contexts; {}",
                                   direct ? "leave out --app-sms" : "use --launch fused"));
   }
-  const Placement placement{
-      !direct && says(params, "launch", "fused") ? Launch::fused : Launch::split,
-      direct ? simt::SmSplit{static_cast<unsigned>(app_sms)} : wanted_sms(params, device)};
+  const bool fused = !direct && says(params, "launch", "fused");
+  const Placement placement{fused ? Launch::fused : Launch::split,
+                            direct ? simt::SmSplit{app_sms} : wanted_sms(params, device), !fused};
   require_possible(placement.sms, direct ? 1 : simt::stream_count, groups);
   return placement;
 }

@@ -32,7 +32,8 @@ Params resolve_placement(Params params, Route route, const simt::DeviceInfo& dev
 
 struct Placement {
   Launch launch = Launch::split;
-  simt::SmSplit sms{};  ///< All zero for a direct call that has the whole device.
+  simt::SmSplit sms{};  ///< All zero for a direct call without `app-sms`.
+  bool needs_green_contexts = false;
 };
 
 /// Absent options take their defaults. Throws Unsupported, with the nearest split that can be had.
@@ -43,8 +44,7 @@ class Confinement {
  public:
   Confinement(simt::Device& device, const Placement& placement)
       : device_(device),
-        granted_(placement.launch == Launch::split ? device.confine(placement.sms)
-                                                   : placement.sms) {}
+        granted_(placement.needs_green_contexts ? device.confine(placement.sms) : placement.sms) {}
   Confinement(const Confinement&) = delete;
   Confinement& operator=(const Confinement&) = delete;
   ~Confinement() { device_.confine({}); }

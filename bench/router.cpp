@@ -41,7 +41,8 @@ class RouterBase : public Router {
             .collectors = simt::Shape{{sms(Stream::collector)}, block},
             .sparse =
                 grouping != Grouping::thread || launches_.population.group_size(Grouping::warp) < 4,
-            .patience = std::chrono::duration<double>(launches_.rounds.conduct().patience_seconds)};
+            .patience = std::chrono::duration<double>(launches_.rounds.conduct().patience_seconds),
+            .first_client = std::chrono::seconds(3)};
   }
 
   void report_sms(const service::Census::Count& count) const {
@@ -61,9 +62,6 @@ class RouterBase : public Router {
     rounds.set_metric("shared_sms", count.shared);
     rounds.set_metric("unfreed_blocks", static_cast<double>(office.unfreed()));
     if (count.shared != 0) rounds.add_caveat("some SMs ran more than one role; see shared_sms");
-    if (spec().backend->drain) {
-      rounds.add_caveat("the servers also reclaim just before and after each phase, untimed");
-    }
   }
 
  private:
@@ -128,7 +126,13 @@ class SplitRouter final : public RouterBase {
     return timing;
   }
 
-  void report() override { report_service(service_.office()); }
+  void report() override {
+    report_service(service_.office());
+    if (spec().backend->drain) {
+      launches().rounds.add_caveat(
+          "the servers also reclaim just before and after each phase, untimed");
+    }
+  }
 
  private:
   service::Service service_;

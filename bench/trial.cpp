@@ -154,6 +154,8 @@ void Trial::finish() {
     phase.threads_served = warm_threads_served_ / warm_rounds * calls_per_request_[index];
   }
   if (spec_.backend->drain) {
+    // The servers' deferred work does not belong on the application's SMs.
+    if (route() != Route::direct) rounds_.device().confine({});
     rounds_.enter_phase("drain");
     const simt::ProfilerRange range("drain");
     if (const auto timing = rig_.drain()) rounds_.record_once(*timing);

@@ -15,8 +15,8 @@ namespace gpumalloc::simt {
 template <class Functor>
 concept UsesShared = requires { typename Functor::Shared; };
 
-/// A functor that declares `one_block_per_sm` gets all of an SM's registers. Left to itself, the
-/// compiler may spill to make room for a second block.
+/// A functor that declares `one_block_per_sm` may have all of an SM's registers. Left to itself,
+/// the compiler may spill to make room for a second block.
 template <class Functor>
 inline constexpr int least_blocks_per_sm = requires { Functor::one_block_per_sm; } ? 1 : 0;
 

@@ -66,6 +66,7 @@ class Callbacks {
     }
     Serving(const Serving&) = delete;
     Serving& operator=(const Serving&) = delete;
+    // NOLINTNEXTLINE(bugprone-exception-escape): no device refuses an empty task.
     ~Serving() { device_.set_host_task({}); }
 
    private:

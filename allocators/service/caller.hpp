@@ -15,7 +15,7 @@ struct CallResult {
     ok,
     unknown_function,
     threw,
-    no_mailbox,  ///< The caller has none, or all of its futures are outstanding.
+    no_mailbox,  ///< The caller has none, or none that is free of an unanswered call.
     no_answer,   ///< The host is not serving, or took longer than its patience.
   };
 
@@ -60,6 +60,11 @@ class Caller {
     if (idle == 0 || requester() >= requesters_) return {};
     const Future future{idle & (0 - idle)};
     outstanding_ |= future.bit;
+    // A call that an earlier kernel gave up on may still be running, and would answer this one.
+    if ((used_ & future.bit) == 0 && CallBox::is_request(simt::load_from_host(&box(future).high))) {
+      return {};
+    }
+    used_ |= future.bit;
     // A number that does not fit stays an unknown one.
     const std::uint32_t number = simt::min(function, CallBox::request_flag - 1);
     const CallBox request = CallBox::pack(CallBox::request_flag | number, argument);
@@ -114,6 +119,7 @@ class Caller {
   std::uint64_t patience_ns_ = 0;
   std::uint64_t requester_ = unnamed_requester;
   std::uint32_t outstanding_ = 0;
+  std::uint32_t used_ = 0;
 };
 
 }  // namespace gpumalloc::service

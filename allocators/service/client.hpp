@@ -32,14 +32,22 @@ class Client {
       : boxes_(mailboxes), row_words_(mailboxes.requesters * mailboxes.spacing) {}
 
   SIMT_FN void set_requester(std::uint64_t number) {
+    // Naming the same requester again must not forget what is outstanding.
+    if (next_free_ != nullptr && allocations_ == boxes_.allocations + number * boxes_.spacing)
+      return;
     knows_ = named;
     idle_ = number < boxes_.requesters ? simt::low_bits(boxes_.futures) : 0;
     allocations_ = boxes_.allocations + (idle_ != 0 ? number * boxes_.spacing : 0);
     next_free_ = idle_ != 0 ? boxes_.frees + number * boxes_.spacing : nullptr;
   }
 
-  /// Counts the calling block's SM as the application's.
-  SIMT_FN void sign_in() const { boxes_.census.sign(Role::main); }
+  /// Counts the calling block's SM as the application's, and tells the servers that it has begun.
+  SIMT_FN void sign_in() const {
+    boxes_.census.sign(Role::main);
+    if (boxes_.control != nullptr && simt::block_in_row() == 0 && simt::thread_in_block() == 0) {
+      simt::store(&boxes_.control->signed_in, 1);
+    }
+  }
 
   /// Past `Mailboxes::futures` outstanding, or from a requester with no mailbox, it gives null.
   SIMT_FN Future post(std::size_t size) {

@@ -27,7 +27,8 @@ struct Control {
 
   std::uint32_t arrivals;
   std::uint32_t stop;
-  std::uint32_t stalled;    ///< A deadline passed after the start.
+  std::uint32_t stalled;  ///< A deadline passed after the start.
+  std::uint32_t signed_in;
   std::uint64_t allocated;  ///< Blocks, added up as the servers end.
   std::uint64_t freed;
 
@@ -48,6 +49,7 @@ struct Mailboxes {
   std::uint32_t server_blocks;  ///< The manager's and the collector's together.
   std::uint32_t spacing;        ///< In words, from one mailbox to the next.
   std::uint64_t patience_ns;    ///< The longest that the service may run.
+  std::uint64_t first_client_ns;  ///< The longest that it waits for a client to sign in.
   Census::Sheet census;
 
   [[nodiscard]] SIMT_FN std::uint64_t count() const { return requesters * futures; }

@@ -37,6 +37,8 @@ struct Config {
   bool sparse = false;
   /// The longest from a start to its stop.
   std::chrono::duration<double> patience = std::chrono::hours(1);
+  /// From a start until a client calls `sign_in`, for an application that does.
+  std::optional<std::chrono::duration<double>> first_client;
 };
 
 /// Owns the mailboxes, and the books of every run of the service that uses them.
@@ -54,7 +56,8 @@ class PostOffice {
                static_cast<std::uint32_t>(config.servers.grid.count() +
                                           config.collectors.value_or(config.servers).grid.count()),
                spacing(config),
-               static_cast<std::uint64_t>(config.patience.count() * 1e9),
+               nanoseconds(config.patience),
+               nanoseconds(config.first_client.value_or(config.patience)),
                census_.sheet()} {
     words_.zero();
     memory.write(control_.data(), Control{.stop = 1});
@@ -73,6 +76,8 @@ class PostOffice {
   void close() {
     const Control last = control();
     unfreed_ += static_cast<std::int64_t>(last.allocated - last.freed);
+    // The next run would answer an abandoned request in place of a new one.
+    if (last.stalled != 0) words_.zero();
     if (last.arrivals >= Control::never_met) throw NeverMet();
     if (last.stalled != 0) {
       throw Stalled(
@@ -82,10 +87,15 @@ class PostOffice {
   }
 
  private:
+  static std::uint64_t nanoseconds(std::chrono::duration<double> time) {
+    return static_cast<std::uint64_t>(time.count() * 1e9);
+  }
+
   /// Up to a cache line each, while that leaves the servers little to scan.
   static std::uint32_t spacing(const Config& config) {
     constexpr std::uint64_t most_words = 1U << 17;
-    const std::uint64_t room = most_words / simt::max<std::uint64_t>(config.requesters, 1);
+    const std::uint64_t room =
+        most_words / simt::max<std::uint64_t>(config.requesters * config.futures, 1);
     return config.sparse ? std::bit_floor(std::clamp<std::uint32_t>(room, 1, 16)) : 1;
   }
 

@@ -79,7 +79,7 @@ struct Server {
     if (!HasBlockHooks<H> && warp.ballot(share.first < boxes.count()) == 0) return;
 
     PerThread<H> heap(handle, shared, 0);
-    const simt::Deadline deadline(boxes.patience_ns);
+    const std::uint64_t start_ns = simt::now_ns();
     std::uint64_t served = 0;
     // The pass after the stop is seen drains the frees that nobody waited for.
     for (std::uint32_t pass = 0, stopped = 0;; ++pass) {
@@ -89,8 +89,7 @@ struct Server {
       // Not on every pass, since all servers read this one word.
       if (pass % 8 != 7) continue;
       const bool leads = HasBlockHooks<H> ? simt::thread_in_block() == 0 : warp.leads();
-      if (leads && deadline.passed()) boxes.control->give_up();
-      const bool stop = leads && simt::load(&boxes.control->stop) != 0;
+      const bool stop = leads && must_stop(boxes, simt::now_ns() - start_ns);
       stopped = HasBlockHooks<H> ? simt::any_in_block(stop) : warp.ballot(stop);
       if (stopped == 0) continue;
       // Whatever was posted before the stop is visible to every lane's last pass.
@@ -103,6 +102,17 @@ struct Server {
   }
 
  private:
+  SIMT_FN static bool must_stop(const Mailboxes& boxes, std::uint64_t elapsed_ns) {
+    Control& control = *boxes.control;
+    if (elapsed_ns > boxes.patience_ns) {
+      control.give_up();
+    } else if (elapsed_ns > boxes.first_client_ns && simt::load(&control.signed_in) == 0) {
+      simt::store(&control.arrivals, Control::never_met);
+      control.give_up();
+    }
+    return simt::load(&control.stop) != 0;
+  }
+
   /// The mailboxes `first`, `first + stride` and so on.
   struct Share {
     std::uint64_t first;

@@ -12,12 +12,13 @@ def with_floors(cases: Sequence[Case]) -> list[Case]:
 
 
 def _floor(case: Case, floors: Sequence[Case]) -> Case | None:
-    """Another run's floor serves only if it is the very same case."""
+    """Another run's floor serves only if it is the very same case. The service's is unconfined."""
     fitting = [
         floor
         for floor in floors
         if (floor.workload, floor.is_profiled) == (case.workload, case.is_profiled)
         and floor.params.items() <= case.params.items()
+        and (case.is_direct or "app-sms" not in floor.params)
         and (floor.run == case.run or floor.params == case.params)
     ]
     return max(fitting, key=lambda floor: (floor.run == case.run, len(floor.params)), default=None)

@@ -52,9 +52,10 @@ void Scheduler::confine(const SmSplit& split) {
 }
 
 unsigned Scheduler::sm_of(Stream stream, std::uint64_t block) const {
-  const auto own = split_.begin() + static_cast<std::ptrdiff_t>(index_of(stream));
-  if (*own == 0) return static_cast<unsigned>(block % simulated_sms);
-  return std::accumulate(split_.begin(), own, 0U) + static_cast<unsigned>(block % *own);
+  const unsigned own = split_.at(index_of(stream));
+  if (own == 0) return static_cast<unsigned>(block % simulated_sms);
+  const unsigned first = std::accumulate(split_.data(), split_.data() + index_of(stream), 0U);
+  return first + static_cast<unsigned>(block % own);
 }
 
 void Scheduler::submit(Stream stream, Launch launch) {

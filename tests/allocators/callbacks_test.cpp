@@ -94,6 +94,8 @@ TEST_P(HostCallbacks, AHostThatDoesNotPollIsNoHang) {
   const service::Callbacks callbacks(device().mapped_memory(),
                                      {1, 4, std::chrono::milliseconds(1)});
   EXPECT_EQ(call(callbacks, {}, {}), Results(4, {Status::no_answer, 0}));
+  // A later kernel must not take the late replies for its own.
+  EXPECT_EQ(call(callbacks, {}, {}), Results(4, {Status::no_mailbox, 0}));
 }
 
 }  // namespace

@@ -142,11 +142,11 @@ struct WatchFutures {
 
     simt::store(ledger.held, 1);
     const Client::FreeFuture release = client.post_free(block);
-    notes[1] = client.ready(release) ? 1 : 0;
+    notes[1] = Client::ready(release) ? 1 : 0;
     notes[2] = simt::load(block);
     simt::store(ledger.held, 0);
     client.get(release);
-    notes[3] = client.ready(release) ? 1 : 0;
+    notes[3] = Client::ready(release) ? 1 : 0;
     notes[4] = simt::load(block);
   }
 };
@@ -187,6 +187,43 @@ TEST_P(Service, ServersThatAreNeverStoppedGiveUp) {
   service().start();
   device().synchronize(simt::Stream::manager);
   EXPECT_THROW(service().stop(), service::Stalled);
+}
+
+struct SignInAndIdle {
+  SIMT_FN static void run(const Client& client, const Ledger& ledger) {
+    client.sign_in();
+    for (const simt::Deadline deadline(8'000'000); !deadline.passed();) {
+      simt::fetch_add(ledger.words, 1);
+      simt::pause("nothing", 1000);
+    }
+  }
+};
+
+TEST_P(Service, ServersThatTheApplicationNeverJoinsSaySo) {
+  open({.first_client = std::chrono::milliseconds(5)});
+  EXPECT_NO_THROW(serve<SignInAndIdle>({}, ledger()));
+  service().start();
+  device().synchronize(simt::Stream::manager);
+  EXPECT_THROW(service().stop(), service::NeverMet);
+}
+
+struct RenameBetweenPosts {
+  SIMT_FN static void run(Client client, void** blocks) {
+    client.set_requester(1);
+    const Client::Future first = client.post(8);
+    client.set_requester(1);
+    const Client::Future second = client.post(8);
+    blocks[0] = client.get(first);
+    blocks[1] = client.get(second);
+  }
+};
+
+TEST_P(Service, NamingTheSameRequesterAgainKeepsItsFutures) {
+  open({.requesters = 2, .futures = 2});
+  const auto blocks = zeros<void*>(device(), 2);
+  serve<RenameBetweenPosts>({}, blocks.data());
+  EXPECT_NE(blocks.download().front(), blocks.download().back());
+  EXPECT_EQ(service().office().unfreed(), 2);
 }
 
 TEST_P(Service, RefusesMoreFuturesThanItCanHold) {

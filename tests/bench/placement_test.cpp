@@ -56,7 +56,7 @@ TEST(Placement, ADirectCallKeepsOnlyAnAppSmsInFigures) {
   EXPECT_EQ(resolved({{"manager-sms", 4U}}, Route::direct, gpu(132, 2)), Params{});
   EXPECT_EQ(resolved({{"app-sms", 64U}}, Route::direct, gpu(132, 2)), (Params{{"app-sms", 64U}}));
   EXPECT_EQ(bench::place({{"app-sms", 64U}}, Route::direct, gpu(132, 2)).sms, simt::SmSplit{64});
-  EXPECT_EQ(bench::place({{"app-sms", 132U}}, Route::direct, gpu(132, 0)).sms, simt::SmSplit{});
+  EXPECT_EQ(bench::place({{"app-sms", 132U}}, Route::direct, gpu(132, 0)).sms, simt::SmSplit{132});
 }
 
 TEST(Placement, BlocksPerSmFollowTheApplicationsSms) {

@@ -63,12 +63,13 @@ TEST_F(ServiceProgram, TheServicesAxesMakeNoDuplicatesOfDirectCases) {
 
 TEST_F(ServiceProgram, EachThreadCountThatBlocksPerSmMakesHasItsFloor) {
   const std::string service = "bump async --manager-sms 2 --collector-sms 2 --app-sms ";
-  EXPECT_EQ(cases("-m per-thread,async --blocks-per-sm 2 --app-sms rest,3"),
-            (Words{"floor per-thread --threads 512", "bump per-thread --blocks-per-sm 2",
-                   "floor per-thread --threads 256", service + "4 --blocks-per-sm 2 --launch split",
-                   "floor per-thread --threads 192 --app-sms 3",
-                   "bump per-thread --app-sms 3 --blocks-per-sm 2",
-                   service + "3 --blocks-per-sm 2 --launch split"}));
+  EXPECT_EQ(
+      cases("-m per-thread,async --blocks-per-sm 2 --app-sms rest,3"),
+      (Words{"floor per-thread --threads 512", "bump per-thread --blocks-per-sm 2",
+             "floor per-thread --threads 256", service + "4 --blocks-per-sm 2 --launch split",
+             "floor per-thread --threads 192 --app-sms 3",
+             "bump per-thread --app-sms 3 --blocks-per-sm 2", "floor per-thread --threads 192",
+             service + "3 --blocks-per-sm 2 --launch split"}));
 }
 
 TEST_F(ServiceProgram, RefusesOptionsThatContradictEachOther) {

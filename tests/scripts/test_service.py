@@ -73,11 +73,13 @@ def test_a_case_has_the_most_specific_floor_of_its_own_run(charts):
         churn("floor", 5),
         churn("floor", 6, params={"app-sms": 116}),
         churn(time=20),
+        churn(time=25, params={"app-sms": 116}),
         churn(time=30, mode="async", params=split()),
     ]
     assert times(charts(records, [H100, H100])["comparison"]) == {
         "per-thread · whole GPU": [20, 5],
-        "async · 116 + 8 + 8 SMs · split · floor on 116 SMs": [30, 6],
+        "per-thread · 116 SMs · floor on 116 SMs": [25, 6],
+        "async · 116 + 8 + 8 SMs · split": [30, 5],
     }
 
 

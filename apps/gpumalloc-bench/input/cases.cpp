@@ -96,10 +96,12 @@ class Lineup {
   std::vector<std::vector<bench::Case>> groups_;
 };
 
-/// The floor has as many threads as the case, and is confined only by an `--app-sms` in figures.
+/// The floor has as many threads as the case. For the service it has the whole device, so that the
+/// ratio counts the SMs that the servers take.
 bench::Params floor_params(const bench::Params& setting, const bench::Case& spec,
                            const simt::DeviceInfo& device) {
   bench::Params params = bench::resolve_placement(setting, bench::Route::direct, device);
+  if (spec.mode->route != bench::Route::direct) params.erase("app-sms");
   if (params.erase("blocks-per-sm") > 0) params["threads"] = spec.params.at("threads");
   return params;
 }

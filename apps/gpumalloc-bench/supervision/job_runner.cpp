@@ -17,7 +17,8 @@ std::size_t count_gpus() {
 
 Reply JobRunner::answer(const Request& request, bench::Observer& observer) {
   try {
-    return std::visit([&](const auto& job) { return perform(job, observer); }, request);
+    return std::visit([this, &observer](const auto& job) { return this->perform(job, observer); },
+                      request);
   } catch (const bench::Unsupported& error) {
     return Failure{Failure::Kind::unsupported, error.what()};
   } catch (const simt::OutOfMemory& error) {

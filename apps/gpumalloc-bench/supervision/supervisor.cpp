@@ -45,7 +45,7 @@ Failure with_phase(Failure failure, const std::string& phase) {
 Supervisor::Supervisor(const bench::Registry& registry, const Supervision& settings)
     : registry_(registry), timeout_seconds_(settings.timeout_seconds) {
   const Clock::time_point start = Clock::now();
-  if (settings.profile) own_runner_.emplace(registry);
+  if (settings.profile) own_runner_ = std::make_unique<JobRunner>(registry);
   if (settings.executor != simt::Executor::cpu) {
     if (const auto missing = start_worker({simt::Executor::gpu, settings.device})) {
       if (missing->gpus_found > 0 && std::cmp_greater_equal(settings.device, missing->gpus_found)) {
@@ -76,7 +76,7 @@ Outcome<bench::Measurement> Supervisor::run(const bench::Case& spec,
               index_in(bench::modes, spec.mode),
               spec.params,
               sampling,
-              {timeout_seconds_, own_runner_.has_value()}};
+              {timeout_seconds_, own_runner_ != nullptr}};
   if (spec.workload->uses_allocator()) job.backend = index_in(registry_.backends, spec.backend);
   return supervise<bench::Measurement>(job, *spec.backend, heartbeat);
 }
@@ -92,7 +92,13 @@ template <class Result>
 Outcome<Result> Supervisor::supervise(const Request& job, const bench::Backend& backend,
                                       const Heartbeat& heartbeat) {
   const Clock::time_point start = Clock::now() - std::exchange(unbilled_, {});
+  // Outside code is promised a process in which nothing else has run.
+  if (worker_is_used_ && !worker_is_spent_ && backend.info.made_once()) {
+    worker_->dismiss();
+    worker_is_spent_ = true;
+  }
   if (worker_is_spent_) replace_worker();
+  worker_is_used_ = worker_ != nullptr;
 
   Outcome<Result> outcome;
   Reply reply = ask(job, timeout_seconds_, outcome.metrics, heartbeat);
@@ -146,7 +152,7 @@ Reply Supervisor::answer_here(const Request& request, Metrics& metrics) {
     std::string phase;
     Metrics metrics;
   } notes;
-  Reply reply = own_runner_.value().answer(request, notes);
+  Reply reply = own_runner_->answer(request, notes);
   metrics = std::move(notes.metrics);
   if (const auto* failure = std::get_if<Failure>(&reply)) return with_phase(*failure, notes.phase);
   return reply;

@@ -53,8 +53,9 @@ class Supervisor {
   double timeout_seconds_;
   simt::DeviceInfo device_;
   std::optional<std::string> why_no_gpu_;
-  std::optional<JobRunner> own_runner_;  ///< In place of a worker, under `--profile`.
+  std::unique_ptr<JobRunner> own_runner_;  ///< In place of a worker, under `--profile`.
   std::unique_ptr<WorkerProcess> worker_;
+  bool worker_is_used_ = false;
   bool worker_is_spent_ = false;
   /// The first worker's start, which counts towards the first job.
   Clock::duration unbilled_{};
