@@ -40,6 +40,14 @@ def test_runs_every_mode_in_a_new_process_for_each_case():
     assert {(each["status"], each["origin"]) for each in found} == {("ok", "external")}
 
 
+def test_does_not_inherit_the_floors_process():
+    def processes(allocator):
+        done = drive("-a", allocator, "--executor", "cpu", "-t", "64", "--samples", "1")
+        return done.stderr.count("chatter before main")
+
+    assert processes("two-pieces") == processes("floor") + 1
+
+
 def test_one_that_asks_to_share_a_process_does():
     first, second = records("shares", "-s", "16,32", status=1)
     assert first["status"] == "ok"
