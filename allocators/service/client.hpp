@@ -68,9 +68,10 @@ class Client {
     const auto together = simt::Lanes::active();
     std::uint64_t word = 0;
     const auto poll = [&] {
-      // Beside the other load this one is free, and it saves the next free a trip to L2.
-      const std::uint64_t pending = knows(next_is_vacant) ? 0 : simt::load(next_free_);
       word = simt::load(mailbox(future));
+      // In flight with the reply, this saves the next free a trip to L2. If it came first, the
+      // assembler might wait for it, to use its register again.
+      const std::uint64_t pending = knows(next_is_vacant) ? 0 : simt::load(next_free_);
       if (pending == 0) knows_ |= next_is_vacant;
       return !Mailboxes::is_request(word);
     };
