@@ -1,45 +1,23 @@
 #include "tests/scatter/subject.hpp"
 
 #include <algorithm>
-#include <memory>
 #include <vector>
 
 #include "allocators/scatter.hpp"
-#include "bench/heap.hpp"
+#include "tests/support/shaped.hpp"
 
 namespace gpumalloc::scatter {
 namespace {
 
 using conformance::require;
 
-/// A backend's factory is a plain function, so it is told and tells through these statics.
-struct Shaped : Scatter {
-  static inline Geometry next_geometry;
-  static inline Layout last_layout;
-
-  Shaped(simt::Memory& memory, const HeapConfig& config)
-      : Scatter(memory, config.bytes, next_geometry) {
-    last_layout = layout();
-  }
-};
-
-bench::Backend make_backend(const Geometry& geometry) {
-  Shaped::next_geometry = geometry;
-  bench::Backend backend = *std::ranges::find(bench::registry().backends, Scatter::info.name,
-                                              [](const auto& each) { return each.info.name; });
-  backend.info.smallest_heap = 0;
-  backend.make_heap = [](simt::Memory& memory,
-                         const HeapConfig& config) -> std::unique_ptr<bench::Heap> {
-    return std::make_unique<bench::HeapOf<Shaped>>(memory, config);
-  };
-  return backend;
-}
+using Shaped = test::Shaped<Scatter, Geometry, Layout>;
 
 }  // namespace
 
 Subject::Subject(simt::Device& device, std::size_t heap_bytes, std::uint64_t seed,
                  std::optional<Geometry> geometry)
-    : backend_(make_backend(geometry.value_or(Geometry::for_heap(heap_bytes)))),
+    : backend_(Shaped::backend(geometry.value_or(Geometry::for_heap(heap_bytes)))),
       context_{bench::registry(), backend_, device, seed, observer_},
       probe(context_, {heap_bytes}),
       heap(Shaped::last_layout) {}

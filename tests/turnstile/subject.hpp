@@ -1,15 +1,13 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
-#include <memory>
 #include <optional>
 #include <string>
 
 #include "allocators/turnstile.hpp"
-#include "bench/binding.hpp"
 #include "conformance/probe.hpp"
+#include "tests/support/shaped.hpp"
 
 namespace gpumalloc::test {
 
@@ -24,7 +22,7 @@ class Subject {
  public:
   Subject(simt::Device& device, std::size_t heap_bytes, std::uint64_t seed,
           std::optional<turnstile::Geometry> geometry = std::nullopt)
-      : backend_(make_backend(geometry.value_or(turnstile::Geometry::for_heap(heap_bytes)))),
+      : backend_(Shaped::backend(geometry.value_or(turnstile::Geometry::for_heap(heap_bytes)))),
         context_{bench::registry(), backend_, device, seed, observer_},
         probe(context_, {heap_bytes}),
         layout(Shaped::last_layout) {}
@@ -37,28 +35,7 @@ class Subject {
   void audit() const;
 
  private:
-  /// A backend's factory is a plain function, so it is told and tells through these statics.
-  struct Shaped : Turnstile {
-    static inline turnstile::Geometry next_geometry;
-    static inline turnstile::Layout last_layout;
-
-    Shaped(simt::Memory& memory, const HeapConfig& config)
-        : Turnstile(memory, config.bytes, next_geometry) {
-      last_layout = layout();
-    }
-  };
-
-  static bench::Backend make_backend(const turnstile::Geometry& geometry) {
-    Shaped::next_geometry = geometry;
-    bench::Backend backend = *std::ranges::find(bench::registry().backends, Turnstile::info.name,
-                                                [](const auto& each) { return each.info.name; });
-    backend.info.smallest_heap = 0;
-    backend.make_heap = [](simt::Memory& memory,
-                           const HeapConfig& config) -> std::unique_ptr<bench::Heap> {
-      return std::make_unique<bench::HeapOf<Shaped>>(memory, config);
-    };
-    return backend;
-  }
+  using Shaped = test::Shaped<Turnstile, turnstile::Geometry, turnstile::Layout>;
 
   bench::Backend backend_;
   bench::Observer observer_;
