@@ -21,6 +21,7 @@ class Client {
  public:
   struct Future {
     std::uint32_t bit = 0;  ///< The mailbox it holds. Without one, its result is null.
+    std::uint64_t* mailbox = nullptr;
   };
 
   /// May be dropped: the free takes place all the same.
@@ -38,7 +39,9 @@ class Client {
     knows_ = named;
     idle_ = number < boxes_.requesters ? simt::low_bits(boxes_.futures) : 0;
     allocations_ = boxes_.allocations + (idle_ != 0 ? number * boxes_.spacing : 0);
+    spare_ = {idle_ & 1, allocations_};
     next_free_ = idle_ != 0 ? boxes_.frees + number * boxes_.spacing : nullptr;
+    idle_ ^= spare_.bit;
   }
 
   /// Counts the calling block's SM as the application's, and tells the servers that it has begun.
@@ -52,14 +55,15 @@ class Client {
   /// Past `Mailboxes::futures` outstanding, or from a requester with no mailbox, it gives null.
   SIMT_FN Future post(std::size_t size) {
     if (!knows(named)) set_requester(simt::thread_index());
-    const Future future{size != 0 ? idle_ & (0 - idle_) : 0};
-    idle_ ^= future.bit;
-    if (future.bit != 0) simt::store(mailbox(future), Mailboxes::request(size));
+    if (size == 0 || (spare_.bit == 0 && !find_spare())) return {};
+    const Future future = spare_;
+    spare_.bit = 0;
+    simt::store(mailbox(future), Mailboxes::request(size));
     return future;
   }
 
   /// Whether `get` would return at once.
-  [[nodiscard]] SIMT_FN bool ready(Future future) const {
+  [[nodiscard]] SIMT_FN static bool ready(Future future) {
     return future.bit == 0 || !Mailboxes::is_request(simt::load(mailbox(future)));
   }
 
@@ -75,13 +79,17 @@ class Client {
       if (pending == 0) knows_ |= next_is_vacant;
       return !Mailboxes::is_request(word);
     };
-    if (future.bit == 0 || poll() || await(mailbox(future), word, "the manager's reply", poll)) {
-      idle_ |= future.bit;
-    } else {
-      // The mailbox stays held, lest a late reply be taken for another request's.
-      word = 0;
+    if (future.bit != 0) {
+      if (poll() || await(mailbox(future), word, "the manager's reply", poll)) {
+        idle_ |= spare_.bit;
+        spare_ = future;
+      } else {
+        // The mailbox stays held, lest a late reply be taken for another request's.
+        word = 0;
+      }
     }
-    together.sync();
+    // The vote brings the lanes together again, and may spare the next free that step.
+    if (together.ballot(future.bit != 0 && !knows(next_is_vacant)) == 0) knows_ |= none_will_wait;
     // The block's last owner's writes come before ours.
     simt::fence<simt::acquire>();
     return Mailboxes::block_in(word);
@@ -93,14 +101,18 @@ class Client {
   /// mailbox cannot free.
   SIMT_FN FreeFuture post_free(void* block) {
     if (!knows(named)) set_requester(simt::thread_index());
-    const auto together = simt::Lanes::active();
     std::uint64_t* mailbox = block != nullptr ? next_free_ : nullptr;
-    if (mailbox != nullptr && !knows(next_is_vacant) && !await_vacancy(mailbox)) mailbox = nullptr;
-    together.sync();
+    const bool must_wait = mailbox != nullptr && !knows(next_is_vacant);
+    if (must_wait || !knows(none_will_wait)) {
+      const auto together = simt::Lanes::active();
+      if (must_wait && !await_vacancy(mailbox)) mailbox = nullptr;
+      together.sync();
+    }
+    knows_ &= ~none_will_wait;
     if (mailbox == nullptr) return {};
     // Release: our writes to the block come before the collector's free.
     simt::store<simt::release>(mailbox, reinterpret_cast<std::uintptr_t>(block));
-    next_free_ = after(mailbox);
+    if (boxes_.futures > 1) next_free_ = after(mailbox);
     knows_ = named | has_freed;
     return {mailbox};
   }
@@ -134,11 +146,21 @@ class Client {
   /// Not known at first: an earlier kernel's free may still be there.
   static constexpr std::uint32_t next_is_vacant = 2;
   static constexpr std::uint32_t has_freed = 4;
+  /// Of the lanes in the last `get`. Only a hint.
+  static constexpr std::uint32_t none_will_wait = 8;
 
   [[nodiscard]] SIMT_FN bool knows(std::uint32_t fact) const { return (knows_ & fact) != 0; }
 
-  [[nodiscard]] SIMT_FN std::uint64_t* mailbox(Future future) const {
-    return allocations_ + simt::highest_bit(future.bit) * row_words_;
+  SIMT_FN static std::uint64_t* mailbox(Future future) {
+    return static_cast<std::uint64_t*>(
+        simt::device_pointer(reinterpret_cast<std::uintptr_t>(future.mailbox)));
+  }
+
+  SIMT_FN bool find_spare() {
+    if (idle_ == 0) return false;
+    spare_ = {idle_ & (0 - idle_), allocations_ + simt::lowest_bit(idle_) * row_words_};
+    idle_ ^= spare_.bit;
+    return true;
   }
 
   /// The same requester's next mailbox for frees, in a ring.
@@ -181,7 +203,9 @@ class Client {
   std::uint64_t row_words_;  ///< From one of a requester's mailboxes to its next.
   std::uint64_t* allocations_ = nullptr;
   std::uint64_t* next_free_ = nullptr;
-  std::uint32_t idle_ = 0;  ///< A bit for each mailbox for allocations.
+  /// The mailbox for the next allocation, at hand, since no work can hide the cost of finding one.
+  Future spare_;
+  std::uint32_t idle_ = 0;  ///< A bit for each of the others.
   std::uint32_t knows_ = 0;
 };
 

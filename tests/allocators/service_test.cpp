@@ -82,10 +82,10 @@ using Counts = std::vector<std::uint64_t>;
 /// Has `count` allocations outstanding, and frees all but `kept` without waiting.
 struct TakeAndDrop {
   SIMT_FN static void run(Client client, unsigned count, unsigned kept) {
-    std::uint32_t futures = 0;
-    for (unsigned index = 0; index < count; ++index) futures |= client.post(8).bit;
-    for (unsigned index = 0; futures != 0; ++index, futures &= futures - 1) {
-      void* block = client.get(Client::Future{futures & (0 - futures)});
+    Client::Future futures[service::most_futures];
+    for (unsigned index = 0; index < count; ++index) futures[index] = client.post(8);
+    for (unsigned index = 0; index < count; ++index) {
+      void* block = client.get(futures[index]);
       if (index >= kept) client.post_free(block);
     }
   }
@@ -135,9 +135,9 @@ struct WatchFutures {
     simt::store(ledger.held, 1);
     simt::fence<simt::seq_cst>();
     const Client::Future allocation = client.post(8);
-    notes[0] = client.ready(allocation) ? 1 : 0;
+    notes[0] = Client::ready(allocation) ? 1 : 0;
     simt::store(ledger.held, 0);
-    while (!client.ready(allocation)) simt::pause("the manager");
+    while (!Client::ready(allocation)) simt::pause("the manager");
     auto* block = static_cast<std::uint64_t*>(client.get(allocation));
 
     simt::store(ledger.held, 1);
