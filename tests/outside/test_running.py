@@ -41,11 +41,12 @@ def test_runs_every_mode_in_a_new_process_for_each_case():
 
 
 def test_does_not_inherit_the_floors_process():
-    def processes(allocator):
+    def greetings(allocator):
         done = drive("-a", allocator, "--executor", "cpu", "-t", "64", "--samples", "1")
         return done.stderr.count("chatter before main")
 
-    assert processes("two-pieces") == processes("floor") + 1
+    # The driver and the floor's worker, and then one process more.
+    assert greetings("two-pieces") / greetings("floor") == 3 / 2
 
 
 def test_one_that_asks_to_share_a_process_does():
