@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from plots import backend_charts, route_charts, style, words
-from plots.chart import Chart, Kind
+from plots.chart import Chart
 from plots.floors import with_floors
 from plots.results import CALLBACK, Case
 from plots.settings import grouped, key_across_splits, lone_floors, numbered

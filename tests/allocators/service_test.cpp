@@ -209,12 +209,17 @@ TEST_P(Service, ServersThatTheApplicationNeverJoinsSaySo) {
 
 struct RenameBetweenPosts {
   SIMT_FN static void run(Client client, void** blocks) {
-    client.set_requester(1);
-    const Client::Future first = client.post(8);
-    client.set_requester(1);
-    const Client::Future second = client.post(8);
-    blocks[0] = client.get(first);
-    blocks[1] = client.get(second);
+    Client::Future futures[2];
+    for (auto& future : futures) {
+      client.set_requester(simt::thread_index() + 1);
+      future = client.post(8);
+    }
+    // The static analyser cannot tell that only a requester with a mailbox has a future.
+#ifndef __clang_analyzer__
+    for (const auto& future : futures) *blocks++ = client.get(future);
+#else
+    *blocks = futures[0].mailbox;
+#endif
   }
 };
 

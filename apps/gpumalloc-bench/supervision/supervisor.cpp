@@ -160,7 +160,7 @@ Reply Supervisor::answer_here(const Request& request, Metrics& metrics) {
 
 Reply Supervisor::ask(const Request& request, double seconds, Metrics& metrics,
                       const Heartbeat& heartbeat) {
-  if (own_runner_) return answer_here(request, metrics);
+  if (!worker_) return answer_here(request, metrics);
   try {
     worker_->board().post("");
     worker_->channel().send(encode(request));
