@@ -23,8 +23,6 @@ class Rig {
   [[nodiscard]] Bounds bounds() const { return bounds_; }
   /// How many the backend declared.
   [[nodiscard]] std::size_t address_ranges() const { return address_ranges_; }
-  /// If not, a block may lie anywhere. The other checks still run.
-  [[nodiscard]] bool checks_bounds() const { return address_ranges_ != 0; }
   /// The device memory that the backend took. The first call may run a kernel, so make it before
   /// any server starts.
   [[nodiscard]] std::size_t footprint() const;

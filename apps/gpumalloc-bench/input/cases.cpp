@@ -160,8 +160,8 @@ Grid::Grid(const bench::Registry& registry, Axes axes, bool profiling)
       check_values(*own);
       used = true;
     }
-    if (!used) check_values(any);
     if (!used) {
+      check_values(any);
       notices_.push_back(flag_of(any) + " is ignored: none of these workloads has it");
     } else if (only_for_service(any) && !uses_service()) {
       notices_.push_back(flag_of(any) + " is ignored: none of these modes uses the service");
