@@ -1,6 +1,6 @@
 add_library(gpumalloc_bench STATIC
-  checker.cpp placement.cpp rig.cpp rounds.cpp router.cpp run_case.cpp statistics.cpp trial.cpp
-  watched_memory.cpp)
+  checker.cpp placement.cpp rig.cpp rounds.cpp router.cpp run_case.cpp sizes.cpp
+  statistics.cpp trial.cpp watched_memory.cpp)
 gpumalloc_kernel_sources(gpumalloc_bench checker_kernels.cpp router_kernels.cpp)
 target_link_libraries(gpumalloc_bench
   PUBLIC gpumalloc_simt

@@ -3,6 +3,7 @@
 #include <compare>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <map>
 #include <string>
 #include <string_view>
@@ -19,6 +20,26 @@ struct SizeRange {
   std::uint64_t largest = 0;
 
   friend auto operator<=>(const SizeRange&, const SizeRange&) = default;
+};
+
+/// Request sizes, each as likely as its count. Two with the same bins are the same.
+struct SizeHistogram {
+  struct Bin {
+    std::uint64_t size = 0;
+    std::uint64_t count = 0;
+
+    friend auto operator<=>(const Bin&, const Bin&) = default;
+  };
+
+  std::vector<Bin> bins;  ///< Never empty; by rising size, with no size twice and no zero count.
+  std::string path;
+
+  friend bool operator==(const SizeHistogram& a, const SizeHistogram& b) {
+    return a.bins == b.bins;
+  }
+  friend auto operator<=>(const SizeHistogram& a, const SizeHistogram& b) {
+    return a.bins <=> b.bins;
+  }
 };
 
 enum class OptionKind : std::uint8_t {
@@ -45,7 +66,7 @@ struct Option {
   std::vector<std::string_view> words;
 };
 
-using Value = std::variant<std::uint64_t, SizeRange, simt::Extent, std::string>;
+using Value = std::variant<std::uint64_t, SizeRange, simt::Extent, std::string, SizeHistogram>;
 
 /// A value for each of a workload's options, and `seed`.
 using Params = std::map<std::string, Value, std::less<>>;
@@ -60,18 +81,42 @@ inline Option block_option() {
           1,       1024};
 }
 
+inline constexpr std::uint64_t tebibyte = std::uint64_t{1} << 40;
+
+inline Option heap_option() {
+  return {"heap", 0,      OptionKind::bytes, "The allocator's whole budget, metadata included",
+          "auto", "auto", 1U << 20,          tebibyte};
+}
+
 /// The axes of every workload in which a population of threads makes requests.
 inline std::vector<Option> request_options() {
-  constexpr std::uint64_t tebibyte = std::uint64_t{1} << 40;
   return {
       {"size", 's', OptionKind::sizes, "Bytes per thread; 16-4096 is a uniform mix", "64", "64", 0,
        tebibyte},
       {"threads", 't', OptionKind::count, "Threads launched", "100k", "2048", 1, 1U << 30},
       block_option(),
       {"lanes", 0, OptionKind::count, "Lanes of each warp that take part", "32", "32", 1, 32},
-      {"heap", 0, OptionKind::bytes, "The allocator's whole budget, metadata included", "auto",
-       "auto", 1U << 20, tebibyte},
+      heap_option(),
   };
+}
+
+struct Default {
+  std::string_view option;
+  std::string_view gpu;
+  std::string_view cpu;
+};
+
+/// For a workload whose defaults differ from the usual ones.
+inline std::vector<Option> with_defaults(std::vector<Option> options,
+                                         std::initializer_list<Default> defaults) {
+  for (const Default& changed : defaults) {
+    for (Option& option : options) {
+      if (option.name != changed.option) continue;
+      option.gpu_default = changed.gpu;
+      option.cpu_default = changed.cpu;
+    }
+  }
+  return options;
 }
 
 }  // namespace gpumalloc::bench

@@ -118,16 +118,18 @@ std::vector<Option> with_placement(std::vector<Option> options, bool fusable) {
                       1,
                       most_sms,
                       {"rest"}},
-                     {"blocks-per-sm",
-                      0,
-                      count,
-                      "Blocks for each application SM, in place of --threads",
-                      "none",
-                      "none",
-                      1,
-                      1024,
-                      {"none"}},
                  });
+  if (std::ranges::count(options, "threads", &Option::name) > 0) {
+    options.push_back({"blocks-per-sm",
+                       0,
+                       count,
+                       "Blocks for each application SM, in place of --threads",
+                       "none",
+                       "none",
+                       1,
+                       1024,
+                       {"none"}});
+  }
   if (fusable) {
     options.push_back(
         {"launch",

@@ -5,6 +5,7 @@
 
 #include "bench/mode.hpp"
 #include "bench/options.hpp"
+#include "bench/sizes.hpp"
 #include "simt/bits.hpp"
 #include "simt/thread.hpp"
 
@@ -21,10 +22,14 @@ class Population {
         block_size_(static_cast<std::uint32_t>(block.count())),
         lanes_(lanes),
         members_per_block_(members_among(block_size_)),
-        salt_(simt::scramble(static_cast<std::uint32_t>(seed) ^
-                             simt::scramble(static_cast<std::uint32_t>(seed >> 32)))),
-        smallest_(sizes.smallest),
-        choices_(sizes.largest - sizes.smallest + 1) {}
+        sizes_(sizes, seed) {}
+
+  /// The same threads, whose sizes stand in device memory, one for each member.
+  [[nodiscard]] Population with_sizes(const std::size_t* list) const {
+    Population listed = *this;
+    listed.sizes_ = MemberSizes(list);
+    return listed;
+  }
 
   /// The threads that take part.
   [[nodiscard]] std::uint32_t members() const {
@@ -50,10 +55,9 @@ class Population {
            member % members_per_block_ / lanes_;
   }
 
-  /// A member keeps its size throughout a case.
+  /// For kernels alone, once the sizes are listed.
   [[nodiscard]] SIMT_FN std::size_t size_of(std::uint32_t member) const {
-    if (choices_ == 1) return smallest_;
-    return smallest_ + (simt::scramble(member ^ salt_) * choices_ >> 32);
+    return sizes_.of(member);
   }
 
   // The rest is about the calling thread.
@@ -98,10 +102,8 @@ class Population {
   std::uint32_t block_size_ = 1;
   std::uint32_t lanes_ = simt::warp_size;
   std::uint32_t members_per_block_ = 1;
-  std::uint32_t salt_ = 0;
   std::uint32_t block_offset_ = 0;
-  std::uint64_t smallest_ = 0;
-  std::uint64_t choices_ = 1;  ///< At most 2^32.
+  MemberSizes sizes_;
 };
 
 }  // namespace gpumalloc::bench

@@ -18,6 +18,13 @@ class Rounds;
 class Trial;
 struct Registry;
 
+/// Who asks, and for how much.
+struct Crowd {
+  std::uint64_t threads = 0;
+  unsigned lanes = 0;
+  SizeRange sizes;
+};
+
 struct Workload {
   std::string_view name;
   std::string_view description;
@@ -28,6 +35,9 @@ struct Workload {
   /// In place of `run`, for a workload that has no allocator axis.
   void (*run_without_allocator)(Rounds&) = nullptr;
   std::vector<std::string> headline_metrics;  ///< Shown in the table, beside the phases.
+  bool expects_nulls = false;  ///< It fills the heap on purpose, and is `ok` all the same.
+  /// For a workload without the options `threads`, `lanes` and `size`.
+  Crowd (*crowd)(const Params&) = nullptr;
 
   [[nodiscard]] bool uses_allocator() const { return run_without_allocator == nullptr; }
 };

@@ -52,12 +52,16 @@ void Rounds::enter_phase(const std::string& name) {
   observer_.on_phase(name);
 }
 
-Phase& Rounds::count_timing(simt::Timing timing) {
-  ++timings_;
-  timings_with_launch_ += timing.includes_launch ? 1 : 0;
+Phase& Rounds::current_phase() {
   const auto known = std::ranges::find(measurement_.phases, phase_, &Phase::name);
   if (known != measurement_.phases.end()) return *known;
   return measurement_.phases.emplace_back(Phase{.name = phase_});
+}
+
+Phase& Rounds::count_timing(simt::Timing timing) {
+  ++timings_;
+  timings_with_launch_ += timing.includes_launch ? 1 : 0;
+  return current_phase();
 }
 
 void Rounds::record(simt::Timing timing, const simt::Kernel& kernel) {
@@ -69,6 +73,14 @@ void Rounds::record(simt::Timing timing, const simt::Kernel& kernel) {
   // After an untimed round the heap is no longer new.
   if (!spec_.backend->info.needs_untimed_round) phase.cold_us = timing.microseconds;
   if (const auto resources = device_.load(kernel)) phase.registers = resources->registers;
+}
+
+void Rounds::count_served(double requests, double threads) {
+  if (is_cold()) return;
+  Phase& phase = current_phase();
+  const auto samples = static_cast<double>(phase.samples_us.size());
+  phase.requests_served += (requests - phase.requests_served) / samples;
+  phase.threads_served += (threads - phase.threads_served) / samples;
 }
 
 void Rounds::record_once(simt::Timing timing) {

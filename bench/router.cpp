@@ -84,10 +84,9 @@ class DirectRouter final : public RouterBase {
         std::array<const void*, 3>{launches().heap.handle(), &nobody, args});
   }
 
-  simt::Timing time(std::type_index body, const void* args) override {
-    return device().time(
-        kernel(body), launches().shape,
-        std::array<const void*, 3>{launches().heap.handle(), &launches().population, args});
+  simt::Timing time(std::type_index body, const Population& population, const void* args) override {
+    return device().time(kernel(body), launches().shape,
+                         std::array<const void*, 3>{launches().heap.handle(), &population, args});
   }
 
   void report() override {
@@ -115,13 +114,12 @@ class SplitRouter final : public RouterBase {
     run(body, launches().shape, std::array<const void*, 3>{&unconnected, &nobody, args});
   }
 
-  simt::Timing time(std::type_index body, const void* args) override {
+  simt::Timing time(std::type_index body, const Population& population, const void* args) override {
     const service::Client client = service_.client();
     // The servers run for one phase at a time, so that they are gone while blocks are checked.
     service_.start();
-    const simt::Timing timing =
-        device().time(kernel(body), launches().shape,
-                      std::array<const void*, 3>{&client, &launches().population, args});
+    const simt::Timing timing = device().time(
+        kernel(body), launches().shape, std::array<const void*, 3>{&client, &population, args});
     service_.stop();
     return timing;
   }
@@ -152,13 +150,13 @@ class FusedRouter final : public RouterBase {
   void run_empty(std::type_index body, const void* args) override {
     service::Mailboxes unsigned_boxes = office_.mailboxes();
     unsigned_boxes.census = {};
-    launch(body, unsigned_boxes, 0, args,
+    launch(body, unsigned_boxes, 0, launches().population, args,
            [&](simt::Shape shape, simt::Arguments arguments) { run(body, shape, arguments); });
   }
 
-  simt::Timing time(std::type_index body, const void* args) override {
+  simt::Timing time(std::type_index body, const Population& population, const void* args) override {
     simt::Timing timing;
-    launch(body, office_.mailboxes(), launches().shape.grid.x, args,
+    launch(body, office_.mailboxes(), launches().shape.grid.x, population, args,
            [&](simt::Shape shape, simt::Arguments arguments) {
              timing = device().time(kernel(body), shape, arguments);
            });
@@ -170,7 +168,7 @@ class FusedRouter final : public RouterBase {
  private:
   template <class Start>
   void launch(std::type_index body, const service::Mailboxes& boxes, std::uint32_t app_blocks,
-              const void* args, Start start) {
+              const Population& population, const void* args, Start start) {
     const simt::Extent block = launches().shape.block;
     const unsigned blocks = device().resident_blocks(kernel(body), block);
     const unsigned per_sm = simt::divide_up(blocks, device().info().sms);
@@ -185,7 +183,7 @@ class FusedRouter final : public RouterBase {
     office_.open();
     start({{blocks}, block},
           std::array<const void*, 7>{launches().heap.handle(), &boxes, &seating, &app_blocks,
-                                     &spec().mode->grouping, &launches().population, args});
+                                     &spec().mode->grouping, &population, args});
     if (office_.never_met()) {
       throw Unsupported(
           "the fused kernel's blocks were not all resident together, or left no SM for the "

@@ -24,7 +24,8 @@ class Router {
   [[nodiscard]] virtual const simt::Kernel& kernel(std::type_index body) const = 0;
   /// With nobody taking part, to load the kernel.
   virtual void run_empty(std::type_index body, const void* args) = 0;
-  virtual simt::Timing time(std::type_index body, const void* args) = 0;
+  virtual simt::Timing time(std::type_index body, const Population& population,
+                            const void* args) = 0;
   /// Sets the metrics of the route, after the last round.
   virtual void report() = 0;
 };

@@ -11,26 +11,17 @@
 namespace gpumalloc::bench {
 namespace {
 
-Population make_population(const Params& params) {
-  return {param(params, "threads"), param<simt::Extent>(params, "block"),
-          static_cast<unsigned>(param(params, "lanes")), param<SizeRange>(params, "size"),
-          param(params, "seed")};
-}
-
-HeapConfig make_heap_config(const Case& spec, const Population& population) {
-  const Grouping grouping = spec.mode->grouping;
-  std::size_t largest = param<SizeRange>(spec.params, "size").largest;
-  if (grouping != Grouping::thread) {
-    largest = simt::round_up(largest, granule_bytes) * population.group_size(grouping);
-  }
-  return {param(spec.params, "heap"), population.requesters(grouping), largest};
+Crowd crowd_of(const Case& spec) {
+  const Params& params = spec.params;
+  if (spec.workload->crowd != nullptr) return spec.workload->crowd(params);
+  return {param(params, "threads"), static_cast<unsigned>(param(params, "lanes")),
+          Sizes(params.at("size"), 0).range()};
 }
 
 /// The checker sees slices, not the requests that they were cut from, so in a group mode any slice
 /// may lie in the built-in heap if some request may.
-Bounds slice_bounds(Bounds bounds, const Case& spec, const Population& population) {
-  if (spec.mode->grouping != Grouping::thread &&
-      make_heap_config(spec, population).largest_request > bounds.elsewhere_above) {
+Bounds slice_bounds(Bounds bounds, Grouping grouping, const HeapConfig& config) {
+  if (grouping != Grouping::thread && config.largest_request > bounds.elsewhere_above) {
     bounds.elsewhere_above = 0;
   }
   return bounds;
@@ -38,27 +29,72 @@ Bounds slice_bounds(Bounds bounds, const Case& spec, const Population& populatio
 
 }  // namespace
 
+Trial::Site::Site(Trial& trial, const HeapConfig& config)
+    : rig(trial.device(), *trial.spec_.backend, config),
+      checker(trial.device(), slice_bounds(rig.bounds(), trial.grouping(), config),
+              !trial.is_floor()) {}
+
 Trial::Trial(Rounds& rounds)
     : rounds_(rounds),
-      population_(make_population(spec_.params)),
-      shape_(
-          simt::cover(param(spec_.params, "threads"), param<simt::Extent>(spec_.params, "block"))),
-      placement_(place(spec_.params, route(), rounds.device().info())),
-      confinement_(rounds.device(), placement_),
-      rig_(rounds.device(), *spec_.backend, make_heap_config(spec_, population_)),
-      checker_(rounds.device(), slice_bounds(rig_.bounds(), spec_, population_), !is_floor()) {
-  rounds_.set_metric("init_us", std::chrono::duration<double, std::micro>(init_time_).count());
-  measure_memory();
-  if (spec_.backend->info.is_external()) {
-    rounds_.set_metric("address_ranges", static_cast<double>(rig_.address_ranges()));
+      crowd_(crowd_of(spec_)),
+      sizes_(spec_.workload->crowd != nullptr ? crowd_.sizes : params().at("size"),
+             param(params(), "seed")),
+      population_(crowd_.threads, param<simt::Extent>(params(), "block"), crowd_.lanes,
+                  crowd_.sizes, param(params(), "seed")),
+      shape_(simt::cover(crowd_.threads, param<simt::Extent>(params(), "block"))),
+      placement_(place(params(), route(), device().info())),
+      confinement_(device(), placement_) {
+  if (sizes_.needs_list()) {
+    listed_sizes_.emplace(memory(), sizes_.first(population_.members()));
+    population_ = population_.with_sizes(listed_sizes_->data());
   }
-  router_ = make_router({rounds_, rig_.heap(), population_, shape_}, placement_.launch,
-                        confinement_.granted());
+  make_site();
+}
+
+void Trial::make_site() {
+  std::size_t largest = crowd_.sizes.largest;
+  for (const auto& [name, value] : params()) {
+    if (const auto* sizes = std::get_if<SizeRange>(&value))
+      largest = std::max(largest, sizes->largest);
+  }
+  if (grouping() != Grouping::thread) {
+    largest = simt::round_up(largest, granule_bytes) * population_.group_size(grouping());
+  }
+  const bool is_first = site_ == nullptr;
+  site_.reset();
+  site_ = std::make_unique<Site>(
+      *this, HeapConfig{param(params(), "heap"), population_.requesters(grouping()), largest});
+  if (is_first) rounds_.set_metric("init_us", site_->init_time.count());
+  measure_memory();
+  if (backend().is_external()) {
+    rounds_.set_metric("address_ranges", static_cast<double>(rig().address_ranges()));
+  }
+  site_->router = make_router({rounds_, rig().heap(), population_, shape_}, placement_.launch,
+                              confinement_.granted());
+}
+
+void Trial::renew_heap() {
+  settle();
+  rig().memory().check_guards();
+  if (backend().made_once()) return rig().heap().reset();
+  rounds_.enter_phase("init");
+  make_site();
+  if (backend().needs_untimed_round) prime({});
+}
+
+void Trial::require_lone_threads(const std::string& reason) const {
+  if (grouping() == Grouping::thread) return;
+  throw Unsupported(reason + ", while a group frees together; use per-thread, service or async");
+}
+
+void Trial::settle() {
+  rounds_.enter_phase("drain");
+  rig().drain();
 }
 
 void Trial::measure_memory() {
-  rounds_.set_metric("footprint_bytes", static_cast<double>(rig_.footprint()));
-  if (const auto bytes = rig_.heap().metadata_bytes()) {
+  rounds_.set_metric("footprint_bytes", static_cast<double>(rig().footprint()));
+  if (const auto bytes = rig().heap().metadata_bytes()) {
     metadata_bytes_.push_back(static_cast<double>(*bytes));
     rounds_.set_metric("metadata_bytes", metadata_bytes_.back());
     const auto [least, most] = std::ranges::minmax(metadata_bytes_);
@@ -74,7 +110,7 @@ void Trial::declare(Demand demand) {
   double bytes = 0;
   std::optional<std::uint32_t> last_requester;
   for (std::uint32_t member = 0, end = population_.members(); member < end; ++member) {
-    const std::size_t size = population_.size_of(member);
+    const std::size_t size = sizes_.at(member);
     if (size == 0) continue;
     const std::uint32_t requester = population_.requester_of(member, spec_.mode->grouping);
     requesters += std::exchange(last_requester, requester) != requester ? 1 : 0;
@@ -94,44 +130,46 @@ void Trial::prime(Demand demand) {
   for (const bool frees : {false, true}) {
     const Priming::Args args{blocks.data(), demand.held, frees};
     rounds_.device().launch(simt::Stream::main, kernel, shape_,
-                            std::array<const void*, 3>{rig_.heap().handle(), &population_, &args});
+                            std::array<const void*, 3>{rig().heap().handle(), &population_, &args});
     rounds_.device().synchronize(simt::Stream::main);
   }
-  fallback_so_far_ = rig_.heap().fallback_requests();
+  site_->fallback_so_far = rig().heap().fallback_requests();
 }
 
-simt::Timing Trial::launch(const std::string& phase, std::type_index body, const void* args) {
+simt::Timing Trial::launch(const std::string& phase, std::type_index body, const void* args,
+                           const std::size_t* sizes) {
   rounds_.enter_phase(phase);
   const simt::ProfilerRange range(phase);
-  return router_->time(body, args);
+  return site_->router->time(body, sizes != nullptr ? population_.with_sizes(sizes) : population_,
+                             args);
 }
 
-void Trial::record(unsigned calls_per_request, std::type_index body, simt::Timing timing) {
-  rounds_.record(timing, router_->kernel(body));
-  if (is_cold_round()) calls_per_request_.push_back(calls_per_request);
+void Trial::record(std::type_index body, simt::Timing timing) {
+  rounds_.record(timing, site_->router->kernel(body));
   if (rounds_.warm_count() <= 1) measure_memory();
 }
 
 void Trial::check(const BlockList& blocks) {
   const simt::ProfilerRange range("check");
   // Before the next phase runs and takes the blame.
-  if (is_cold_round()) rig_.memory().check_guards();
-  checker_.stamp(blocks);
+  if (is_cold_round()) rig().memory().check_guards();
+  checker().stamp(blocks);
 }
 
-Findings Trial::count_round() {
-  const Findings found = checker_.collect();
+Findings Trial::collect() {
+  const Findings found = checker().collect();
   measurement_.failed = std::max(measurement_.failed, found.failed_requests);
-  const std::uint64_t before = std::exchange(fallback_so_far_, rig_.heap().fallback_requests());
-  measurement_.fallback = std::max(measurement_.fallback, fallback_so_far_ - before);
+  const std::uint64_t before =
+      std::exchange(site_->fallback_so_far, rig().heap().fallback_requests());
+  measurement_.fallback = std::max(measurement_.fallback, site_->fallback_so_far - before);
   return found;
 }
 
 void Trial::close_round() {
   if (!std::exchange(round_is_open_, false)) return;
-  const Findings found = count_round();
+  const Findings found = collect();
   if (is_cold_round()) {
-    rig_.memory().check_guards();
+    rig().memory().check_guards();
     return;
   }
   warm_requests_served_ += static_cast<double>(measurement_.requests - found.failed_requests);
@@ -141,28 +179,28 @@ void Trial::close_round() {
 bool Trial::next_round() {
   close_round();
   if (!rounds_.next()) return false;
-  rig_.heap().reset();
+  rig().heap().reset();
   round_is_open_ = true;
   return true;
 }
 
 void Trial::finish() {
   const auto warm_rounds = static_cast<double>(rounds_.warm_count());
-  for (std::size_t index = 0; index < calls_per_request_.size(); ++index) {
-    Phase& phase = measurement_.phases[index];
-    phase.requests_served = warm_requests_served_ / warm_rounds * calls_per_request_[index];
-    phase.threads_served = warm_threads_served_ / warm_rounds * calls_per_request_[index];
+  for (const auto& [name, calls_per_request] : rated_) {
+    Phase& phase = *std::ranges::find(measurement_.phases, name, &Phase::name);
+    phase.requests_served = warm_requests_served_ / warm_rounds * calls_per_request;
+    phase.threads_served = warm_threads_served_ / warm_rounds * calls_per_request;
   }
-  if (spec_.backend->drain) {
+  if (spec_.backend->drain && !measurement_.phases.empty()) {
     // The servers' deferred work does not belong on the application's SMs.
     if (route() != Route::direct) rounds_.device().confine({});
     rounds_.enter_phase("drain");
     const simt::ProfilerRange range("drain");
-    if (const auto timing = rig_.drain()) rounds_.record_once(*timing);
+    if (const auto timing = rig().drain()) rounds_.record_once(*timing);
   }
-  rig_.memory().check_guards();
+  rig().memory().check_guards();
   measure_memory();
-  router_->report();
+  site_->router->report();
 }
 
 }  // namespace gpumalloc::bench

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <typeindex>
 #include <vector>
@@ -15,6 +16,7 @@
 #include "bench/rig.hpp"
 #include "bench/rounds.hpp"
 #include "bench/router.hpp"
+#include "bench/sizes.hpp"
 
 namespace gpumalloc::bench {
 
@@ -28,23 +30,42 @@ struct Demand {
 ///
 ///     trial.prepare<Body>(demand);
 ///     while (trial.next_round()) trial.time<Body>("phase", args);
+///
+/// A workload whose requests depend on its data counts them itself. It calls `load`, `launch` and
+/// `collect`, and keeps `rounds()` going.
 class Trial {
  public:
   explicit Trial(Rounds& rounds);
 
   [[nodiscard]] const Params& params() const { return spec_.params; }
   [[nodiscard]] const Population& population() const { return population_; }
+  [[nodiscard]] const Sizes& sizes() const { return sizes_; }
+  [[nodiscard]] const AllocatorInfo& backend() const { return spec_.backend->info; }
+  [[nodiscard]] Grouping grouping() const { return spec_.mode->grouping; }
   [[nodiscard]] Route route() const { return spec_.mode->route; }
   [[nodiscard]] bool is_floor() const { return spec_.backend->info.is_floor; }
   [[nodiscard]] simt::Memory& memory() const { return rounds_.device().memory(); }
-  Checker& checker() { return checker_; }
+  [[nodiscard]] simt::Device& device() const { return rounds_.device(); }
+  [[nodiscard]] Rounds& rounds() const { return rounds_; }
+  [[nodiscard]] simt::Shape shape() const { return shape_; }
+  Rig& rig() { return site_->rig; }
+  Checker& checker() { return site_->checker; }
+
+  /// Throws Unsupported in a group mode, giving `reason`.
+  void require_lone_threads(const std::string& reason) const;
 
   /// Runs each kernel once with nobody taking part, so that loading is no part of the cold round.
   template <class... Bodies>
-  void prepare(Demand demand) {
-    declare(demand);
+  void load(Demand demand = {}) {
     (warm_up<Bodies>(), ...);
     if (spec_.backend->info.needs_untimed_round) prime(demand);
+  }
+
+  /// The same, for a workload in which every member makes the same requests in every round.
+  template <class... Bodies>
+  void prepare(Demand demand) {
+    declare(demand);
+    load<Bodies...>(demand);
   }
 
   /// Ends the round before, and says whether to run another. The first is the cold one.
@@ -54,17 +75,42 @@ class Trial {
   /// `Body::calls_per_request` is 1 if it only allocates or only frees, and 2 if it does both.
   template <class Body>
   void time(const std::string& phase, const typename Body::Args& args) {
-    record(Body::calls_per_request, typeid(Body), launch(phase, typeid(Body), &args));
+    record<Body>(launch<Body>(phase, args));
+    if (is_cold_round()) rated_.push_back({phase, Body::calls_per_request});
   }
 
   /// A whole round that leaves no sample, run at the end of a timed one.
   template <class Body>
   void run_untimed_round(const std::string& phase, const typename Body::Args& args) {
     close_round();
-    rig_.heap().reset();
-    launch(phase, typeid(Body), &args);
-    count_round();
+    rig().heap().reset();
+    launch<Body>(phase, args);
+    collect();
   }
+
+  /// Runs a body by the case's route, and records nothing. `sizes` replaces the members' own.
+  template <class Body>
+  simt::Timing launch(const std::string& phase, const typename Body::Args& args,
+                      const std::size_t* sizes = nullptr) {
+    return launch(phase, typeid(Body), &args, sizes);
+  }
+
+  /// This round's time of the phase last launched.
+  template <class Body>
+  void record(simt::Timing timing) {
+    record(typeid(Body), timing);
+  }
+
+  /// What kernels have found since the last call, which counts as one round's nulls and fallbacks.
+  /// Throws CheckFailed.
+  Findings collect();
+
+  /// Finishes what the backend has deferred, untimed.
+  void settle();
+
+  /// Makes the heap anew, unless the backend can be made only once in a process. Every block must
+  /// have been freed. Whatever `rig` and `checker` have returned is void afterwards.
+  void renew_heap();
 
   /// Between timed phases.
   void check(const BlockList& blocks);
@@ -73,41 +119,56 @@ class Trial {
   void finish();
 
  private:
-  using Clock = std::chrono::steady_clock;
+  /// A heap, and all that depends on where it lies.
+  struct Site {
+    Site(Trial& trial, const HeapConfig& config);
+
+    std::chrono::steady_clock::time_point created = std::chrono::steady_clock::now();
+    Rig rig;
+    std::chrono::duration<double, std::micro> init_time =
+        std::chrono::steady_clock::now() - created;
+    Checker checker;
+    std::unique_ptr<Router> router;
+    std::uint64_t fallback_so_far = 0;
+  };
+
+  struct RatedPhase {
+    std::string name;
+    unsigned calls_per_request;
+  };
 
   template <class Body>
   void warm_up() {
     const typename Body::Args args{};
-    router_->run_empty(typeid(Body), &args);
+    site_->router->run_empty(typeid(Body), &args);
   }
 
   void declare(Demand demand);
   void prime(Demand demand);
-  simt::Timing launch(const std::string& phase, std::type_index body, const void* args);
-  void record(unsigned calls_per_request, std::type_index body, simt::Timing timing);
+  void make_site();
+  simt::Timing launch(const std::string& phase, std::type_index body, const void* args,
+                      const std::size_t* sizes);
+  void record(std::type_index body, simt::Timing timing);
   void close_round();
-  Findings count_round();
   void measure_memory();
 
   Rounds& rounds_;
   const Case& spec_ = rounds_.spec();
   Measurement& measurement_ = rounds_.measurement();
+  Crowd crowd_;
+  Sizes sizes_;
+  std::optional<simt::Buffer<std::size_t>> listed_sizes_;
   Population population_;
   simt::Shape shape_;
   Placement placement_;
   Confinement confinement_;
-  Clock::time_point created_ = Clock::now();
-  Rig rig_;
-  Clock::duration init_time_ = Clock::now() - created_;
-  Checker checker_;
-  std::unique_ptr<Router> router_;
+  std::unique_ptr<Site> site_;
 
-  std::vector<unsigned> calls_per_request_;  ///< By phase.
-  std::uint64_t thread_requests_ = 0;        ///< In one round.
+  std::vector<RatedPhase> rated_;
+  std::uint64_t thread_requests_ = 0;  ///< In one round.
   bool round_is_open_ = false;
   double warm_requests_served_ = 0;
   double warm_threads_served_ = 0;
-  std::uint64_t fallback_so_far_ = 0;
   std::vector<double> metadata_bytes_;
 };
 

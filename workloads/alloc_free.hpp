@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include "bench/binding.hpp"
 #include "bench/trial.hpp"
@@ -52,15 +51,11 @@ struct AllocFree {
   }
 
   static void run(bench::Trial& trial) {
-    const bench::Population& population = trial.population();
-    const simt::Buffer<void*> pointers(trial.memory(), population.members());
-    std::vector<std::size_t> host_sizes(population.members());
-    for (std::uint32_t member = 0; member < host_sizes.size(); ++member) {
-      host_sizes[member] = population.size_of(member);
-    }
-    const simt::Buffer<std::size_t> sizes(trial.memory(), host_sizes);
+    const std::uint32_t members = trial.population().members();
+    const simt::Buffer<void*> pointers(trial.memory(), members);
+    const simt::Buffer<std::size_t> sizes(trial.memory(), trial.sizes().first(members));
     const bench::BlockList blocks{pointers.data(), sizes.data(), sizes.size(),
-                                  bench::param<bench::SizeRange>(trial.params(), "size").largest};
+                                  trial.sizes().range().largest};
     const Blocks args{pointers.data(), trial.checker().findings()};
 
     trial.prepare<Alloc, Free>({});

@@ -50,7 +50,7 @@ void drop_times(Record& record) {
   std::erase_if(record.series, is_time);
 }
 
-void add_measurement(Record& record, bench::Measurement measurement) {
+void add_measurement(Record& record, bench::Measurement measurement, bool expects_nulls) {
   for (const auto& [name, value] : measurement.metrics) record.metrics[name] = value;
   record.series = std::move(measurement.series);
 
@@ -64,7 +64,7 @@ void add_measurement(Record& record, bench::Measurement measurement) {
     for (bench::Phase& phase : measurement.phases) {
       if (!phase.samples_us.empty()) record.phases.push_back(summarize_phase(std::move(phase)));
     }
-    if (measurement.failed > 0) {
+    if (measurement.failed > 0 && !expects_nulls) {
       record.status = Status::exhausted;
       record.message = exhaustion_message(measurement, record);
     }
@@ -132,7 +132,8 @@ Record make_record(const bench::Case& spec, Outcome<bench::Measurement> outcome)
     record.status = status_of(*failure);
     record.message = failure->message;
   } else {
-    add_measurement(record, std::get<bench::Measurement>(std::move(outcome.result)));
+    add_measurement(record, std::get<bench::Measurement>(std::move(outcome.result)),
+                    spec.workload->expects_nulls);
   }
   record.metrics["wall_s"] = outcome.wall_seconds;
   std::erase_if(record.metrics, [](const auto& metric) { return !std::isfinite(metric.second); });
