@@ -22,12 +22,17 @@ function(gpumalloc_add_unit target template)
   target_link_libraries(${target} PRIVATE gpumalloc_bench gpumalloc_warnings)
 endfunction()
 
-# gpumalloc_add_workload(name HEADER file TYPE type)
-# Workloads come before allocators, whose units bind every workload's kernels.
+# gpumalloc_add_workload(name HEADER file TYPE type [SOURCES file...] [KERNELS file...])
+# Workloads come before allocators, whose units bind every workload's kernels and so all read the
+# header. What needs no allocator's type is compiled once: host code as SOURCES, kernels as KERNELS.
 function(gpumalloc_add_workload name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;TYPE" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;TYPE" "SOURCES;KERNELS")
   string(MAKE_C_IDENTIFIER ${name} id)
-  gpumalloc_add_unit(gpumalloc_workload_${id} workload.cpp.in)
+  set(unit gpumalloc_workload_${id})
+  gpumalloc_add_unit(${unit} workload.cpp.in)
+  target_sources(${unit} PRIVATE ${arg_SOURCES})
+  gpumalloc_kernel_sources(${unit} ${arg_KERNELS})
+  target_link_libraries(${unit} PRIVATE fmt::fmt-header-only)
   set_property(GLOBAL APPEND PROPERTY GPUMALLOC_WORKLOADS ${id})
   set_property(GLOBAL APPEND_STRING PROPERTY GPUMALLOC_WORKLOAD_INCLUDES
     "#include \"${arg_HEADER}\"\n")
