@@ -6,3 +6,4 @@ target_link_libraries(gpumalloc_bench
   PUBLIC gpumalloc_simt
   PRIVATE fmt::fmt-header-only gpumalloc_warnings)
 target_sources(gpumalloc_bench PRIVATE outside/machine.cpp)
+target_sources(gpumalloc_bench PRIVATE graphs/builder.cpp graphs/graph.cpp graphs/rmat.cpp)

@@ -42,12 +42,28 @@ struct SizeHistogram {
   }
 };
 
+/// A graph that `load_graph` can produce. Two files that hold the same graph are the same.
+struct GraphSource {
+  unsigned rmat_scale = 0;   ///< Zero for a file.
+  std::uint64_t digest = 0;  ///< Of a file's graph.
+  std::uint64_t vertices = 0;
+  std::string path;
+
+  friend bool operator==(const GraphSource& a, const GraphSource& b) {
+    return a.rmat_scale == b.rmat_scale && a.digest == b.digest;
+  }
+  friend auto operator<=>(const GraphSource& a, const GraphSource& b) {
+    return a.rmat_scale != b.rmat_scale ? a.rmat_scale <=> b.rmat_scale : a.digest <=> b.digest;
+  }
+};
+
 enum class OptionKind : std::uint8_t {
   count,  ///< A number; `100k` is 100,000.
   bytes,  ///< A number; `4k` is 4,096.
   sizes,  ///< A SizeRange: `64` or `16-4096`.
   block,  ///< An Extent: `256`, `16x16` or `8x8x4`.
   word,   ///< Only one of the option's `words`.
+  graph,  ///< A GraphSource: `rmat:18`, or the path of a file.
 };
 
 /// An axis. Flags, `list`, a record's `params` and a case's identity all derive from these.
@@ -59,14 +75,15 @@ struct Option {
   /// As typed on the command line. The heap's is `auto`, which the driver resolves.
   std::string_view gpu_default;
   std::string_view cpu_default;
-  /// Inclusive limits on a number, on both ends of a size, or on a block's thread count.
+  /// Inclusive limits on a number, both ends of a size, a block's threads or an R-MAT scale.
   std::uint64_t least = 0;
   std::uint64_t most = 0;
   /// What may be given in place of a value of its kind.
   std::vector<std::string_view> words;
 };
 
-using Value = std::variant<std::uint64_t, SizeRange, simt::Extent, std::string, SizeHistogram>;
+using Value =
+    std::variant<std::uint64_t, SizeRange, simt::Extent, std::string, SizeHistogram, GraphSource>;
 
 /// A value for each of a workload's options, and `seed`.
 using Params = std::map<std::string, Value, std::less<>>;
@@ -86,6 +103,17 @@ inline constexpr std::uint64_t tebibyte = std::uint64_t{1} << 40;
 inline Option heap_option() {
   return {"heap", 0,      OptionKind::bytes, "The allocator's whole budget, metadata included",
           "auto", "auto", 1U << 20,          tebibyte};
+}
+
+inline Option graph_option() {
+  return {"graph",
+          0,
+          OptionKind::graph,
+          "A Matrix Market file, an edge list, or rmat:SCALE",
+          "rmat:18",
+          "rmat:9",
+          1,
+          26};
 }
 
 /// The axes of every workload in which a population of threads makes requests.

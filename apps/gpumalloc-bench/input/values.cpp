@@ -11,6 +11,7 @@
 #include "apps/gpumalloc-bench/input/names.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
+#include "bench/graphs/graph.hpp"
 
 namespace gpumalloc::driver {
 namespace {
@@ -122,6 +123,9 @@ class AxisReader {
     if (item.empty()) throw UsageError(flag_, "a value is empty");
     if (option_.kind == OptionKind::word || (!option_.words.empty() && starts_as_word(item))) {
       add(std::string(option_.words.at(find_name(flag_, item, option_.words))));
+    } else if (option_.kind == OptionKind::graph) {
+      if (!lower_case(item).starts_with("rmat:")) refuse(item, "is not rmat:SCALE");
+      add(bench::rmat_source(static_cast<unsigned>(number(item.substr(5)))));
     } else if (item.find(':') != std::string_view::npos) {
       read_series(item);
     } else if (option_.kind == OptionKind::block) {
@@ -260,6 +264,9 @@ std::string value_text(const bench::Value& value) {
     if (block->z > 1) return formatted("{}x{}x{}", block->x, block->y, block->z);
     if (block->y > 1) return formatted("{}x{}", block->x, block->y);
     return std::to_string(block->x);
+  }
+  if (const auto* graph = std::get_if<bench::GraphSource>(&value)) {
+    return formatted("rmat:{}", graph->rmat_scale);
   }
   return std::to_string(std::get<std::uint64_t>(value));
 }

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "bench/options.hpp"
+
+namespace gpumalloc::bench {
+
+inline constexpr std::uint64_t most_vertices = std::uint64_t{1} << 28;
+/// As listed and mirrored, before repeats are dropped.
+inline constexpr std::uint64_t most_edges = std::uint64_t{1} << 30;
+
+/// A directed graph. The neighbours of `v` are the `targets` from `offsets[v]` up to
+/// `offsets[v + 1]`, rising and without repeats.
+struct Graph {
+  std::vector<std::uint64_t> offsets;
+  std::vector<std::uint32_t> targets;
+
+  [[nodiscard]] std::uint64_t vertices() const { return offsets.size() - 1; }
+  [[nodiscard]] std::uint64_t edges() const { return targets.size(); }
+};
+
+GraphSource rmat_source(unsigned scale);
+
+/// Keeps the last graph, since consecutive cases mostly share one. The seed shapes only R-MAT.
+std::shared_ptr<const Graph> load_graph(const GraphSource& source, std::uint64_t seed);
+
+}  // namespace gpumalloc::bench
