@@ -3,22 +3,23 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from plots import modes, words
+from plots import modes, paging, words
 from plots.chart import MOST_ROWS, Chart, Kind, Panel, Row, chunks, columns_for
+from plots.designs import DESIGNS
 from plots.results import UNPLACED, Case, Placement
-from plots.settings import Setting, joined_along, placement_order, settings_of, value_order
+from plots.settings import Setting, joined_along, placement_order, settings_of
 
 
 def charts(cases: Sequence[Case]) -> Iterator[Chart]:
     settings = settings_of(cases)
     has_cold = any(case.cold_us for each in settings for case in (*each.cases, *each.all_floors))
     for kind, shown in (
-        (Kind.COMPARISON, settings),
+        (Kind.COMPARISON, [each for each in settings if each.fields["workload"] not in DESIGNS]),
         (Kind.COLD_WARM, settings if has_cold else []),
         (Kind.SIZE, joined_along("size", settings)),
         (Kind.THREADS, joined_along("threads", settings)),
     ):
-        for names, part in _figure_sized(shown):
+        for names, part in paging.figure_sized(shown, _settings_per_figure):
             yield _chart(kind, "_".join(names), part)
 
 
@@ -50,54 +51,8 @@ def _settings_per_figure(settings: Sequence[Setting]) -> int:
     return max(1, MOST_ROWS // math.ceil(panels / columns_for(panels)))
 
 
-def _figure_sized(settings: list[Setting]) -> Iterator[tuple[list[str], Sequence[Setting]]]:
-    """Splits until each part fits a figure, and says for its file name what sets each apart."""
-    if not settings:
-        return
-    room = _settings_per_figure(settings)
-    if len(settings) <= room:
-        yield [], settings
-        return
-
-    names = dict.fromkeys(name for setting in settings for name in setting.fields)
-    values = {name: {setting.fields.get(name) for setting in settings} for name in names}
-    varying = [name for name in names if len(values[name]) > 1]
-    name = min(varying, key=lambda name: (name != "workload", len(values[name])))
-    groups = {
-        value: [setting for setting in settings if setting.fields.get(name) == value]
-        for value in sorted(values[name], key=value_order)
-    }
-    for value, group in groups.items():
-        if len(group) > 1:
-            own = [] if value is None else [words.field_slug(name, value)]
-            for further, part in _figure_sized(group):
-                yield own + further, part
-    yield from _pages(name, [group[0] for group in groups.values() if len(group) == 1], room)
-
-
-def _pages(
-    name: str, settings: list[Setting], room: int
-) -> Iterator[tuple[list[str], Sequence[Setting]]]:
-    """Even runs of settings that each have their own value of `name`."""
-    if not settings:
-        return
-    pages = math.ceil(len(settings) / room)
-    for page in chunks(settings, math.ceil(len(settings) / pages)):
-        first, last = (page[end].fields.get(name, "none") for end in (0, -1))
-        until = f"-to-{words.value_slug(name, last)}" if len(page) > 1 else ""
-        yield [words.field_slug(name, first) + until], page
-
-
 def _chart(kind: Kind, name: str, settings: Sequence[Setting]) -> Chart:
-    shared = {
-        field: value
-        for field, value in settings[0].fields.items()
-        if all(setting.fields.get(field) == value for setting in settings)
-    }
-    captions = [
-        words.fields({field: value for field, value in each.fields.items() if field not in shared})
-        for each in settings
-    ]
+    shared, captions = paging.shared_and_captions(settings)
     shown_modes = _modes(settings)
     says_where = any(placement != UNPLACED for each in settings for placement in each.floors)
     rows = []

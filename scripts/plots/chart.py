@@ -1,11 +1,12 @@
 """What a figure holds, before anything is drawn."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import TypeVar
 
 from plots import style, words
+from plots.measures import TIME, Measure
 from plots.results import Backend, Case, Device, Placement, Value
 
 MOST_ROWS = 6
@@ -23,24 +24,21 @@ class Kind(Enum):
     SPLITS = "splits"
     WORK = "work"
     CALLBACK = "callback"
-
-
-class Measure(Enum):
-    """The value names the axis."""
-
-    TIME = "time"
-    REQUEST_RATE = "requests per second"
-    ROUND_TRIP = "round trip"
-    CALL_RATE = "calls per second"
-
-    @property
-    def is_rate(self) -> bool:
-        return self in (Measure.REQUEST_RATE, Measure.CALL_RATE)
-
-    def of(self, case: Case) -> float | None:
-        if self is Measure.ROUND_TRIP:
-            return case.round_trip_us
-        return case.requests_per_s if self.is_rate else case.warm_us
+    LATENCY = "latency"
+    LATENCY_FILL = "latency-fill"
+    CAPACITY = "capacity"
+    CAPACITY_SIZE = "capacity-size"
+    CAPACITY_CYCLES = "capacity-cycles"
+    FRAGMENTATION = "fragmentation"
+    FRAGMENTATION_ROUNDS = "fragmentation-rounds"
+    OCCUPANCY = "fragmentation-occupancy"
+    PARTICLES = "particles"
+    OUTPUT = "output"
+    GRAPH = "graph"
+    RECLAIM = "reclaim"
+    RECLAIM_EPOCHS = "reclaim-epochs"
+    STAGING = "staging"
+    STAGING_TILES = "staging-tiles"
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Panel:
 
     title: str
     cases: Sequence[Case]
-    measure: Measure = Measure.TIME
+    measure: Measure = TIME
 
 
 @dataclass(frozen=True)
@@ -64,11 +62,16 @@ class Chart:
     name: str
     shared: Mapping[str, Value]
     rows: Sequence[Row]
+    # These three come from a workload's design.
+    title: str = ""
+    notes: Sequence[str] = ()
+    along: str = ""
     # The axis of a `splits` figure, in the runs that a line may join.
     split_runs: Sequence[Sequence[Placement]] = ()
     # Those of the whole file, so that its figures agree.
     looks: Mapping[Backend, style.Look] = field(default_factory=dict)
     omits_splits: bool = False
+    baseline: Backend | None = None
 
     @property
     def panels(self) -> list[Panel]:
@@ -91,6 +94,10 @@ class Chart:
         """Where routes are compared, one slow backend would flatten every other's lines."""
         backends = {case.backend for case in self.cases if not case.is_floor}
         return self.kind in (Kind.SPLITS, Kind.WORK) and len(backends) > 1
+
+    def with_panels(self, change: Callable[[Panel], Panel]) -> "Chart":
+        rows = [Row(row.heading, [change(panel) for panel in row.panels]) for row in self.rows]
+        return replace(self, rows=rows)
 
     def label(self, backend: Backend) -> str:
         return words.backend(backend, among=self.looks)

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from plots import backend_charts, route_charts, style, words
+from plots import backend_charts, route_charts, style, words, workload_charts
 from plots.chart import Chart
-from plots.floors import with_floors
-from plots.results import CALLBACK, Case
+from plots.partners import with_partners
+from plots.results import CALLBACK, STAGING, Case
 from plots.settings import grouped, key_across_splits, lone_floors, numbered
 from plots.splits import at_usual_split
+
+_NOT_COMPARED_BY_TIME = ("latency", "capacity", "fragmentation", STAGING)
 
 
 def charts_of(cases: Sequence[Case]) -> list[Chart]:
@@ -18,7 +20,7 @@ def charts_of(cases: Sequence[Case]) -> list[Chart]:
     charts = []
     for device, device_cases in by_device.items():
         device_name = [words.slug(device.name)] if len(by_device) > 1 else []
-        for chart in _charts_of_device(with_floors(numbered(device_cases))):
+        for chart in _charts_of_device(with_partners(numbered(device_cases))):
             name = "_".join(filter(None, [chart.kind.value, *device_name, chart.name]))
             charts.append(replace(chart, name=name, looks=looks))
     return _with_distinct_names(charts)
@@ -26,6 +28,8 @@ def charts_of(cases: Sequence[Case]) -> list[Chart]:
 
 def _charts_of_device(cases: Sequence[Case]) -> Iterator[Chart]:
     """Each is named only by what sets it apart from the others of its kind."""
+    yield from workload_charts.charts([case for case in cases if not case.is_floor])
+    cases = [case for case in cases if case.workload not in _NOT_COMPARED_BY_TIME]
     allocating = [case for case in cases if case.workload != CALLBACK and not case.is_floor]
     usual = at_usual_split(allocating)
     swept = {key_across_splits(case) for case in set(allocating) - set(usual)}

@@ -1,11 +1,13 @@
 """The figures made of lines: what each has on its axis, what its lines are, and its own notes."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from matplotlib.figure import Figure
 
 from plots import lines, modes, style, words
 from plots.chart import Chart, Panel
+from plots.even_axis import EvenAxis
 from plots.lines import Series
 from plots.parameter_axis import ParameterAxis
 from plots.results import UNPLACED, Case, Placement, Value
@@ -14,7 +16,24 @@ from plots.split_axis import SplitAxis
 
 
 def backends_against_parameter(chart: Chart) -> Figure:
-    parameter = chart.kind.value
+    parameter = chart.along or chart.kind.value
+    axis = _axis(chart, parameter)
+    note = "Shaded: not on the scale. A range is a uniform mix of sizes."
+    chart = replace(
+        chart,
+        title=chart.title or f"Warm time against {parameter}",
+        notes=[*chart.notes, *[note] * bool(axis.width_apart)],
+    )
+    return _backends_along(chart, parameter, axis)
+
+
+def backends_against_fill(chart: Chart) -> Figure:
+    fills = _by("fill", chart.cases)
+    axis = EvenAxis("fill", fills, lambda fill: f"{words.plain(str(fill), 8)}%")
+    return _backends_along(chart, "fill", axis)
+
+
+def _backends_along(chart: Chart, parameter: str, axis: lines.HorizontalAxis[Value]) -> Figure:
     backends = chart.backends
 
     def series(panel: Panel) -> list[Series[Value]]:
@@ -25,10 +44,7 @@ def backends_against_parameter(chart: Chart) -> Figure:
             if each in groups
         ]
 
-    axis = _axis(chart, parameter)
-    note = "Shaded: not on the scale. A range is a uniform mix of sizes."
-    title = f"Warm time against {parameter}"
-    return lines.figure(chart, title, axis, series, [note] if axis.width_apart else [], "backend")
+    return lines.figure(chart, chart.title, axis, series, chart.notes, "line")
 
 
 def time_against_work(chart: Chart) -> Figure:
@@ -102,7 +118,7 @@ def _with_launch(chart: Chart, title: str) -> str:
 
 def _left_sms_idle(case: Case) -> bool:
     given = words.whole_number(case.placement.app or 0) or 0
-    return case.observed_app_sms is not None and case.observed_app_sms < given
+    return case.is_ok and case.metrics.get("app_sms", given) < given
 
 
 def _axis(chart: Chart, parameter: str) -> ParameterAxis:

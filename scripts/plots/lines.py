@@ -8,16 +8,16 @@ from typing import Generic, Protocol, TypeVar
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from plots import log_axis, notes, style, text, words
-from plots.chart import Chart, Measure, Panel
+from plots import notes, style, text
+from plots.chart import Chart, Panel
+from plots.measures import Measure, Unit
 from plots.page import COLUMN_GAP, Cell, Page
 from plots.results import Case
+from plots.scale import Scale
 
 PLOT_HEIGHT = 2.3
 STRIP_ROW = 0.16
-TICK_ROOM = 0.22
 STATUS_SIZE = 7.5
 WIDEST_STATUS = 0.72
 
@@ -65,14 +65,16 @@ def figure(
     ]
     strip_rows = max(map(len, gaps))
     strip_height = STRIP_ROW * strip_rows + 0.06 if strip_rows else 0
-    left = 0.87 if any(panel.measure.is_rate for panel in chart.panels) else 0.72
+    is_wide = any(panel.measure.unit in (Unit.PER_SECOND, Unit.BYTES) for panel in chart.panels)
+    left = 0.87 if is_wide else 0.72
     gap = left - 0.1 if chart.has_scale_per_backend else COLUMN_GAP
+    gap = left if _mixes_scales(chart) else gap
     cell = Cell(axis.least_width, PLOT_HEIGHT + strip_height, left, axis.depth, gap)
     page = Page(chart, cell)
     places = axis.positions(page.panel_width)
     statuses, status_notes = _status_labels(chart, sorted(places.values()), series_noun)
     entries = {each.rank: each for own in series for each in own}
-    legend = [_line(entries[rank], [], []) for rank in sorted(entries)]
+    legend = [each.look.line([], [], each.label) for _, each in sorted(entries.items())]
 
     slots = page.compose(title, legend, [*status_notes, *own_notes])
     for slot, own, own_gaps in zip(slots, series, gaps, strict=True):
@@ -89,34 +91,24 @@ def figure(
 
 
 def _mark_scale(axes: Axes, chart: Chart, panel: Panel, starts_row: bool) -> None:
-    measure, own_scale = panel.measure, chart.has_scale_per_backend
+    measure, per_backend = panel.measure, chart.has_scale_per_backend
     values = [
         value
         for other in chart.panels
-        if not own_scale or other.cases[0].backend == panel.cases[0].backend
+        if other.measure.scale_key == measure.scale_key
+        and (not per_backend or other.cases[0].backend == panel.cases[0].backend)
         for case in other.cases
-        if (value := measure.of(case))
+        if (value := other.measure.of(case)) is not None
     ]
-    ends = log_axis.limits(values, spare=0.05)
-    axes.set(yscale="log", ylim=ends)
-    spell = words.rate if measure.is_rate else words.duration
-    log_axis.mark(axes.yaxis, ends, PLOT_HEIGHT / TICK_ROOM, ends[1], spell)
-    axes.tick_params(axis="y", labelleft=(starts_row or own_scale) and bool(values))
-    if starts_row:
-        axes.set_ylabel(f"{measure.value} (log scale)")
+    Scale(measure.unit, values, spare=0.05).upright(axes, PLOT_HEIGHT)
+    is_named = starts_row or _mixes_scales(chart)
+    axes.tick_params(axis="y", labelleft=(is_named or per_backend) and bool(values))
+    if is_named:
+        axes.set_ylabel(measure.axis_label)
 
 
-def _line(series: Series[X], places: Sequence[float], values: Sequence[float]) -> Line2D:
-    return Line2D(
-        places,
-        values,
-        color=series.look.colour,
-        marker=series.look.marker,
-        markersize=5,
-        linewidth=1.3,
-        linestyle=series.look.dashes,
-        label=series.label,
-    )
+def _mixes_scales(chart: Chart) -> bool:
+    return any(len({panel.measure.scale_key for panel in row.panels}) > 1 for row in chart.rows)
 
 
 def _draw_series(
@@ -130,13 +122,17 @@ def _draw_series(
     for run in runs:
         if own := [x for x in run if x in series.cases]:
             # NaN breaks the line, which would otherwise suggest a value for the failed case.
-            values = [measure.of(series.cases[x]) or math.nan for x in own]
-            axes.add_line(_line(series, [places[x] for x in own], values))
+            found = (measure.of(series.cases[x]) for x in own)
+            values = [math.nan if value is None else value for value in found]
+            line = look.line([places[x] for x in own], values, series.label)
+            # A zero lies on the panel's edge.
+            line.set_clip_on(False)
+            axes.add_line(line)
     for x, case in series.cases.items():
         value = measure.of(case)
         if value and series.is_baseline:
             axes.axhline(value, color=look.colour, linewidth=1, zorder=1.5)
-        if value and notes.marks(case):
+        if value is not None and notes.marks(case):
             place = (places[x], value)
             # Hollow, and the mark in its colour, to tell it from its neighbours.
             axes.plot(*place, marker=look.marker, color=look.colour, mfc="white", ms=5, zorder=3)
@@ -160,7 +156,7 @@ def _status_labels(
     """Whole words where they fit and letters where not, and the footnote that explains them."""
     reasons = sorted(
         {
-            notes.why_no_time(case)
+            notes.why_absent(case, panel.measure)
             for panel in chart.panels
             for case in panel.cases
             if panel.measure.of(case) is None
@@ -168,7 +164,7 @@ def _status_labels(
     )
     if not reasons:
         return {}, []
-    note = f"Above a panel: cases that have no time, in a row for each {series_noun}"
+    note = f"Above a panel: cases that have no value, in a row for each {series_noun}"
     room = min([WIDEST_STATUS, *(right - left - 0.04 for left, right in pairwise(places))])
     if all(text.width(reason, STATUS_SIZE) <= room for reason in reasons):
         return {reason: reason for reason in reasons}, [note + "."]
@@ -199,7 +195,7 @@ def _draw_statuses(
         strip.axhspan(row - 0.45, row + 0.45, color=look.colour, alpha=0.15, linewidth=0)
         strip.plot(-0.11, row, marker=look.marker, color=look.colour, ms=5, clip_on=False)
         for x, case in _without_value(each, measure).items():
-            label = labels[notes.why_no_time(case)]
+            label = labels[notes.why_absent(case, measure)]
             half = text.width(label, STATUS_SIZE) / 2 + 0.02
             strip.text(
                 min(max(places[x], half), strip.get_xlim()[1] - half),

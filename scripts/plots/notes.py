@@ -1,7 +1,8 @@
 """The marks on cases, and the footnotes that explain them."""
 
 from plots import style, words
-from plots.chart import Chart, Kind, Measure
+from plots.chart import Chart, Kind
+from plots.measures import TIME, Measure, Unit
 from plots.results import BLOCKS_PER_SM, CALLBACK, UNPLACED, Backend, Case
 
 FALLBACK_MARK = "†"
@@ -13,6 +14,7 @@ STATUS_LETTERS = {
     "timeout": "T",
     "crashed": "X",
     "corrupt": "C",
+    "zero": "0",
 }
 
 
@@ -21,8 +23,12 @@ def marks(case: Case) -> str:
     return (FALLBACK_MARK if case.used_fallback else "") + (CAVEAT_MARK if case.message else "")
 
 
-def why_no_time(case: Case) -> str:
-    return "not timed" if case.status == "ok" else words.plain(case.status, 16)
+def why_absent(case: Case, measure: Measure) -> str:
+    if not case.is_ok:
+        return words.plain(case.status, 16)
+    if measure.unit.is_logarithmic and measure.read(case) == 0:
+        return "zero"
+    return "not timed" if measure.unit is Unit.MICROSECONDS else "not measured"
 
 
 def status_colour(case: Case) -> str:
@@ -30,13 +36,13 @@ def status_colour(case: Case) -> str:
 
 
 def footnotes(chart: Chart) -> list[str]:
-    timed = [case for case in chart.cases if case.warm_us]
+    timed = [case for case in chart.cases if case.is_ok]
     notes = []
-    if timed and chart.panels[0].measure is Measure.TIME:
+    if timed and chart.panels[0].measure is TIME:
         sums = dict.fromkeys(
-            words.plain(f"{case.workload}: {' + '.join(case.timed_phases)}", 120)
+            words.plain(f"{case.workload}: {' + '.join(sorted(case.medians_us))}", 120)
             for case in timed
-            if len(case.timed_phases) > 1
+            if len(case.medians_us) > 1
         )
         what = f"the sum of its phases' medians ({'; '.join(sums)})" if sums else "its median"
         notes.append(f"A case's warm time is {what}. Lower is better.")

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from plots import notes, style, text, words
 from plots.chart import Chart, Panel
@@ -60,18 +60,18 @@ class Page:
         self._lines: list[_Line] = []
         self.figure = Figure()
 
-    def compose(self, title: str, legend: Sequence[Line2D], own_notes: Sequence[str]) -> list[Slot]:
+    def compose(self, title: str, legend: Sequence[Artist], own_notes: Sequence[str]) -> list[Slot]:
         chart = self._chart
-        self._paragraph(title, text.TITLE, bold=True)
-        self._paragraph(words.device(chart.device), text.BODY)
-        self._paragraph(words.fields(chart.shared), text.BODY, colour=style.MUTED)
+        self._paragraph(title, text.title(), bold=True)
+        self._paragraph(words.device(chart.device), text.body())
+        self._paragraph(words.fields(chart.shared), text.body(), colour=style.MUTED)
         if chart.device.executor == "cpu":
-            self._paragraph(CPU_WARNING, text.BODY, bold=True, colour=style.ALERT)
+            self._paragraph(CPU_WARNING, text.body(), bold=True, colour=style.ALERT)
         legend_depth, legend_columns = self._reserve_legend(legend)
         corners = self._reserve_panels()
         self._depth += 0.08
         for note in [*notes.footnotes(chart), *own_notes]:
-            self._paragraph(note, text.SMALL, colour=style.MUTED)
+            self._paragraph(note, text.small(), colour=style.MUTED)
 
         height = self._depth + MARGIN
         self.figure.set_size_inches(self._width, height)
@@ -105,35 +105,35 @@ class Page:
             self._depth += text.line_height(size)
             self._lines.append(_Line(line, MARGIN, self._depth - 0.05, size, bold, colour))
 
-    def _reserve_legend(self, legend: Sequence[Line2D]) -> tuple[float, int]:
+    def _reserve_legend(self, legend: Sequence[Artist]) -> tuple[float, int]:
         if not legend:
             return self._depth, 0
-        widest = max(text.width(str(entry.get_label()), text.BODY) for entry in legend)
+        widest = max(text.width(str(entry.get_label()), text.body()) for entry in legend)
         fitting = max(1, int((self._width - 2 * MARGIN) / (widest + LEGEND_HANDLE)))
         rows = math.ceil(len(legend) / fitting)
         top = self._depth + 0.1
-        self._depth = top + rows * text.line_height(text.BODY)
+        self._depth = top + rows * text.line_height(text.body())
         return top, math.ceil(len(legend) / rows)
 
     def _reserve_panels(self) -> list[tuple[Panel, int, float, float]]:
         """Each panel with its column, and its left and bottom edges."""
         corners = []
-        step = text.line_height(text.BODY)
+        step = text.line_height(text.body())
         for row in self._chart.rows:
             self._depth += 0.12
-            self._paragraph(row.heading, text.BODY + 1, bold=True)
-            titles = [text.wrap(panel.title, self.panel_width, text.BODY) for panel in row.panels]
+            self._paragraph(row.heading, text.body() + 1, bold=True)
+            titles = [text.wrap(panel.title, self.panel_width, text.body()) for panel in row.panels]
             self._depth += step * max(map(len, titles)) + 0.03
             for column, (panel, title) in enumerate(zip(row.panels, titles, strict=True)):
                 left = MARGIN + self._cell.left + column * (self.panel_width + self._cell.gap)
                 for above, line in enumerate(reversed(title)):
                     depth = self._depth - 0.07 - above * step
-                    self._lines.append(_Line(line, left, depth, text.BODY))
+                    self._lines.append(_Line(line, left, depth, text.body()))
                 corners.append((panel, column, left, self._depth + self._cell.height))
             self._depth += self._cell.height + self._cell.below
         return corners
 
 
-def _row_by_row(entries: Sequence[Line2D], columns: int) -> list[Line2D]:
+def _row_by_row(entries: Sequence[Artist], columns: int) -> list[Artist]:
     """Matplotlib fills a legend column by column."""
     return [entry for column in range(columns) for entry in entries[column::columns]]

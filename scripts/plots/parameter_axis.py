@@ -34,7 +34,7 @@ class ParameterAxis:
         self.width_apart = self._slot * len(self._apart) + BAND_GAP if self._apart else 0.0
         self.least_width = SCALE_WIDTH + self.width_apart
         labels = map(self._label_apart, self._apart)
-        longest = max((text.width(label, text.SMALL) for label in labels), default=0)
+        longest = max((text.width(label, text.small()) for label in labels), default=0)
         self.depth = 0.32 + (longest if self._upright else 0.26 if self._apart else 0.12)
 
     @property
@@ -92,7 +92,9 @@ class ParameterAxis:
         labels = {value: spell(number) for value, number in self._numbers.items()}
 
         def collide(left: Value, right: Value) -> bool:
-            widths = text.width(labels[left], text.SMALL) + text.width(labels[right], text.SMALL)
+            widths = text.width(labels[left], text.small()) + text.width(
+                labels[right], text.small()
+            )
             return places[right] - places[left] < widths / 2 + TICK_GAP
 
         stride = 1

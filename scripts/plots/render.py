@@ -8,7 +8,7 @@ from pathlib import Path
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from plots import dots, line_figures, style, text
+from plots import curves, dots, line_figures, occupancy, style
 from plots.chart import Chart, Kind
 
 PAINTERS: dict[Kind, Callable[[Chart], Figure]] = {
@@ -19,6 +19,21 @@ PAINTERS: dict[Kind, Callable[[Chart], Figure]] = {
     Kind.SPLITS: line_figures.rate_over_splits,
     Kind.WORK: line_figures.time_against_work,
     Kind.CALLBACK: line_figures.callback_against_threads,
+    Kind.LATENCY: dots.by_measure,
+    Kind.LATENCY_FILL: line_figures.backends_against_fill,
+    Kind.CAPACITY: dots.by_measure,
+    Kind.CAPACITY_SIZE: line_figures.backends_against_parameter,
+    Kind.CAPACITY_CYCLES: curves.by_cycle,
+    Kind.FRAGMENTATION: dots.by_measure,
+    Kind.FRAGMENTATION_ROUNDS: curves.by_round,
+    Kind.OCCUPANCY: occupancy.figure,
+    Kind.PARTICLES: dots.by_measure,
+    Kind.OUTPUT: dots.by_measure,
+    Kind.GRAPH: dots.by_measure,
+    Kind.RECLAIM: dots.by_measure,
+    Kind.RECLAIM_EPOCHS: curves.by_epoch,
+    Kind.STAGING: dots.by_measure,
+    Kind.STAGING_TILES: line_figures.backends_against_parameter,
 }
 
 _THEME = {
@@ -26,20 +41,21 @@ _THEME = {
     "text.parse_math": False,
     "text.hinting": "no_hinting",
     "text.color": style.INK,
-    "font.size": text.BODY,
+    "figure.titlesize": 13,
+    "font.size": 9.5,
     "axes.axisbelow": True,
     "axes.edgecolor": style.MUTED,
     "axes.labelcolor": style.MUTED,
     "axes.labelpad": 3,
-    "axes.labelsize": text.SMALL,
+    "axes.labelsize": 8.5,
     "axes.spines.right": False,
     "axes.spines.top": False,
     "xtick.color": style.MUTED,
     "xtick.labelcolor": style.INK,
-    "xtick.labelsize": text.SMALL,
+    "xtick.labelsize": 8.5,
     "ytick.color": style.MUTED,
     "ytick.labelcolor": style.INK,
-    "ytick.labelsize": text.SMALL,
+    "ytick.labelsize": 8.5,
     "legend.borderaxespad": 0,
     "legend.borderpad": 0,
     "legend.columnspacing": 1.6,

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Mapping
+from array import array
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -15,6 +16,8 @@ FLOOR = "floor"
 DRAIN = "drain"
 CALLBACK = "callback"
 BLOCKS_PER_SM = "blocks-per-sm"
+STAGING = "staging"
+RECLAIMER, LEAKING = "reclaimer", "none"
 PLACEMENT_PARAMS = ("app-sms", "manager-sms", "collector-sms", "launch")
 
 Value = str | int | float
@@ -65,6 +68,8 @@ UNPLACED = Placement()
 
 @dataclass(frozen=True, eq=False)
 class Case:
+    # Its place among all the results that were read.
+    index: int
     run: int
     device: Device
     backend: Backend
@@ -74,16 +79,26 @@ class Case:
     status: str
     message: str
     used_fallback: bool
-    timed_phases: tuple[str, ...]
-    # None unless the case is ok: an exhausted one has times too, but for less work.
+    # Absent unless the case is ok: an exhausted one has times too, but for less work.
+    medians_us: Mapping[str, float]
     warm_us: float | None
     cold_us: float | None
     requests_per_s: float | None
-    round_trip_us: float | None
-    observed_app_sms: float | None
-    # These two depend on the file's other cases.
+    metrics: Mapping[str, float]
+    series: Mapping[str, Sequence[float]]
+    # These depend on the file's other cases.
     occurrence: int = 1
     floor: "Case | None" = None
+    # The same case with no reclaimer.
+    leaking: "Case | None" = None
+
+    @property
+    def is_ok(self) -> bool:
+        return self.status == "ok"
+
+    @property
+    def leaks(self) -> bool:
+        return self.params.get(RECLAIMER) == LEAKING
 
     @property
     def placement(self) -> Placement:
@@ -115,7 +130,7 @@ def read_cases(path: Path) -> list[Case]:
     if not records:
         raise ResultsError("it holds no results")
     devices = [_device(run, f"runs[{index}]") for index, run in enumerate(runs)]
-    return [_case(record, devices, f"results[{index}]") for index, record in enumerate(records)]
+    return [_case(record, devices, index) for index, record in enumerate(records)]
 
 
 def _read_json(path: Path) -> object:
@@ -166,31 +181,37 @@ def _device(run: object, place: str) -> Device:
     return Device(executor, name, _optional(device, "sms", int, place))
 
 
-def _case(record: object, devices: list[Device], place: str) -> Case:
+def _case(record: object, devices: list[Device], index: int) -> Case:
+    place = f"results[{index}]"
     run = _member(record, "run", int, place)
     if not 0 <= run < len(devices):
         raise ResultsError(f"{place} names run {run}, which the file lacks")
     status = _member(record, "status", str, place)
     phases = (_optional(record, "phases", dict, place) or {}) if status == "ok" else {}
     timed = {name: phase for name, phase in phases.items() if name != DRAIN}
-    metrics = (_optional(record, "metrics", dict, place) or {}) if status == "ok" else {}
-    params = _member(record, "params", dict, place)
+    metrics = _optional(record, "metrics", dict, place) or {}
+    series = _optional(record, "series", dict, place) or {}
+    workload = _member(record, "workload", str, place)
+    params = {name: _value(value) for name, value in _member(record, "params", dict, place).items()}
+    # Having no allocator, its strategies are what is compared.
+    strategy = params.pop("strategy", None) if workload == STAGING else None
     return Case(
+        index=index,
         run=run,
         device=devices[run],
-        backend=_backend(record, place),
-        workload=_member(record, "workload", str, place),
+        backend=_backend(record, place) if strategy is None else Backend(str(strategy), False),
+        workload=workload,
         mode=_member(record, "mode", str, place),
-        params={name: _value(value) for name, value in params.items()},
+        params=params,
         status=status,
         message=_optional(record, "message", str, place) or "",
         used_fallback=(_optional(record, "fallback", int, place) or 0) > 0,
-        timed_phases=tuple(sorted(timed)),
+        medians_us=dict(zip(timed, _of_every_phase(timed, "median_us", place), strict=False)),
         warm_us=_total(timed, "median_us", place),
         cold_us=_total(timed, "cold_us", place),
         requests_per_s=_rate(timed, place),
-        round_trip_us=_amount(metrics, "round_trip_us", f"{place}.metrics") or None,
-        observed_app_sms=_amount(metrics, "app_sms", f"{place}.metrics"),
+        metrics=_metrics(metrics, f"{place}.metrics"),
+        series={name: _series(series, name, f"{place}.series") for name in series},
     )
 
 
@@ -211,6 +232,30 @@ def _value(value: object) -> Value:
     if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
         return value
     return json.dumps(value, sort_keys=True)
+
+
+def _metrics(metrics: Mapping[str, Any], place: str) -> dict[str, float]:
+    for name, value in metrics.items():
+        if value is not None and not _is_number(value):
+            raise ResultsError(f"{name} in {place} is not a number")
+    return {name: float(value) for name, value in metrics.items() if _is_amount(value)}
+
+
+def _series(series: Mapping[str, Any], name: str, place: str) -> Sequence[float]:
+    values = _optional(series, name, list, place) or []
+    if not all(map(_is_number, values)):
+        raise ResultsError(f"{name} in {place} is not a list of numbers")
+    return array("d", values if all(map(_is_amount, values)) else [])
+
+
+def _is_number(value: Any) -> bool:
+    """The comparison also rejects NaN."""
+    return type(value) in (int, float) and abs(value) < 1e300
+
+
+def _is_amount(value: Any) -> bool:
+    """A workload may record any number, but these are all that a figure can hold."""
+    return value is not None and (value == 0 or 1e-15 <= value <= 1e20)
 
 
 def _total(phases: Mapping[str, Any], key: str, place: str) -> float | None:

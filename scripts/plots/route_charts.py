@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from plots import modes, style, words
-from plots.chart import MOST_ROWS, Chart, Kind, Measure, Panel, Row, chunks
+from plots.chart import MOST_ROWS, Chart, Kind, Panel, Row, chunks
+from plots.measures import CALL_RATE, REQUEST_RATE, ROUND_TRIP
 from plots.results import UNPLACED, Case, Placement, Value
 from plots.settings import (
     fields_order,
@@ -66,7 +67,7 @@ def callback(cases: Sequence[Case]) -> list[Chart]:
     ]
     charts = []
     for fields, members in _settings(shown, "threads"):
-        measures = (Measure.ROUND_TRIP, Measure.CALL_RATE)
+        measures = (ROUND_TRIP, CALL_RATE)
         rows = [Row("", [Panel("", members, measure)]) for measure in measures]
         charts.append(Chart(Kind.CALLBACK, "", fields, rows))
     return _named(charts)
@@ -96,9 +97,7 @@ def _splits_parts(
         columns = [split for run in axis for split in run]
         shown = {*columns, *(split.application_alone for split in columns)}
         cases = [case for case in (*direct, *served) if case.placement in shown]
-        panels = [
-            replace(panel, measure=Measure.REQUEST_RATE) for panel in _panels_by_backend(cases)
-        ]
+        panels = [replace(panel, measure=REQUEST_RATE) for panel in _panels_by_backend(cases)]
         across = min(3, max(1, SPLITS_IN_A_ROW // len(columns)))
         part = _counted("part", number, len(parts))
         yield Chart(Kind.SPLITS, "", {**shared, **part}, _rows(panels, across), split_runs=axis)
@@ -151,11 +150,14 @@ def _counted(name: str, number: int, total: int) -> dict[str, Value]:
 def _named(charts: Sequence[Chart]) -> list[Chart]:
     """By the fields in which they differ."""
 
+    fields = {field for chart in charts for field in chart.shared}
+    varying = {field for field in fields if len({each.shared.get(field) for each in charts}) > 1}
+
     def name(chart: Chart) -> str:
         return "_".join(
             words.field_slug(field, value)
             for field, value in chart.shared.items()
-            if any(other.shared.get(field) != value for other in charts)
+            if field in varying
         )
 
     return [replace(chart, name=name(chart)) for chart in charts]

@@ -23,7 +23,7 @@ class SplitAxis:
         has_service = any(split.manager is not None for run in runs for split in run)
         self._roles = ROLES if has_service else ROLES[:1]
         self.least_width = max(NARROWEST, self._columns * COLUMN_WIDTH)
-        self.depth = 0.1 + len(self._roles) * text.line_height(text.SMALL)
+        self.depth = 0.1 + len(self._roles) * text.line_height(text.small())
 
     def positions(self, width: float) -> dict[Placement, float]:
         places: dict[Placement, float] = {}
@@ -55,7 +55,7 @@ def _count(split: Placement, role: int) -> str:
 
 
 def _write(axes: Axes, place: float, row: int, label: str, side: str, colour: str) -> None:
-    drop = (row + 1.3) * text.line_height(text.SMALL) * text.POINTS_PER_INCH
+    drop = (row + 1.3) * text.line_height(text.small()) * text.POINTS_PER_INCH
     axes.annotate(
         label,
         (place, 0),
@@ -64,6 +64,6 @@ def _write(axes: Axes, place: float, row: int, label: str, side: str, colour: st
         textcoords="offset points",
         annotation_clip=False,
         ha=side,
-        size=text.SMALL,
+        size=text.small(),
         color=colour,
     )

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from typing import Literal
 
+from matplotlib.lines import Line2D
+
 from plots import modes
 from plots.results import FLOOR, Backend
 
@@ -20,6 +22,26 @@ class Look:
     colour: str
     marker: str
     dashes: Literal["-", "--", "-.", ":"] = "-"
+
+    def line(
+        self,
+        places: Sequence[float],
+        values: Sequence[float],
+        label: str,
+        markers: tuple[int, int] | None = None,
+    ) -> Line2D:
+        """`markers` is the first point that has one, and their stride."""
+        return Line2D(
+            places,
+            values,
+            color=self.colour,
+            marker=self.marker,
+            markersize=5,
+            markevery=markers,
+            linewidth=1.3,
+            linestyle=self.dashes,
+            label=label,
+        )
 
 
 # From Okabe and Ito's palette and Paul Tol's muted one. No twelve hues are distinct to every eye,
@@ -37,6 +59,10 @@ _LOOKS = {
     "bump-debr": Look("#cc79a7", "v"),
     "scatter": Look("#882255", "*"),
     "turnstile": Look("#d55e00", "D"),
+    # The strategies of `staging`.
+    "malloc": Look("#009e73", "s"),
+    "pool": Look("#0072b2", "o"),
+    "cache": Look("#d55e00", "D"),
     FLOOR: Look(MUTED, ".", "--"),
 }
 # For the rest: other colours, and a broken line.

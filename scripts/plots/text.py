@@ -2,15 +2,26 @@
 
 from functools import cache
 
+from matplotlib import rcParams
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from plots import words
 
 POINTS_PER_INCH = 72
-TITLE = 13.0
-BODY = 9.5
-SMALL = 8.5
+
+
+def title() -> float:
+    """The sizes are in points, and are the theme's."""
+    return float(rcParams["figure.titlesize"])
+
+
+def body() -> float:
+    return float(rcParams["font.size"])
+
+
+def small() -> float:
+    return float(rcParams["axes.labelsize"])
 
 
 @cache
@@ -36,5 +47,12 @@ def wrap(text: str, room: float, size: float, bold: bool = False) -> list[str]:
         elif " " in piece:
             lines += wrap(piece, room, size, bold)
         else:
-            lines.append(piece)
+            lines += _broken(piece, room, size, bold)
     return lines
+
+
+def _broken(word: str, room: float, size: float, bold: bool) -> list[str]:
+    if len(word) < 2 or width(word, size, bold) <= room:
+        return [word]
+    half = len(word) // 2
+    return [*_broken(word[:half], room, size, bold), *_broken(word[half:], room, size, bold)]

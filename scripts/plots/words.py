@@ -10,6 +10,7 @@ REIMPLEMENTATION_MARK = "*"
 EXTERNAL_MARK = "§"
 WHOLE_GPU = "whole GPU"
 SEPARATOR = " · "
+_COUNTED = ("threads", "lanes", "iterations", "cycles", "rounds", "cells", "tiles", "lines")
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -52,6 +53,23 @@ def rate(per_second: float) -> str:
     return f"{three_digits(rounded)}/s"
 
 
+def ratio(value: float) -> str:
+    return (f"{value:.1f}" if 2 <= value < 10 else three_digits(value)) + "\N{MULTIPLICATION SIGN}"
+
+
+def percentage(share: float) -> str:
+    """Only the whole reads as 100%."""
+    spelt = three_digits(100 * share)
+    return ("99.9" if spelt == "100" and share < 1 else spelt) + "%"
+
+
+def rounded_bytes(count: float) -> str:
+    for unit, shift in (("TiB", 40), ("GiB", 30), ("MiB", 20), ("KiB", 10)):
+        if count >= 1 << shift:
+            return f"{three_digits(count / (1 << shift))} {unit}"
+    return f"{count:,.0f} B"
+
+
 def byte_count(count: int) -> str:
     """Exact, so that two sizes never read the same."""
     for unit, shift in (("TiB", 40), ("GiB", 30), ("MiB", 20), ("KiB", 10)):
@@ -90,10 +108,16 @@ def field(name: str, value: Value) -> str:
         return f"{plain(str(value))} launch"
     if name == "size":
         return f"mixed {size(value)}" if size_range(value) else size(value)
+    if name.endswith("-size"):
+        return f"{plain(name.replace('-', ' '))} {size(value)}"
+    if name in ("fill", "update-percent") and number is not None:
+        return f"{number}% {'full' if name == 'fill' else 'updates'}"
     if name == "heap" and number is not None:
         return f"{byte_count(number)} heap"
-    if name in ("threads", "lanes", "iterations") and number is not None:
+    if name in _COUNTED and number is not None:
         return f"{number:,} {name.removesuffix('s') if number == 1 else name}"
+    if name == "batch" and number is not None:
+        return f"batch {number:,}"
     return f"{plain(name)} {plain(str(value))}"
 
 
@@ -123,7 +147,9 @@ def value_slug(name: str, value: Value) -> str:
 def field_slug(name: str, value: Value) -> str:
     if name == "profiled":
         return name
-    prefix = "" if name in ("workload", "requests", "launch", "placement") else f"{slug(name)}-"
+    prefix = (
+        "" if name in ("workload", "mode", "requests", "launch", "placement") else f"{slug(name)}-"
+    )
     return prefix + value_slug(name, value)
 
 

@@ -1,6 +1,7 @@
 """Draws charts for tests, and reads them back."""
 
 import itertools
+import math
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
@@ -18,6 +19,21 @@ def texts(figure):
 
 def wording(figure):
     return [each.get_text() for each in texts(figure)]
+
+
+def lines(axes):
+    """Each labelled line's pieces."""
+    found = {}
+    for line in axes.lines:
+        if not line.get_label().startswith("_"):
+            values = [None if math.isnan(y) else float(f"{y:.6g}") for y in line.get_ydata()]
+            found.setdefault(line.get_label(), []).append(values)
+    return found
+
+
+def marked(axes, which):
+    """The values of a panel's dots or rings, from the top down."""
+    return [line.get_xdata()[0] for line in axes.lines if line.get_gid() == which]
 
 
 def assert_legible(chart):

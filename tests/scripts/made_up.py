@@ -95,3 +95,116 @@ def external(revision=None, untimed_round=False):
     """Changes that make a record an outside allocator's."""
     adapter = {"smallest_heap": 1 << 20, "untimed_round": untimed_round}
     return {"origin": "external", "adapter": adapter | ({"revision": revision} if revision else {})}
+
+
+def timed(**medians):
+    return {name: {"median_us": time, "cold_us": 3 * time} for name, time in medians.items()}
+
+
+def without_requests(made):
+    """For the workloads that have no size and no threads."""
+    gone = ("size", "threads", "lanes")
+    return made | {"params": {k: v for k, v in made["params"].items() if k not in gone}}
+
+
+def latency(allocator="turnstile", fill=0, p50=800, **changes):
+    metrics = {"clock_ns": 32, "probes": 4096, "capacity_bytes": 1 << 27}
+    for call, factor in (("alloc", 1), ("free", 0.5)):
+        for rank, tail in (("p50", 1), ("p99", 4 + fill / 10), ("max", 30 + fill)):
+            metrics[f"{call}_{rank}_ns"] = p50 * factor * tail
+    made = record(allocator, workload="latency", params={"fill": fill}, metrics=metrics)
+    return made | changes
+
+
+def capacity(allocator="turnstile", fills=(0.9,) * 3, refills=(0.8,) * 3, size="64", **changes):
+    series = {"utilization": fills, "refill_utilization": refills}
+    params = {"size": size, "refill-size": "4096", "cycles": len(fills)}
+    metrics = {name: min(values) for name, values in series.items()}
+    made = record(allocator, workload="capacity", params=params, metrics=metrics, series=series)
+    return made | {"phases": {}} | changes
+
+
+def fragmentation(allocator="turnstile", spread=0.6, **changes):
+    heap = 1 << 28
+    series = {
+        "address_span": [heap * (0.5 + (spread - 0.5) * step / 20) for step in range(21)],
+        "live_bytes": [heap // 2] * 21,
+        "occupancy": [0.5 / spread * (slice_ < 256 * spread) for slice_ in range(256)],
+    }
+    metrics = {
+        "utilization": 1.4 - spread,
+        "address_span": heap * spread,
+        "largest_block": heap * (1 - spread),
+    }
+    params = {"size": "16-4096", "rounds": 20, "heap": heap}
+    made = record(allocator, workload="fragmentation", params=params, metrics=metrics)
+    return made | {"phases": {}, "series": series} | changes
+
+
+def particles(allocator="turnstile", time=90.0, **changes):
+    params = {"cells": 4096, "density": 200, "frame-size": 4096}
+    made = record(allocator, workload="particles", params=params, phases=timed(step=time))
+    return without_requests(made) | {"metrics": {"particles": 819_200}} | changes
+
+
+def output(allocator="turnstile", time=90.0, **changes):
+    metrics = {"prefix_sum_alloc_us": 20, "prefix_sum_write_us": 40, "prefix_sum_free_us": 2}
+    phases = timed(alloc=time, write=50, free=time / 2)
+    return record(allocator, workload="output", phases=phases, metrics=metrics) | changes
+
+
+def graph(allocator="turnstile", time=90.0, source="rmat:16", **changes):
+    params = {"graph": source, "batch": 100_000, "batches": 10, "sources": "uniform"}
+    phases = timed(build=time, insert=4 * time, delete=3 * time, free=time / 2)
+    made = record(allocator, workload="graph", params=params, phases=phases)
+    return without_requests(made) | {"metrics": {"vertices": 65_536, "edges": 955_000}} | changes
+
+
+def reclaim(allocator="turnstile", time=90.0, reclaimer="debr", **changes):
+    leaks = reclaimer == "none"
+    live = [1 << 20] * 40
+    limbo = [(step if leaks else min(step, 2 + step % 3)) << 17 for step in range(40)]
+    series = {
+        "epoch": [0 if leaks else 2 * step for step in range(40)],
+        "live_bytes": live,
+        "limbo_bytes": limbo,
+        "total_bytes": [each + (1 << 20) for each in limbo],
+    }
+    metrics = {"retired": 1000, "peak_limbo_bytes": max(limbo)}
+    metrics |= {"reclaimed": 1000 * (not leaks), "reclaimed_before_drain": 950 * (not leaks)}
+    params = {"reclaimer": reclaimer, "update-percent": 50, "stall": 0}
+    made = record(allocator, workload="reclaim", params=params, phases=timed(run=time))
+    return made | {"metrics": metrics, "series": series} | changes
+
+
+def staging(strategy="cache", tiles=8, time=90.0, **changes):
+    hits = 0.9 if strategy == "cache" and tiles <= 16 else 0
+    moved = round((1 - hits) * 80) << 20
+    params = {"strategy": strategy, "tiles": tiles, "tile-size": 1 << 20, "order": "cyclic"}
+    made = record("none", origin="baseline", workload="staging", phases=timed(run=time))
+    metrics = {"hit_rate": hits, "bytes_to_device": moved, "bytes_to_host": moved}
+    return made | {"params": params | {"lines": 16, "seed": 1}, "metrics": metrics} | changes
+
+
+def every_workload():
+    """A few backends in each workload that has figures of its own, one of them failing."""
+    records = []
+    for rank, name in enumerate(["turnstile", "ouroboros", "bump-debr", "gpuheap", "cuda-malloc"]):
+        time = 30.0 * 5**rank
+        falling = [0.95 - 0.1 * rank - 0.04 * rank * cycle for cycle in range(3)]
+        own = [
+            *(latency(name, fill, 10 * time) for fill in (0, 50, 90, 99)),
+            latency(name, 50, 10 * time, mode="per-warp"),
+            *(capacity(name, falling, [falling[2]] * 3, size) for size in ("64", "256")),
+            fragmentation(name, 0.6 + 0.1 * rank),
+            particles(name, time),
+            output(name, time),
+            graph(name, time),
+            reclaim(name, 1.1 * time),
+            reclaim(name, time, "none", status="exhausted" if rank == 1 else "ok"),
+        ]
+        failure = {"status": "timeout", "message": "in alloc", "phases": {}, "series": {}}
+        records += [each | failure for each in own] if name == "gpuheap" else own
+    for strategy, time in (("malloc", 9000), ("pool", 3000), ("cache", 200)):
+        records += [staging(strategy, tiles, time + 40 * tiles) for tiles in (4, 16, 64)]
+    return records

@@ -28,8 +28,12 @@ def check(path):
     document = json.loads(path.read_bytes())
     validate(document)
     charts = charts_of(read_cases(path))
-    drawn = {case for chart in charts for case in chart.cases if not case.is_floor}
-    assert len(drawn) == sum(each["allocator"] != "floor" for each in document["results"])
+    drawn = {case.index for chart in charts for case in chart.cases}
+    assert drawn >= {
+        index
+        for index, each in enumerate(document["results"])
+        if each["allocator"] != "floor" and each["status"] != "unsupported"
+    }
 
 
 @pytest.mark.parametrize("path", [SAMPLE, *PUBLISHED], ids=lambda path: path.name)

@@ -1,11 +1,10 @@
 """SM splits, launches, work and callbacks: what shares a panel, and what is drawn there."""
 
 import itertools
-import math
 
 import pytest
 
-from drawn import assert_legible, draw, wording
+from drawn import assert_legible, draw, lines, wording
 from made_up import H100, callback, churn, external, one_warp_per_sm, split
 from plots.chart import MOST_ROWS, Kind
 
@@ -38,16 +37,6 @@ def work_sweep(direct=None, served=None):
 
 def times(chart):
     return {panel.title: [case.warm_us for case in panel.cases] for panel in chart.panels}
-
-
-def lines(axes):
-    """Each labelled line's pieces."""
-    found = {}
-    for line in axes.lines:
-        if not line.get_label().startswith("_"):
-            values = [None if math.isnan(y) else float(f"{y:.6g}") for y in line.get_ydata()]
-            found.setdefault(line.get_label(), []).append(values)
-    return found
 
 
 def test_direct_and_service_stand_side_by_side_and_each_launch_is_named(charts):
