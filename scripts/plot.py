@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the figures of a gpumalloc-bench results file: plot.py RESULTS -o DIR."""
+"""Draws the figures and the report of gpumalloc-bench results: plot.py RESULTS... -o DIR."""
 
 import os
 import sys

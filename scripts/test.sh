@@ -11,6 +11,8 @@ fi
 
 ensure_toolchain
 ensure_python_packages -r "$root/requirements-dev.txt"
+# For the tests of the report, which are skipped without them.
+install_packages chromium chromium-driver
 configure default -DGPUMALLOC_TESTS=ON
 build build
 (($# == 0)) || exit 0

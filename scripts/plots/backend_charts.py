@@ -70,8 +70,7 @@ def _chart(kind: Kind, name: str, settings: Sequence[Setting]) -> Chart:
                 _panel(words.plain(mode), setting, mode, placement, says_where)
                 for mode, placement in _variants(setting, shown_modes)
             ]
-            for index, chunk in enumerate(chunks(panels, columns_for(len(panels)))):
-                rows.append(Row("" if index else caption, chunk))
+            rows += [Row(caption, chunk) for chunk in chunks(panels, columns_for(len(panels)))]
     return Chart(kind, name, shared, rows)
 
 

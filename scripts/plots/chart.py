@@ -52,6 +52,8 @@ class Panel:
 
 @dataclass(frozen=True)
 class Row:
+    """Rows in sequence that have one heading stand under it together."""
+
     heading: str
     panels: Sequence[Panel]
 
@@ -72,6 +74,7 @@ class Chart:
     looks: Mapping[Backend, style.Look] = field(default_factory=dict)
     omits_splits: bool = False
     baseline: Backend | None = None
+    is_column: bool = False
 
     @property
     def panels(self) -> list[Panel]:
@@ -96,11 +99,11 @@ class Chart:
         return self.kind in (Kind.SPLITS, Kind.WORK) and len(backends) > 1
 
     def with_panels(self, change: Callable[[Panel], Panel]) -> "Chart":
-        rows = [Row(row.heading, [change(panel) for panel in row.panels]) for row in self.rows]
+        rows = [replace(row, panels=[change(panel) for panel in row.panels]) for row in self.rows]
         return replace(self, rows=rows)
 
     def label(self, backend: Backend) -> str:
-        return words.backend(backend, among=self.looks)
+        return words.backend(backend, self.looks, longest=24 if self.is_column else 40)
 
 
 def columns_for(panels: int) -> int:

@@ -6,23 +6,24 @@ from dataclasses import replace
 
 from plots import backend_charts, route_charts, style, words, workload_charts
 from plots.chart import Chart
-from plots.partners import with_partners
-from plots.results import CALLBACK, STAGING, Case
-from plots.settings import grouped, key_across_splits, lone_floors, numbered
+from plots.results import CALLBACK, STAGING, Backend, Case
+from plots.settings import grouped, key_across_splits, lone_floors
 from plots.splits import at_usual_split
 
 _NOT_COMPARED_BY_TIME = ("latency", "capacity", "fragmentation", STAGING)
 
 
-def charts_of(cases: Sequence[Case]) -> list[Chart]:
+def charts_of(cases: Sequence[Case], baseline: Backend | None = None) -> list[Chart]:
+    """The cases are linked to their partners."""
     looks = style.looks(case.backend for case in cases)
     by_device = grouped(cases, lambda case: case.device)
     charts = []
     for device, device_cases in by_device.items():
         device_name = [words.slug(device.name)] if len(by_device) > 1 else []
-        for chart in _charts_of_device(with_partners(numbered(device_cases))):
+        for chart in _charts_of_device(device_cases):
             name = "_".join(filter(None, [chart.kind.value, *device_name, chart.name]))
-            charts.append(replace(chart, name=name, looks=looks))
+            own = baseline if any(case.backend == baseline for case in chart.cases) else None
+            charts.append(replace(chart, name=name, looks=looks, baseline=own))
     return _with_distinct_names(charts)
 
 

@@ -1,5 +1,6 @@
 """Figures of the series that a case records: by cycle, by round and by epoch."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,10 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from plots import notes, style, words
+from plots import notes, style, text, words
 from plots.chart import Chart, Panel
 from plots.page import Cell, Page
-from plots.results import Case
 from plots.scale import Scale
 
 PLOT_HEIGHT = 1.9
@@ -67,21 +67,16 @@ def _by_backend(chart: Chart, panel: Panel, axis_name: str, first: int) -> Plot:
 
 
 def _bytes_by_epoch(panel: Panel) -> Plot:
-    """An exhausted case is drawn too, since its leak is what there is to see."""
+    """An exhausted case is drawn too, since it shows how the heap ran out."""
     (case,) = panel.cases
     epochs = case.series.get("epoch", ())
-    advances = len(set(epochs)) > 1
     curves = [
-        Curve(name, look, epochs if advances else range(len(values)), values)
+        Curve(name, look, epochs, [value or math.nan for value in values])
         for name, look in _EPOCH_LOOKS.items()
         if (values := case.series.get(f"{name}_bytes", ())) and len(values) == len(epochs)
     ]
-    axis_name = "epoch" if advances or not curves else "sample (the epoch stands still)"
-    return Plot(axis_name, curves, _remark(case, panel, bool(curves)))
-
-
-def _remark(case: Case, panel: Panel, is_drawn: bool) -> str:
-    return notes.marks(case) if case.is_ok and is_drawn else notes.why_absent(case, panel.measure)
+    remark = notes.marks(case) if case.is_ok and curves else notes.why_absent(case, panel.measure)
+    return Plot("epoch", curves, remark)
 
 
 def _figure(chart: Chart, plot_of: Callable[[Panel], Plot]) -> Figure:
@@ -90,19 +85,17 @@ def _figure(chart: Chart, plot_of: Callable[[Panel], Plot]) -> Figure:
     chart = chart.with_panels(
         lambda panel: replace(panel, title=words.joined(panel.title, next(remarks).remark))
     )
-    # A leak would flatten every other panel's lines.
-    own_scales = all(len(panel.cases) == 1 for panel in chart.panels) and len(plots) > 1
-    page = Page(chart, Cell(2.3, PLOT_HEIGHT, 0.8, 0.44, gap=0.75 if own_scales else 0.3))
+    height, left, below = map(text.scaled, (PLOT_HEIGHT, 0.85, 0.44))
+    page = Page(chart, Cell(2.3, height, left, below))
     entries = {curve.label: curve for plot in plots for curve in plot.curves}
     legend = [_line(replace(curve, places=[], values=[]), 0) for curve in entries.values()]
-    own_notes = [*chart.notes, *["Each panel has a scale of its own."] * own_scales]
+    values = [value for plot in plots for curve in plot.curves for value in curve.values]
+    values = [value for value in values if not math.isnan(value)]
 
-    for slot, plot in zip(page.compose(chart.title, legend, own_notes), plots, strict=True):
+    for slot, plot in zip(page.compose(chart.title, legend, chart.notes), plots, strict=True):
         axes, measure = slot.axes, slot.panel.measure
-        sharing = [plot] if own_scales else plots
-        values = [max(curve.values) for each in sharing for curve in each.curves]
-        Scale(measure.unit, values, spare=0.05).upright(axes, PLOT_HEIGHT)
-        axes.tick_params(axis="y", labelleft=(slot.starts_row or own_scales) and bool(values))
+        Scale(measure.unit, values, spare=0.05).upright(axes, height)
+        axes.tick_params(axis="y", labelleft=slot.starts_row and bool(values))
         if slot.starts_row:
             axes.set_ylabel(measure.axis_label)
         _draw(axes, plot)

@@ -173,8 +173,11 @@ DESIGNS: Mapping[str, Sequence[Design]] = {
         Design(
             Kind.RECLAIM_EPOCHS,
             "Live, limbo and total bytes by epoch",
-            {"": measures.byte_count("total_bytes")},
-            _fixed("A node is in limbo from when it is retired until it is freed."),
+            {"": Measure("bytes", Unit.BYTES_OVER_DECADES, lambda _: None)},
+            _fixed(
+                "A node is in limbo from when it is retired until it is freed; the line breaks "
+                "where none is. The total is all that has been allocated, which a leak would hold."
+            ),
             series="epoch",
         ),
     ],

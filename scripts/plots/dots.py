@@ -43,7 +43,9 @@ def _values(chart: Chart, title: str) -> Figure:
                 _stem(axes, row, start, value, look)
             if reference:
                 _ring(axes, row, reference, style.MUTED, "reference")
-            axes.plot(value, row, marker=look.marker, color=look.colour, ms=6.5, gid="warm")
+            axes.plot(
+                value, row, marker=look.marker, color=look.colour, ms=text.scaled(6.5), gid="warm"
+            )
         if divisor := origin if chart.baseline else reference:
             caption += f" ({words.ratio(value / divisor)})"
         label(axes, row, max(value, reference or 0), caption)
@@ -54,7 +56,7 @@ def _values(chart: Chart, title: str) -> Figure:
         own, other = _REFERENCES[chart.kind]
         legend = _legend(own, other)
     if chart.baseline:
-        own_notes.append(f"In brackets: the ratio to {chart.label(chart.baseline)}.")
+        own_notes.append(f"Dashed: {chart.label(chart.baseline)}. In brackets: the ratio to it.")
     elif has_references:
         own_notes.append(f"In brackets: {own} ÷ {other}.")
     widest = "888 MiB†" + " (888.8x)" * bool(has_references or chart.baseline)
@@ -69,7 +71,7 @@ def cold_against_warm(chart: Chart) -> Figure:
             _stem(axes, row, case.warm_us, case.cold_us, look)
             _ring(axes, row, case.cold_us, look.colour, "cold")
             caption = words.ratio(case.cold_us / case.warm_us)
-        axes.plot(case.warm_us, row, marker="o", color=look.colour, ms=4.5, gid="warm")
+        axes.plot(case.warm_us, row, marker="o", color=look.colour, ms=text.scaled(4.5), gid="warm")
         label(axes, row, max(case.warm_us, case.cold_us or 0), caption + notes.marks(case))
 
     def times(_measure: Measure, case: Case) -> tuple[float | None, ...]:
@@ -98,7 +100,7 @@ def _figure(
 ) -> Figure:
     label_room = text.width(widest_label, text.small()) + 0.13
     width = max(PANEL_WIDTH, 1.6 + label_room)
-    page = Page(chart, Cell(width, *row_room(chart, ROW_HEIGHT), below=0.42))
+    page = Page(chart, Cell(width, *row_room(chart, ROW_HEIGHT), below=text.scaled(0.42)))
     values: dict[object, list[float]] = {}
     for panel in chart.panels:
         found = (values_of(panel.measure, case) for case in panel.cases)
@@ -130,7 +132,7 @@ def row_room(chart: Chart, row_height: float) -> tuple[float, float]:
     """A panel's height, and the width of the backends' names."""
     names = [chart.label(backend) for backend in chart.backends]
     widest = max(text.width(name, text.body()) for name in names)
-    return row_height * (len(names) + 0.3), widest + 0.15
+    return text.scaled(row_height) * (len(names) + 0.3), widest + 0.15
 
 
 def rows(chart: Chart, slot: Slot, has_value: Callable[[Case], bool]) -> Iterator[tuple[int, Case]]:
@@ -158,7 +160,7 @@ def _stem(axes: Axes, row: int, start: float, end: float, look: style.Look) -> N
 
 
 def _ring(axes: Axes, row: int, value: float, colour: str, gid: str) -> None:
-    axes.plot(value, row, marker="o", color=colour, mfc="white", ms=8, gid=gid)
+    axes.plot(value, row, marker="o", color=colour, mfc="white", ms=text.scaled(8), gid=gid)
 
 
 def label(axes: Axes, row: int, value: float, caption: str, offset: float = 7) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from matplotlib.figure import Figure
 
-from plots import lines, modes, style, words
+from plots import baseline, lines, modes, style, words
 from plots.chart import Chart, Panel
 from plots.even_axis import EvenAxis
 from plots.lines import Series
@@ -18,7 +18,7 @@ from plots.split_axis import SplitAxis
 def backends_against_parameter(chart: Chart) -> Figure:
     parameter = chart.along or chart.kind.value
     axis = _axis(chart, parameter)
-    note = "Shaded: not on the scale. A range is a uniform mix of sizes."
+    note = "Shaded: not on the scale. A range is a uniform mix of sizes, and a file a histogram."
     chart = replace(
         chart,
         title=chart.title or f"Warm time against {parameter}",
@@ -34,6 +34,7 @@ def backends_against_fill(chart: Chart) -> Figure:
 
 
 def _backends_along(chart: Chart, parameter: str, axis: lines.HorizontalAxis[Value]) -> Figure:
+    chart = baseline.as_ratios(chart, parameter)
     backends = chart.backends
 
     def series(panel: Panel) -> list[Series[Value]]:
@@ -50,7 +51,7 @@ def _backends_along(chart: Chart, parameter: str, axis: lines.HorizontalAxis[Val
 def time_against_work(chart: Chart) -> Figure:
     def label(case: Case) -> str:
         where = words.placement(case.placement) or words.WHOLE_GPU
-        name = case.backend.name if case.is_floor else words.plain(case.mode)
+        name = chart.label(case.backend) if case.is_floor else words.plain(case.mode)
         return f"{name}, {where}" if case.is_direct else name
 
     axis = _axis(chart, "work")
@@ -122,7 +123,7 @@ def _left_sms_idle(case: Case) -> bool:
 
 
 def _axis(chart: Chart, parameter: str) -> ParameterAxis:
-    return ParameterAxis(parameter, _by(parameter, chart.cases))
+    return ParameterAxis(parameter, _by(parameter, chart.cases), chart.is_column)
 
 
 def _by(parameter: str, cases: Iterable[Case]) -> dict[Value, Case]:

@@ -18,7 +18,6 @@ from plots.scale import Scale
 
 PLOT_HEIGHT = 2.3
 STRIP_ROW = 0.16
-STATUS_SIZE = 7.5
 WIDEST_STATUS = 0.72
 
 X = TypeVar("X")
@@ -66,13 +65,15 @@ def figure(
     strip_rows = max(map(len, gaps))
     strip_height = STRIP_ROW * strip_rows + 0.06 if strip_rows else 0
     is_wide = any(panel.measure.unit in (Unit.PER_SECOND, Unit.BYTES) for panel in chart.panels)
-    left = 0.87 if is_wide else 0.72
+    left = text.scaled(0.87 if is_wide else 0.72) + 0.05 * chart.is_column
     gap = left - 0.1 if chart.has_scale_per_backend else COLUMN_GAP
     gap = left if _mixes_scales(chart) else gap
-    cell = Cell(axis.least_width, PLOT_HEIGHT + strip_height, left, axis.depth, gap)
+    cell = Cell(axis.least_width, text.scaled(PLOT_HEIGHT) + strip_height, left, axis.depth, gap)
     page = Page(chart, cell)
     places = axis.positions(page.panel_width)
-    statuses, status_notes = _status_labels(chart, sorted(places.values()), series_noun)
+    statuses, status_notes = _status_labels(
+        chart, sorted(places.values()), page.panel_width, series_noun
+    )
     entries = {each.rank: each for own in series for each in own}
     legend = [each.look.line([], [], each.label) for _, each in sorted(entries.items())]
 
@@ -100,7 +101,7 @@ def _mark_scale(axes: Axes, chart: Chart, panel: Panel, starts_row: bool) -> Non
         for case in other.cases
         if (value := other.measure.of(case)) is not None
     ]
-    Scale(measure.unit, values, spare=0.05).upright(axes, PLOT_HEIGHT)
+    Scale(measure.unit, values, spare=0.05).upright(axes, text.scaled(PLOT_HEIGHT))
     is_named = starts_row or _mixes_scales(chart)
     axes.tick_params(axis="y", labelleft=(is_named or per_backend) and bool(values))
     if is_named:
@@ -146,12 +147,16 @@ def _draw_series(
             )
 
 
+def _status_size() -> float:
+    return min(7.5, text.small())
+
+
 def _without_value(series: Series[X], measure: Measure) -> dict[X, Case]:
     return {x: case for x, case in series.cases.items() if measure.of(case) is None}
 
 
 def _status_labels(
-    chart: Chart, places: Sequence[float], series_noun: str
+    chart: Chart, places: Sequence[float], width: float, series_noun: str
 ) -> tuple[dict[str, str], list[str]]:
     """Whole words where they fit and letters where not, and the footnote that explains them."""
     reasons = sorted(
@@ -165,12 +170,18 @@ def _status_labels(
     if not reasons:
         return {}, []
     note = f"Above a panel: cases that have no value, in a row for each {series_noun}"
-    room = min([WIDEST_STATUS, *(right - left - 0.04 for left, right in pairwise(places))])
-    if all(text.width(reason, STATUS_SIZE) <= room for reason in reasons):
+    widest = max(text.width(reason, _status_size()) for reason in reasons)
+    centres = [_centre(place, widest, width) for place in places]
+    if widest <= min([WIDEST_STATUS, *(right - left - 0.04 for left, right in pairwise(centres))]):
         return {reason: reason for reason in reasons}, [note + "."]
     letters = {reason: notes.STATUS_LETTERS.get(reason, "?") for reason in reasons}
     key = ", ".join(f"{letter}:\N{NO-BREAK SPACE}{reason}" for reason, letter in letters.items())
     return letters, [f"{note} ({key})."]
+
+
+def _centre(place: float, label_width: float, panel_width: float) -> float:
+    half = label_width / 2 + 0.02
+    return min(max(place, half), panel_width - half)
 
 
 def _split_off_strip(axes: Axes, share: float, rows: int) -> Axes:
@@ -196,13 +207,12 @@ def _draw_statuses(
         strip.plot(-0.11, row, marker=look.marker, color=look.colour, ms=5, clip_on=False)
         for x, case in _without_value(each, measure).items():
             label = labels[notes.why_absent(case, measure)]
-            half = text.width(label, STATUS_SIZE) / 2 + 0.02
             strip.text(
-                min(max(places[x], half), strip.get_xlim()[1] - half),
+                _centre(places[x], text.width(label, _status_size()), strip.get_xlim()[1]),
                 row,
                 label,
                 ha="center",
                 va="center_baseline",
-                size=STATUS_SIZE,
+                size=_status_size(),
                 color=notes.status_colour(case),
             )

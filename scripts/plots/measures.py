@@ -15,6 +15,7 @@ class Unit(Enum):
     PER_SECOND = auto()
     RATIO = auto()
     BYTES = auto()
+    BYTES_OVER_DECADES = auto()
     SHARE = auto()
 
     @property
@@ -27,6 +28,7 @@ class Unit(Enum):
             Unit.PER_SECOND: words.rate,
             Unit.RATIO: words.ratio,
             Unit.BYTES: words.rounded_bytes,
+            Unit.BYTES_OVER_DECADES: words.rounded_bytes,
             Unit.SHARE: words.percentage,
         }[self](value)
 

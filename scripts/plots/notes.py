@@ -1,5 +1,7 @@
 """The marks on cases, and the footnotes that explain them."""
 
+from collections.abc import Sequence
+
 from plots import style, words
 from plots.chart import Chart, Kind
 from plots.measures import TIME, Measure, Unit
@@ -7,6 +9,8 @@ from plots.results import BLOCKS_PER_SM, CALLBACK, UNPLACED, Backend, Case
 
 FALLBACK_MARK = "†"
 CAVEAT_MARK = "‡"
+FALLBACK_NOTE = f"{FALLBACK_MARK} Some requests were served by a fallback heap."
+CPU_WARNING = "CPU executor: these times say nothing about a GPU."
 MOST_CAVEATS = 3
 STATUS_LETTERS = {
     "exhausted": "E",
@@ -15,6 +19,7 @@ STATUS_LETTERS = {
     "crashed": "X",
     "corrupt": "C",
     "zero": "0",
+    "no baseline": "B",
 }
 
 
@@ -28,6 +33,8 @@ def why_absent(case: Case, measure: Measure) -> str:
         return words.plain(case.status, 16)
     if measure.unit.is_logarithmic and measure.read(case) == 0:
         return "zero"
+    if measure.unit is Unit.RATIO:
+        return "no baseline"
     return "not timed" if measure.unit is Unit.MICROSECONDS else "not measured"
 
 
@@ -49,14 +56,9 @@ def footnotes(chart: Chart) -> list[str]:
     if chart.has_scale_per_backend:
         notes.append("Each backend has a scale of its own.")
     notes += _about_placement(chart)
-    if any(backend.is_reimplementation for backend in chart.backends):
-        notes.append(
-            f"{words.REIMPLEMENTATION_MARK} An independent reimplementation of the published "
-            "design, not its authors' code."
-        )
-    notes += [_about_adapter(backend) for backend in chart.backends if backend.is_external]
+    notes += about_backends(chart.backends)
     if any(case.used_fallback for case in timed):
-        notes.append(f"{FALLBACK_MARK} Some requests were served by a fallback heap.")
+        notes.append(FALLBACK_NOTE)
     caveats = list(
         dict.fromkeys(
             f"{CAVEAT_MARK} {_subject(case)}: {words.plain(case.message, 300)}"
@@ -70,15 +72,29 @@ def footnotes(chart: Chart) -> list[str]:
     return notes
 
 
+def about_backends(backends: Sequence[Backend]) -> list[str]:
+    notes = []
+    if any(backend.is_reimplementation for backend in backends):
+        notes.append(
+            f"{words.REIMPLEMENTATION_MARK} An independent reimplementation of the published "
+            "design, not its authors' code."
+        )
+    return notes + [_about_adapter(backend) for backend in backends if backend.is_external]
+
+
 def _subject(case: Case) -> str:
-    return words.plain(case.mode if case.workload == CALLBACK else case.backend.name)
+    return (
+        words.plain(case.mode)
+        if case.workload == CALLBACK
+        else words.unmarked_backend(case.backend)
+    )
 
 
 def _about_adapter(backend: Backend) -> str:
     revision = f"revision {words.plain(backend.revision, 100)}"
     return (
-        f"{words.EXTERNAL_MARK} {words.plain(backend.name)}: outside code, run through an adapter; "
-        f"{revision if backend.revision else 'revision not recorded'}."
+        f"{words.EXTERNAL_MARK} {words.unmarked_backend(backend)}: outside code, run through "
+        f"an adapter; {revision if backend.revision else 'revision not recorded'}."
         + (" An untimed round ran first, so it has no cold time." * backend.had_untimed_round)
     )
 

@@ -4,7 +4,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from plots import dots, notes, style, words
+from plots import dots, notes, style, text, words
 from plots.chart import Chart
 from plots.page import Cell, Page
 
@@ -16,7 +16,9 @@ _SHADES = colormaps["Blues"]
 
 
 def figure(chart: Chart) -> Figure:
-    page = Page(chart, Cell(STRIP_WIDTH, *dots.row_room(chart, ROW_HEIGHT), below=0.42))
+    page = Page(
+        chart, Cell(STRIP_WIDTH, *dots.row_room(chart, ROW_HEIGHT), below=text.scaled(0.42))
+    )
     legend = [
         Patch(facecolor=_SHADES(float(share)), edgecolor=style.MUTED, linewidth=0.5, label=label)
         for share in QUARTERS

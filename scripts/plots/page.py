@@ -11,11 +11,17 @@ from matplotlib.figure import Figure
 from plots import notes, style, text, words
 from plots.chart import Chart, Panel
 
-CPU_WARNING = "CPU executor: these times say nothing about a GPU."
 MARGIN = 0.18
 COLUMN_GAP = 0.3
 NARROWEST_PAGE = 6.8
 LEGEND_HANDLE = 0.65
+# Within a column of both the ACM's and the IEEE's two-column layouts.
+COLUMN_WIDTH, COLUMN_HEIGHT = 3.3, 8.0
+COLUMN_MARGIN = 0.03
+
+
+class TooTallError(Exception):
+    """The panels do not fit in one column, and there are several."""
 
 
 @dataclass(frozen=True)
@@ -53,10 +59,17 @@ class Page:
         self._chart = chart
         self._cell = cell
         columns = max(len(row.panels) for row in chart.rows)
-        around = 2 * MARGIN + cell.left + (columns - 1) * cell.gap + 0.1
-        self._width = max(NARROWEST_PAGE, around + columns * cell.width)
+        self._margin = COLUMN_MARGIN if chart.is_column else MARGIN
+        around = (
+            2 * self._margin
+            + cell.left
+            + (columns - 1) * cell.gap
+            + (0.15 if chart.is_column else 0.1)
+        )
+        wanted = max(NARROWEST_PAGE, around + columns * cell.width)
+        self._width = COLUMN_WIDTH if chart.is_column else wanted
         self.panel_width = (self._width - around) / columns
-        self._depth = MARGIN
+        self._depth = self._margin
         self._lines: list[_Line] = []
         self.figure = Figure()
 
@@ -66,14 +79,17 @@ class Page:
         self._paragraph(words.device(chart.device), text.body())
         self._paragraph(words.fields(chart.shared), text.body(), colour=style.MUTED)
         if chart.device.executor == "cpu":
-            self._paragraph(CPU_WARNING, text.body(), bold=True, colour=style.ALERT)
+            self._paragraph(notes.CPU_WARNING, text.body(), bold=True, colour=style.ALERT)
         legend_depth, legend_columns = self._reserve_legend(legend)
         corners = self._reserve_panels()
         self._depth += 0.08
         for note in [*notes.footnotes(chart), *own_notes]:
             self._paragraph(note, text.small(), colour=style.MUTED)
 
-        height = self._depth + MARGIN
+        height = self._depth + self._margin
+        if chart.is_column and height > COLUMN_HEIGHT and len(chart.panels) > 1:
+            raise TooTallError
+        self.figure.set_label(title)
         self.figure.set_size_inches(self._width, height)
         for line in self._lines:
             self.figure.text(
@@ -88,7 +104,7 @@ class Page:
             self.figure.legend(
                 handles=_row_by_row(legend, legend_columns),
                 loc="upper left",
-                bbox_to_anchor=(MARGIN / self._width, 1 - legend_depth / height),
+                bbox_to_anchor=(self._margin / self._width, 1 - legend_depth / height),
                 ncols=legend_columns,
             )
         slots = []
@@ -101,15 +117,19 @@ class Page:
     def _paragraph(
         self, content: str, size: float, bold: bool = False, colour: str = style.INK
     ) -> None:
-        for line in text.wrap(content, self._width - 2 * MARGIN, size, bold):
+        for line in text.wrap(content, self._width - 2 * self._margin, size, bold):
             self._depth += text.line_height(size)
-            self._lines.append(_Line(line, MARGIN, self._depth - 0.05, size, bold, colour))
+            self._lines.append(
+                _Line(line, self._margin, self._depth - text.scaled(0.05), size, bold, colour)
+            )
 
     def _reserve_legend(self, legend: Sequence[Artist]) -> tuple[float, int]:
         if not legend:
             return self._depth, 0
         widest = max(text.width(str(entry.get_label()), text.body()) for entry in legend)
-        fitting = max(1, int((self._width - 2 * MARGIN) / (widest + LEGEND_HANDLE)))
+        fitting = max(
+            1, int((self._width - 2 * self._margin) / (widest + text.scaled(LEGEND_HANDLE)))
+        )
         rows = math.ceil(len(legend) / fitting)
         top = self._depth + 0.1
         self._depth = top + rows * text.line_height(text.body())
@@ -119,13 +139,15 @@ class Page:
         """Each panel with its column, and its left and bottom edges."""
         corners = []
         step = text.line_height(text.body())
+        heading = ""
         for row in self._chart.rows:
             self._depth += 0.12
-            self._paragraph(row.heading, text.body() + 1, bold=True)
+            if row.heading != heading:
+                self._paragraph(heading := row.heading, text.body() + 1, bold=True)
             titles = [text.wrap(panel.title, self.panel_width, text.body()) for panel in row.panels]
             self._depth += step * max(map(len, titles)) + 0.03
             for column, (panel, title) in enumerate(zip(row.panels, titles, strict=True)):
-                left = MARGIN + self._cell.left + column * (self.panel_width + self._cell.gap)
+                left = self._margin + self._cell.left + column * (self.panel_width + self._cell.gap)
                 for above, line in enumerate(reversed(title)):
                     depth = self._depth - 0.07 - above * step
                     self._lines.append(_Line(line, left, depth, text.body()))

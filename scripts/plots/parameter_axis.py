@@ -7,7 +7,7 @@ from itertools import pairwise
 from matplotlib.axes import Axes
 
 from plots import style, text, words
-from plots.results import Value
+from plots.results import Input, Value
 from plots.settings import value_order
 
 PADDING = 0.24
@@ -15,22 +15,26 @@ BAND_GAP = 0.1
 TICK_GAP = 0.07
 MOST_LEVEL_LABELS = 2
 SCALE_WIDTH = 2.35
+NARROW_BAND = 1.3
 _NAMES = {"size": "size per thread", "work": "work in multiply-adds"}
 
 
 class ParameterAxis:
     """Positions are inches from the panel's left edge, so that labels can be fitted to them."""
 
-    def __init__(self, parameter: str, values: Iterable[Value]) -> None:
+    def __init__(self, parameter: str, values: Iterable[Value], is_narrow: bool) -> None:
         self._parameter = parameter
         ordered = sorted(set(values), key=value_order)
         self._numbers = {each: number for each in ordered if (number := words.whole_number(each))}
         # Mixed sizes, and zero.
         self._apart = [value for value in ordered if value not in self._numbers]
-        self._upright = len(self._apart) > MOST_LEVEL_LABELS
+        has_files = any(isinstance(value, Input) for value in self._apart)
+        self._upright = len(self._apart) > MOST_LEVEL_LABELS or has_files
         # No work comes before some work; mixed sizes come after the fixed ones.
         self._apart_first = parameter == "work"
         self._slot = 0.17 if self._upright else 0.3 if self._apart_first else 0.55
+        if is_narrow and self._apart:
+            self._slot = min(self._slot, NARROW_BAND / len(self._apart))
         self.width_apart = self._slot * len(self._apart) + BAND_GAP if self._apart else 0.0
         self.least_width = SCALE_WIDTH + self.width_apart
         labels = map(self._label_apart, self._apart)
@@ -57,7 +61,8 @@ class ParameterAxis:
     def mark(self, axes: Axes, width: float, starts_row: bool) -> None:
         places = self.positions(width)
         labels = self._scale_labels(places)
-        for value in self._apart:
+        stride = math.ceil(text.small() / text.POINTS_PER_INCH / self._slot)
+        for value in self._apart[::stride]:
             label = self._label_apart(value)
             labels[value] = label if self._upright else label.replace("\N{EN DASH}", " to\n")
         axes.set_xlim(0, width)
@@ -84,6 +89,8 @@ class ParameterAxis:
         return (0, start - BAND_GAP) if self._apart_first else (end + BAND_GAP, width)
 
     def _label_apart(self, value: Value) -> str:
+        if isinstance(value, Input):
+            return words.file_name(value, 12)
         return words.size(value) if self._parameter == "size" else words.plain(str(value), 8)
 
     def _scale_labels(self, places: dict[Value, float]) -> dict[Value, str]:

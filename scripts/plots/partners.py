@@ -1,13 +1,19 @@
-"""Finds, among the cases of one device, those that each is measured against."""
+"""Finds the cases that each is measured against."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from plots.results import LEAKING, RECLAIMER, Case
-from plots.settings import key_of
+from plots.settings import grouped, key_of, numbered
 
 
-def with_partners(cases: Sequence[Case]) -> list[Case]:
+def linked(cases: Sequence[Case]) -> list[Case]:
+    """With their occurrences and their partners, which are of their own kind of device."""
+    by_device = grouped(cases, lambda case: case.device).values()
+    return [case for own in by_device for case in _with_partners(numbered(own))]
+
+
+def _with_partners(cases: Sequence[Case]) -> list[Case]:
     floors = _Floors([case for case in cases if case.is_floor])
     floored = [case if case.is_floor else replace(case, floor=floors.of(case)) for case in cases]
     leaking = {_but_for_reclaimer(case): case for case in floored if case.leaks}

@@ -1,16 +1,19 @@
-"""Turns a chart into a figure, and a figure into files."""
+"""Turns a chart into a figure, and a figure into the contents of files."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import dataclass
+from io import BytesIO
 
 import matplotlib.style
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from plots import curves, dots, line_figures, occupancy, style
+from plots import column, curves, dots, line_figures, occupancy, style, text
 from plots.chart import Chart, Kind
 
+FORMATS = ("png", "svg", "pdf")
 PAINTERS: dict[Kind, Callable[[Chart], Figure]] = {
     Kind.COMPARISON: dots.comparison,
     Kind.COLD_WARM: dots.cold_against_warm,
@@ -42,7 +45,7 @@ _THEME = {
     "text.hinting": "no_hinting",
     "text.color": style.INK,
     "figure.titlesize": 13,
-    "font.size": 9.5,
+    "font.size": text.USUAL_BODY,
     "axes.axisbelow": True,
     "axes.edgecolor": style.MUTED,
     "axes.labelcolor": style.MUTED,
@@ -68,18 +71,46 @@ _THEME = {
 }
 
 
+# Publishers refuse type below about 7 points, and Type 3 fonts.
+_COLUMN_THEME = {
+    "figure.titlesize": 9,
+    "font.size": 7.5,
+    "axes.labelsize": 7,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "pdf.fonttype": 42,
+}
+
+
+@dataclass(frozen=True)
+class Rendering:
+    # Empty if there is only a PDF.
+    title: str
+    files: Mapping[str, bytes]
+
+
 @contextmanager
-def theme() -> Iterator[None]:
+def theme(is_column: bool = False) -> Iterator[None]:
     """Sets aside the user's matplotlibrc, since the layout depends on the fonts."""
-    with matplotlib.style.context(["default", _THEME]), warnings.catch_warnings():
+    settings = {**_THEME, **(_COLUMN_THEME if is_column else {})}
+    with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
 
 
-def write(chart: Chart, directory: Path) -> list[Path]:
-    png, svg = (directory / f"{chart.name}.{suffix}" for suffix in ("png", "svg"))
-    with theme():
-        figure = PAINTERS[chart.kind](chart)
-        figure.savefig(png)
-        figure.savefig(svg, metadata={"Date": None})
-    return [png, svg]
+def render(chart: Chart, formats: Collection[str]) -> Rendering:
+    files = {suffix: BytesIO() for suffix in FORMATS if suffix in formats}
+    paint, title = PAINTERS[chart.kind], ""
+    if files.keys() - {"pdf"}:
+        with theme():
+            figure = paint(chart)
+            title = str(figure.get_label())
+            if "png" in files:
+                figure.savefig(files["png"], format="png")
+            if "svg" in files:
+                figure.savefig(files["svg"], format="svg", metadata={"Date": None})
+    if "pdf" in files:
+        with theme(is_column=True), PdfPages(files["pdf"], metadata={"CreationDate": None}) as pdf:
+            for page in column.pages(chart, paint):
+                pdf.savefig(page)
+    return Rendering(title, {suffix: file.getvalue() for suffix, file in files.items()})

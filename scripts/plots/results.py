@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,12 +17,21 @@ FLOOR = "floor"
 DRAIN = "drain"
 CALLBACK = "callback"
 BLOCKS_PER_SM = "blocks-per-sm"
-STAGING = "staging"
+STAGING, STRATEGY = "staging", "strategy"
+NO_ALLOCATOR = "none"
+# Records do not say so of the built-in backends.
+NEVER_REUSING = ("bump",)
 RECLAIMER, LEAKING = "reclaimer", "none"
 PLACEMENT_PARAMS = ("app-sms", "manager-sms", "collector-sms", "launch")
 
 Value = str | int | float
 T = TypeVar("T")
+
+
+class Input(str):
+    """A parameter that is the digest of a file's contents. The path is no part of its identity."""
+
+    path: str
 
 
 class ResultsError(Exception):
@@ -30,18 +40,42 @@ class ResultsError(Exception):
 
 @dataclass(frozen=True)
 class Device:
+    """A kind of device. Results of two kinds are never drawn or ranked together."""
+
     executor: str
     name: str
     sms: int | None
 
 
 @dataclass(frozen=True)
-class Backend:
+class Run:
+    file: Path
+    device: Device
+    version: str
+    commit: str
+    date: str
+    driver: str
+    toolkit: str
+    memory_bytes: float | None
+    argv: Sequence[str]
+    stopped_early: bool
+
+
+class Backend(NamedTuple):
     name: str
     is_reimplementation: bool
     is_external: bool = False
     revision: str = ""
     had_untimed_round: bool = False
+    reuses_memory: bool = True
+    # From --label: its name as shown, and its file's place and label.
+    label: str = ""
+    tag_place: int = 0
+    tag: str = ""
+
+    @property
+    def is_floor(self) -> bool:
+        return self.name == FLOOR
 
 
 class Placement(NamedTuple):
@@ -66,7 +100,7 @@ class Placement(NamedTuple):
 UNPLACED = Placement()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Case:
     # Its place among all the results that were read.
     index: int
@@ -84,6 +118,7 @@ class Case:
     warm_us: float | None
     cold_us: float | None
     requests_per_s: float | None
+    noise: float | None
     metrics: Mapping[str, float]
     series: Mapping[str, Sequence[float]]
     # These depend on the file's other cases.
@@ -114,10 +149,32 @@ class Case:
 
     @property
     def is_floor(self) -> bool:
-        return self.backend.name == FLOOR
+        return self.backend.is_floor
 
 
-def read_cases(path: Path) -> list[Case]:
+@dataclass(frozen=True)
+class Results:
+    """Those of several files; a case's `run` and `index` count through them all."""
+
+    runs: list[Run]
+    cases: list[Case]
+
+
+def read_results(paths: Sequence[Path]) -> Results:
+    """A file that is named twice is read once. One shard of several may be empty."""
+    results = Results([], [])
+    for path in {os.path.realpath(path): path for path in paths}.values():
+        try:
+            _add_file(path, results)
+        except ResultsError as error:
+            raise ResultsError(f"{path}: {error}") from error
+    if not results.cases:
+        others = ", nor do the other files" * (len(paths) > 1)
+        raise ResultsError(f"{paths[0]}: it holds no results{others}")
+    return results
+
+
+def _add_file(path: Path, results: Results) -> None:
     document = _read_json(path)
     if not isinstance(document, dict) or "schema" not in document:
         raise ResultsError("not a results file: it needs the keys schema, runs and results")
@@ -127,10 +184,15 @@ def read_cases(path: Path) -> list[Case]:
         raise ResultsError(f"schema {schema} is {age} than this script, which reads {SCHEMA}")
     runs = _member(document, "runs", list, "the file")
     records = _member(document, "results", list, "the file")
-    if not records:
-        raise ResultsError("it holds no results")
-    devices = [_device(run, f"runs[{index}]") for index, run in enumerate(runs)]
-    return [_case(record, devices, index) for index, record in enumerate(records)]
+    first_run = len(results.runs)
+    results.runs.extend(_run(run, path, f"runs[{index}]") for index, run in enumerate(runs))
+    for index, record in enumerate(records):
+        place = f"results[{index}]"
+        run = _member(record, "run", int, place)
+        if not 0 <= run < len(runs):
+            raise ResultsError(f"{place} names run {run}, which the file lacks")
+        results.cases.append(_case(record, results, first_run + run, place))
+        records[index] = None
 
 
 def _read_json(path: Path) -> object:
@@ -141,9 +203,17 @@ def _read_json(path: Path) -> object:
     if not content.strip():
         raise ResultsError("the file is empty")
     try:
-        return json.loads(content)
+        return json.loads(content, object_hook=_without_bulk)
     except (ValueError, RecursionError) as error:
         raise ResultsError(f"not JSON, or cut short: {error}") from error
+
+
+def _without_bulk(members: dict[str, object]) -> dict[str, object]:
+    """Samples and a histogram's bins are most of a file, and nothing is drawn from them."""
+    members.pop("samples_us", None)
+    if "path" in members:
+        members.pop("bins", None)
+    return members
 
 
 _KINDS = {
@@ -181,24 +251,37 @@ def _device(run: object, place: str) -> Device:
     return Device(executor, name, _optional(device, "sms", int, place))
 
 
-def _case(record: object, devices: list[Device], index: int) -> Case:
-    place = f"results[{index}]"
-    run = _member(record, "run", int, place)
-    if not 0 <= run < len(devices):
-        raise ResultsError(f"{place} names run {run}, which the file lacks")
+def _run(run: object, file: Path, place: str) -> Run:
+    kind = _device(run, place)
+    device = _member(run, "device", dict, place)
+    return Run(
+        file,
+        kind,
+        version=_optional(run, "version", str, place) or "",
+        commit=_optional(run, "commit", str, place) or "",
+        date=_optional(run, "date", str, place) or "",
+        driver=_optional(device, "driver", str, f"{place}.device") or "",
+        toolkit=_optional(device, "toolkit", str, f"{place}.device") or "",
+        memory_bytes=_amount(device, "memory_bytes", f"{place}.device"),
+        argv=tuple(map(str, _optional(run, "argv", list, place) or [])),
+        stopped_early=bool(_optional(run, "stopped_early", bool, place)),
+    )
+
+
+def _case(record: object, earlier: Results, run: int, place: str) -> Case:
     status = _member(record, "status", str, place)
     phases = (_optional(record, "phases", dict, place) or {}) if status == "ok" else {}
     timed = {name: phase for name, phase in phases.items() if name != DRAIN}
     metrics = _optional(record, "metrics", dict, place) or {}
     series = _optional(record, "series", dict, place) or {}
     workload = _member(record, "workload", str, place)
-    params = {name: _value(value) for name, value in _member(record, "params", dict, place).items()}
+    params = _params(record, place)
     # Having no allocator, its strategies are what is compared.
-    strategy = params.pop("strategy", None) if workload == STAGING else None
+    strategy = params.pop(STRATEGY, None) if workload == STAGING else None
     return Case(
-        index=index,
+        index=len(earlier.cases),
         run=run,
-        device=devices[run],
+        device=earlier.runs[run].device,
         backend=_backend(record, place) if strategy is None else Backend(str(strategy), False),
         workload=workload,
         mode=_member(record, "mode", str, place),
@@ -210,6 +293,7 @@ def _case(record: object, devices: list[Device], index: int) -> Case:
         warm_us=_total(timed, "median_us", place),
         cold_us=_total(timed, "cold_us", place),
         requests_per_s=_rate(timed, place),
+        noise=_noise(timed),
         metrics=_metrics(metrics, f"{place}.metrics"),
         series={name: _series(series, name, f"{place}.series") for name in series},
     )
@@ -219,13 +303,24 @@ def _backend(record: object, place: str) -> Backend:
     name = _member(record, "allocator", str, place)
     origin = _member(record, "origin", str, place)
     adapter = _optional(record, "adapter", dict, place) or {}
+    reuses_memory = _optional(adapter, "reuses_memory", bool, f"{place}.adapter")
     return Backend(
         name,
         is_reimplementation=origin == "reimplementation",
         is_external=origin == "external",
         revision=_optional(adapter, "revision", str, f"{place}.adapter") or "",
         had_untimed_round=bool(_optional(adapter, "untimed_round", bool, f"{place}.adapter")),
+        reuses_memory=reuses_memory is not False if adapter else name not in NEVER_REUSING,
     )
+
+
+def _params(record: object, place: str) -> dict[str, Value]:
+    params = {name: _value(value) for name, value in _member(record, "params", dict, place).items()}
+    inputs = _optional(record, "inputs", dict, place) or {}
+    for name in inputs.keys() & params.keys():
+        params[name] = digest = Input(params[name])
+        digest.path = _member(inputs[name], "path", str, f"{place}.inputs.{name}")
+    return params
 
 
 def _value(value: object) -> Value:
@@ -260,6 +355,12 @@ def _is_amount(value: Any) -> bool:
 
 def _total(phases: Mapping[str, Any], key: str, place: str) -> float | None:
     return math.fsum(_of_every_phase(phases, key, place)) or None
+
+
+def _noise(phases: Mapping[str, Any]) -> float | None:
+    """The worst phase's."""
+    found = [phase.get("noise") for phase in phases.values()]
+    return max(found, default=None) if all(map(_is_number, found)) else None
 
 
 def _rate(phases: Mapping[str, Any], place: str) -> float | None:

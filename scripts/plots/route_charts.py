@@ -90,23 +90,38 @@ def _splits_parts(
     beside_service = {split.application_alone for split in service_splits}
     alone = {case.placement for case in direct} - beside_service - {UNPLACED}
     runs = [*in_runs(service_splits), *in_runs(alone)]
-    whole_gpu = [[UNPLACED]] if any(case.placement == UNPLACED for case in direct) else []
-    parts = _packed([part for run in runs for part in chunks(run, MOST_SPLITS)])
+    runs += [[UNPLACED]] if any(case.placement == UNPLACED for case in direct) else []
+    panels = [
+        replace(panel, measure=REQUEST_RATE) for panel in _panels_by_backend([*direct, *served])
+    ]
+    return narrowed(Chart(Kind.SPLITS, "", shared, [Row("", panels)], split_runs=runs), MOST_SPLITS)
+
+
+def narrowed(chart: Chart, most_splits: int) -> Iterator[Chart]:
+    """Parts of a `splits` figure, each with the column of the whole GPU."""
+    whole_gpu = [run for run in chart.split_runs if UNPLACED in run]
+    runs = [run for run in chart.split_runs if UNPLACED not in run]
+    parts = _packed([part for run in runs for part in chunks(run, most_splits)], most_splits)
     for number, own_runs in enumerate(parts, 1):
         axis = [*own_runs, *whole_gpu]
         columns = [split for run in axis for split in run]
         shown = {*columns, *(split.application_alone for split in columns)}
-        cases = [case for case in (*direct, *served) if case.placement in shown]
-        panels = [replace(panel, measure=REQUEST_RATE) for panel in _panels_by_backend(cases)]
+        panels = [
+            replace(panel, cases=cases)
+            for panel in chart.panels
+            if (cases := [case for case in panel.cases if case.placement in shown])
+        ]
         across = min(3, max(1, SPLITS_IN_A_ROW // len(columns)))
-        part = _counted("part", number, len(parts))
-        yield Chart(Kind.SPLITS, "", {**shared, **part}, _rows(panels, across), split_runs=axis)
+        part = _counted("section" if "part" in chart.shared else "part", number, len(parts))
+        yield replace(
+            chart, shared={**chart.shared, **part}, rows=_rows(panels, across), split_runs=axis
+        )
 
 
-def _packed(runs: Sequence[Sequence[Placement]]) -> list[list[Sequence[Placement]]]:
+def _packed(runs: Sequence[Sequence[Placement]], most: int) -> list[list[Sequence[Placement]]]:
     parts: list[list[Sequence[Placement]]] = [[]]
     for run in runs:
-        if sum(map(len, parts[-1])) + len(run) > MOST_SPLITS:
+        if sum(map(len, parts[-1])) + len(run) > most:
             parts.append([])
         parts[-1].append(run)
     return parts

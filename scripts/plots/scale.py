@@ -37,7 +37,7 @@ class Scale:
 
     def upright(self, axes: Axes, height: float) -> None:
         axes.set(yscale=self._kind, ylim=self.ends)
-        room = 0.22 if self.unit.is_logarithmic else 0.35
+        room = 0.22 if self.unit.is_logarithmic else 0.3
         self._mark(axes.yaxis, height / room, self.ends[1])
 
     @property
@@ -52,6 +52,7 @@ class Scale:
 
     def _mark(self, axis: Axis, most_labels: float, largest: float) -> None:
         mark = self._mark_decades if self.unit.is_logarithmic else self._mark_steps
+        mark = self._mark_doublings if self.unit is Unit.BYTES_OVER_DECADES else mark
         mark(axis, most_labels, largest)
         axis.grid(color=style.GRID, linewidth=0.6)
 
@@ -74,6 +75,13 @@ class Scale:
         else:
             between = []
         axis.set_ticks(between, [""] * len(between), minor=True)
+
+    def _mark_doublings(self, axis: Axis, most_labels: float, largest: float) -> None:
+        low, high = math.ceil(math.log2(self.ends[0])), math.floor(math.log2(largest))
+        stride = next((each for each in (1, 2, 5) if high - low < each * most_labels), 10)
+        ticks = [2.0**power for power in range(max(low, 0), high + 1) if power % stride == 0]
+        axis.set_ticks(ticks, [self.unit.spell(tick) for tick in ticks])
+        axis.set_ticks([], minor=True)
 
     def _mark_steps(self, axis: Axis, most_labels: float, largest: float) -> None:
         most_steps = max(1, int(most_labels * largest / self.ends[1]))

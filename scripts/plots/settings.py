@@ -46,7 +46,8 @@ def numbered(cases: Iterable[Case]) -> list[Case]:
     for case in cases:
         identity = (key_of(case), case.placement, case.backend, case.mode)
         seen[identity] += 1
-        result.append(case if case.is_floor else replace(case, occurrence=seen[identity]))
+        is_repeat = seen[identity] > 1 and not case.is_floor
+        result.append(replace(case, occurrence=seen[identity]) if is_repeat else case)
     return result
 
 
@@ -57,9 +58,9 @@ def key_of(case: Case, *ignored: str) -> Key:
         fields[PROFILED] = "yes"
     if case.occurrence > 1:
         fields[OCCURRENCE] = case.occurrence
-    return frozenset(
-        item for item in fields.items() if item[0] not in (*PLACEMENT_PARAMS, *ignored)
-    )
+    for name in (*PLACEMENT_PARAMS, *ignored):
+        fields.pop(name, None)
+    return frozenset(fields.items())
 
 
 def key_across_splits(case: Case, *ignored: str) -> Key:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
 from matplotlib.lines import Line2D
@@ -83,10 +83,13 @@ CONFINED_FLOOR_LOOK = Look(MUTED, "x", ":")
 
 
 def looks(backends: Iterable[Backend]) -> dict[Backend, Look]:
-    """An unlisted backend's look follows from its name, unless another has taken it."""
-    listed, spare = {}, dict[Backend, Look]()
+    """An unlisted backend's look follows from its name, unless another has taken it.
+
+    So does that of a listed one from a second labelled file.
+    """
+    listed, spare = dict[Backend, Look](), dict[Backend, Look]()
     for backend in ordered(backends):
-        if _is_listed(backend):
+        if _is_listed(backend) and all(other.name != backend.name for other in listed):
             listed[backend] = _LOOKS[backend.name]
             continue
         digest = hashlib.sha256(backend.name.encode(errors="replace")).digest()
@@ -103,7 +106,7 @@ def ordered(backends: Iterable[Backend]) -> list[Backend]:
 
     def place(backend: Backend) -> tuple[object, ...]:
         rank = list(_LOOKS).index(backend.name) if _is_listed(backend) else len(_LOOKS)
-        return backend.name == FLOOR, rank, *astuple(backend)
+        return backend.name == FLOOR, rank, *backend
 
     return sorted(set(backends), key=place)
 

@@ -9,6 +9,7 @@ from matplotlib.textpath import text_to_path
 from plots import words
 
 POINTS_PER_INCH = 72
+USUAL_BODY = 9.5
 
 
 def title() -> float:
@@ -22,6 +23,11 @@ def body() -> float:
 
 def small() -> float:
     return float(rcParams["axes.labelsize"])
+
+
+def scaled(inches: float) -> float:
+    """A length that was chosen for the usual type, in proportion to the theme's."""
+    return inches * body() / USUAL_BODY
 
 
 @cache

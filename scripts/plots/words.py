@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
 
-from plots.results import Backend, Device, Placement, Value
+from plots.results import Backend, Device, Input, Placement, Value
 
 # As in the driver's tables.
 REIMPLEMENTATION_MARK = "*"
@@ -54,7 +55,7 @@ def rate(per_second: float) -> str:
 
 
 def ratio(value: float) -> str:
-    return (f"{value:.1f}" if 2 <= value < 10 else three_digits(value)) + "\N{MULTIPLICATION SIGN}"
+    return three_digits(value) + "\N{MULTIPLICATION SIGN}"
 
 
 def percentage(share: float) -> str:
@@ -89,7 +90,20 @@ def short_count(count: int) -> str:
     return f"{count:,}"
 
 
+def counted(number: int, plural: str) -> str:
+    return f"{number:,} {plural.removesuffix('s') if number == 1 else plural}"
+
+
+def file_name(value: Input, longest: int = 40) -> str:
+    """With the start of the digest, since one name may have had two contents."""
+    return (
+        f"{plain(PurePosixPath(value.path).name, longest)} #{plain(value.rpartition(':')[2][:4])}"
+    )
+
+
 def size(value: Value) -> str:
+    if isinstance(value, Input):
+        return file_name(value)
     if ends := size_range(value):
         return f"{byte_count(ends[0])}\N{EN DASH}{byte_count(ends[1])}"
     number = whole_number(value)
@@ -100,6 +114,8 @@ def field(name: str, value: Value) -> str:
     number = whole_number(value)
     if name in ("workload", "mode", "placement"):
         return plain(str(value), 100)
+    if isinstance(value, Input):
+        return f"{'sizes from' if name == 'size' else plain(name)} {file_name(value)}"
     if name == "profiled":
         return "profiled: times include the launch"
     if name == "requests":
@@ -115,7 +131,7 @@ def field(name: str, value: Value) -> str:
     if name == "heap" and number is not None:
         return f"{byte_count(number)} heap"
     if name in _COUNTED and number is not None:
-        return f"{number:,} {name.removesuffix('s') if number == 1 else name}"
+        return counted(number, name)
     if name == "batch" and number is not None:
         return f"batch {number:,}"
     return f"{plain(name)} {plain(str(value))}"
@@ -138,6 +154,8 @@ def joined(*parts: str) -> str:
 
 
 def value_slug(name: str, value: Value) -> str:
+    if isinstance(value, Input):
+        return slug(file_name(value, 30))
     number = whole_number(value)
     if name == "heap" and number is not None:
         return re.sub("[ ,]", "", byte_count(number))
@@ -153,11 +171,18 @@ def field_slug(name: str, value: Value) -> str:
     return prefix + value_slug(name, value)
 
 
-def backend(subject: Backend, among: Iterable[Backend] = ()) -> str:
-    """With its revision if another of `among` has its name."""
-    name = plain(subject.name, 40)
-    if subject.revision and any(each.name == subject.name and each != subject for each in among):
+def unmarked_backend(subject: Backend, among: Iterable[Backend] = (), longest: int = 40) -> str:
+    """With its revision if another of `among` has its name and another revision."""
+    name = plain(subject.label or subject.name, longest)
+    if subject.revision and any(
+        each.name == subject.name and each.revision != subject.revision for each in among
+    ):
         name += f" {plain(subject.revision, 16)}"
+    return f"{name} ({plain(subject.tag, longest // 2)})" if subject.tag else name
+
+
+def backend(subject: Backend, among: Iterable[Backend] = (), longest: int = 40) -> str:
+    name = unmarked_backend(subject, among, longest)
     if subject.is_external:
         return name + EXTERNAL_MARK
     return name + (REIMPLEMENTATION_MARK if subject.is_reimplementation else "")

@@ -91,9 +91,9 @@ def _rows(design: Design, settings: Sequence[Setting], captions: Sequence[str]) 
         ]
         return [Row("", chunk) for chunk in chunks(lone, columns_for(len(lone)))]
     return [
-        Row("" if index else heading, chunk)
+        Row(heading, chunk)
         for heading, own in zip(headings, panels, strict=True)
-        for index, chunk in enumerate(chunks(own, columns_for(len(own))))
+        for chunk in chunks(own, columns_for(len(own)))
     ]
 
 

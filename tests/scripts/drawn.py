@@ -37,8 +37,10 @@ def marked(axes, which):
 
 
 def assert_legible(chart):
-    name = chart.name
-    figure = draw(chart)
+    assert_figure_is_legible(draw(chart), chart.name)
+
+
+def assert_figure_is_legible(figure, name):
     canvas = FigureCanvasAgg(figure)
     drawn = []
     canvas.get_renderer().draw_text = lambda *_, mtext, drawn=drawn, **__: drawn.append(mtext)

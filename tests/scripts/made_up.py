@@ -47,8 +47,8 @@ def document(records, runs=(H100,)):
     return {"schema": 1, "runs": list(runs), "results": list(records)}
 
 
-def write(directory, records, runs=(H100,)):
-    path = directory / "results.json"
+def write(directory, records, runs=(H100,), name="results.json"):
+    path = directory / name
     path.write_text(json.dumps(document(records, runs)))
     return path
 
@@ -95,6 +95,15 @@ def external(revision=None, untimed_round=False):
     """Changes that make a record an outside allocator's."""
     adapter = {"smallest_heap": 1 << 20, "untimed_round": untimed_round}
     return {"origin": "external", "adapter": adapter | ({"revision": revision} if revision else {})}
+
+
+def from_file(made, name, path, digest="98a9ae3872297294"):
+    """With a size histogram, or a graph file."""
+    if name == "size":
+        value, source = f"histogram:{digest}", {"path": path, "bins": [[16, 3], [4096, 1]]}
+    else:
+        value, source = f"file:{digest}", {"path": path}
+    return made | {"params": made["params"] | {name: value}, "inputs": {name: source}}
 
 
 def timed(**medians):
@@ -165,16 +174,16 @@ def reclaim(allocator="turnstile", time=90.0, reclaimer="debr", **changes):
     live = [1 << 20] * 40
     limbo = [(step if leaks else min(step, 2 + step % 3)) << 17 for step in range(40)]
     series = {
-        "epoch": [0 if leaks else 2 * step for step in range(40)],
+        "epoch": list(range(0, 80, 2)),
         "live_bytes": live,
         "limbo_bytes": limbo,
-        "total_bytes": [each + (1 << 20) for each in limbo],
+        "total_bytes": [(8 + step) << 17 for step in range(40)],
     }
     metrics = {"retired": 1000, "peak_limbo_bytes": max(limbo)}
     metrics |= {"reclaimed": 1000 * (not leaks), "reclaimed_before_drain": 950 * (not leaks)}
     params = {"reclaimer": reclaimer, "update-percent": 50, "stall": 0}
     made = record(allocator, workload="reclaim", params=params, phases=timed(run=time))
-    return made | {"metrics": metrics, "series": series} | changes
+    return made | {"metrics": metrics, "series": {} if leaks else series} | changes
 
 
 def staging(strategy="cache", tiles=8, time=90.0, **changes):
@@ -199,7 +208,8 @@ def every_workload():
             fragmentation(name, 0.6 + 0.1 * rank),
             particles(name, time),
             output(name, time),
-            graph(name, time),
+            from_file(capacity(name, falling, falling), "size", "data/mix.csv"),
+            from_file(graph(name, time), "graph", "data/roads.mtx.gz"),
             reclaim(name, 1.1 * time),
             reclaim(name, time, "none", status="exhausted" if rank == 1 else "ok"),
         ]

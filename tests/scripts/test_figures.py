@@ -11,7 +11,7 @@ from drawn import assert_legible, draw, texts, wording
 from made_up import CHURN, CPU, MAIN_MODES, SIZES, STANDARD_GRID, external, grid, record, write
 from plots import cli, style, words
 from plots.modes import MODES
-from plots.page import CPU_WARNING
+from plots.notes import CPU_WARNING
 from plots.results import Backend
 
 PLOT = Path(__file__).parents[2] / "scripts" / "plot.py"
@@ -145,18 +145,19 @@ def test_names_stay_text(tmp_path, capsys):
     names = [r"_$\nosuch{$", "<b>&--\x00\ud800"]
     records = [record(name, params={"size": size}) for name in names for size in ("16", "64")]
     assert cli.main([str(write(tmp_path, records)), "-o", str(tmp_path / "figures")]) == 0
-    assert len(capsys.readouterr().out.splitlines()) == 6
+    assert len(capsys.readouterr().out.splitlines()) == 10
     svg = tmp_path / "figures" / "size.svg"
     assert ElementTree.parse(svg).getroot().tag.endswith("svg")
     assert names[0] in svg.read_text()
 
 
-def test_the_command_writes_png_and_svg_from_any_directory(tmp_path):
+def test_the_command_writes_every_format_from_any_directory(tmp_path):
     write(tmp_path, [record()])
     command = [sys.executable, PLOT, "results.json", "-o", "a/b"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    names = [f"a/b/{kind}.{end}" for kind in ("comparison", "cold-warm") for end in ("png", "svg")]
-    assert done.stdout.split() == names
+    ends = ("png", "svg", "pdf")
+    names = [f"a/b/{kind}.{end}" for kind in ("comparison", "cold-warm") for end in ends]
+    assert done.stdout.split() == [*names, "a/b/index.html"]
     assert (tmp_path / names[0]).read_bytes().startswith(b"\x89PNG")
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from made_up import document, record
 from plots import cli
-from plots.results import read_cases
+from plots.results import read_results
 
 
 def test_time_is_the_sum_of_the_phases_without_drain(cases):
@@ -51,7 +51,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     path = tmp_path / "results.json"
     content = json.dumps(document([record("tête", 30)]), indent=1, ensure_ascii=False)
     path.write_bytes(content.replace("\n", "\r\n").encode(encoding))
-    (case,) = read_cases(path)
+    (case,) = read_results([path]).cases
     assert (case.backend.name, case.warm_us) == ("tête", 30)
 
 
@@ -73,6 +73,8 @@ BAD_FILES = [
     (json.dumps(document([])).encode(), "holds no results"),
     (json.dumps(document([7])).encode(), "results[0] is not an object"),
     (json.dumps(document([record()], [{}])).encode(), "runs[0] has no executor"),
+    (one_record(series={"epoch": [1, "2"]}), "epoch in results[0].series is not a list of numbers"),
+    (one_record(inputs={"size": {}}), "results[0].inputs.size has no path"),
     (one_record(run=1), "names run 1"),
     (one_record(run=-1), "names run -1"),
     (one_record(status=None), "results[0] has no status"),

@@ -1,7 +1,6 @@
 """The schema, the results that are shipped, the driver and the plots agree with one another."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
@@ -9,7 +8,8 @@ import jsonschema
 import pytest
 
 from plots.charts import charts_of
-from plots.results import read_cases
+from plots.partners import linked
+from plots.results import read_results
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = ROOT / "tests" / "samples" / "results-v1.json"
@@ -27,7 +27,7 @@ def validate(document):
 def check(path):
     document = json.loads(path.read_bytes())
     validate(document)
-    charts = charts_of(read_cases(path))
+    charts = charts_of(linked(read_results([path]).cases))
     drawn = {case.index for chart in charts for case in chart.cases}
     assert drawn >= {
         index
@@ -48,12 +48,10 @@ def test_the_schema_rejects_an_unknown_status():
         validate(document)
 
 
-def test_fresh_results_are_valid(tmp_path):
-    driver = os.environ.get("GPUMALLOC_BENCH", ROOT / "build" / "gpumalloc-bench")
-    if "GPUMALLOC_BENCH" not in os.environ and not driver.exists():
-        pytest.skip("the driver is not built")
+def test_fresh_results_are_valid(tmp_path, driver):
     path = tmp_path / "fresh.json"
     command = [driver, "--executor", "cpu", "-t", "256", "--samples", "6", "--json", path]
     subprocess.run(command, check=True, timeout=300)
     check(path)
-    assert all(case.warm_us and case.device.executor == "cpu" for case in read_cases(path))
+    cases = read_results([path]).cases
+    assert all(case.warm_us and case.device.executor == "cpu" for case in cases)

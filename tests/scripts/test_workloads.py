@@ -4,7 +4,17 @@ import pytest
 
 import made_up
 from drawn import assert_legible, draw, lines, marked, wording
-from made_up import capacity, fragmentation, graph, latency, output, particles, reclaim, staging
+from made_up import (
+    capacity,
+    fragmentation,
+    from_file,
+    graph,
+    latency,
+    output,
+    particles,
+    reclaim,
+    staging,
+)
 from plots import words
 from plots.designs import DESIGNS
 
@@ -85,7 +95,7 @@ def test_output_stands_beside_its_own_prefix_sum(charts):
     figure = draw(charts([output(time=80)])["output"])
     assert [marked(axes, "warm") for axes in figure.axes] == [[80], [50], [40], [170]]
     assert [marked(axes, "reference") for axes in figure.axes] == [[20], [40], [2], [62]]
-    assert f"80 µs (4.0{TIMES})" in wording(figure)
+    assert f"80 µs (4{TIMES})" in wording(figure)
 
 
 def test_graph_and_particles_show_their_phases_and_their_input(charts):
@@ -108,14 +118,36 @@ def test_debr_is_set_against_none_only_where_none_finished(charts):
     assert "not run" not in said
 
 
-def test_bytes_are_drawn_by_epoch_and_a_leak_by_sample(charts):
-    records = [reclaim(), reclaim(reclaimer="none", status="exhausted")]
-    figure = draw(charts(records)["reclaim-epochs"])
-    for axes, made, step in zip(figure.axes, records, (2, 1), strict=True):
-        drawn = {line.get_label(): list(line.get_ydata()) for line in axes.lines}
-        assert drawn == {key: made["series"][f"{key}_bytes"] for key in ("total", "live", "limbo")}
-        assert list(axes.lines[0].get_xdata()) == list(range(0, 40 * step, step))
+def test_bytes_are_drawn_by_epoch_even_if_the_heap_ran_out(charts):
+    made = reclaim(status="exhausted")
+    figure = draw(charts([made, reclaim(reclaimer="none")])["reclaim-epochs"])
+    (axes,) = figure.axes
+    # A log axis has no place for the first epoch's empty limbo.
+    drawn = {line.get_label(): list(line.get_ydata())[1:] for line in axes.lines}
+    assert drawn == {key: made["series"][f"{key}_bytes"][1:] for key in ("total", "live", "limbo")}
+    assert list(axes.lines[0].get_xdata()) == made["series"]["epoch"]
     assert "exhausted" in " ".join(wording(figure))
+
+
+def test_an_input_file_is_known_by_its_contents_and_shown_by_its_name(charts):
+    records = [
+        from_file(graph(), "graph", "a/web.txt", "1111"),
+        from_file(graph("bump"), "graph", "b/copy.txt", "1111"),
+        from_file(graph(), "graph", "a/web.txt", "2222"),
+    ]
+    rows = charts(records)["graph"].rows
+    assert [row.heading.split(" · ")[0] for row in rows] == [
+        "graph web.txt #1111",
+        "graph web.txt #2222",
+    ]
+    assert [len(row.panels[0].cases) for row in rows] == [2, 1]
+
+
+def test_a_histogram_stands_beside_the_scale_of_sizes(charts):
+    records = [made_up.record(params={"size": size}) for size in ("16", "64")]
+    figure = draw(charts([*records, from_file(made_up.record(time=3), "size", "mix.csv")])["size"])
+    assert lines(figure.axes[0]) == {"ouroboros*": [[90, 90], [3]]}
+    assert "mix.csv #98a9" in wording(figure)
 
 
 def test_staging_compares_strategies(charts):

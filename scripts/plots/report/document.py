@@ -1,0 +1,108 @@
+"""Puts the report together as one file that loads nothing else."""
+
+import base64
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree.ElementTree import Element, tostring
+
+from plots import notes, words
+from plots.chart import Chart
+from plots.report import sections
+from plots.report.cases import Wording, table_data
+from plots.report.markup import note, tag
+from plots.selection import Selection
+from plots.settings import grouped
+
+TITLE = "gpumalloc-bench report"
+
+
+@dataclass(frozen=True)
+class Picture:
+    chart: Chart
+    title: str
+    svg: bytes
+
+
+def html(selection: Selection, pictures: Sequence[Picture], omission: str) -> bytes:
+    wording = Wording(selection)
+    parts = {
+        "Machines": sections.machines(selection),
+        "Rankings": sections.rankings(selection, wording),
+        "Failures": sections.failures(selection, wording),
+        "Figures": _figures(pictures, omission),
+        "Cases": _table(selection),
+    }
+    script, sheet = (
+        Path(__file__).with_name(name).read_text("utf-8") for name in ("table.js", "style.css")
+    )
+    policy = (
+        f"default-src 'none'; img-src data:; script-src {_hash(script)}; style-src {_hash(sheet)}"
+    )
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", TITLE),
+        tag("style", sheet),
+    )
+    # A script's text is not escaped, so it must hold nothing that could end it.
+    data = json.dumps(table_data(selection, wording), separators=(",", ":")).replace("<", "\\u003c")
+    body = tag(
+        "body",
+        tag("h1", TITLE),
+        *_summary(selection),
+        tag("nav", *(tag("a", name, href=f"#{name.lower()}") for name in parts)),
+        *(tag("section", tag("h2", name), *own, id=name.lower()) for name, own in parts.items()),
+        tag("script", data, type="application/json", id="data"),
+        tag("script", script),
+    )
+    page: bytes = tostring(tag("html", head, body, lang="en"), encoding="utf-8", method="html")
+    return b"<!DOCTYPE html>\n" + page + b"\n"
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _summary(selection: Selection) -> Iterator[Element]:
+    statuses = Counter(case.status for case in selection.cases).most_common()
+    counts = ", ".join(f"{count:,} {status}" for status, count in statuses)
+    yield tag("p", f"{words.counted(len(selection.cases), 'cases')}: {counts}.", id="summary")
+    if selection.only:
+        only = tag("code", " ".join(f"--only {each}" for each in selection.only))
+        yield tag("p", f"Chosen from {selection.total:,} with ", only, ".")
+
+
+def _figures(pictures: Sequence[Picture], omission: str) -> Iterator[Element]:
+    if omission:
+        yield tag("p", omission, class_="alert")
+    for device, own in grouped(pictures, lambda picture: picture.chart.device).items():
+        yield from sections.device_heading(device)
+        yield tag("div", *map(_figure, own), class_="gallery")
+
+
+def _figure(picture: Picture) -> Element:
+    source = f"data:image/svg+xml;base64,{base64.b64encode(picture.svg).decode()}"
+    description = words.joined(picture.title, words.fields(picture.chart.shared))
+    image = tag("img", src=source, alt=description)
+    return tag("figure", image, tag("figcaption", picture.chart.name))
+
+
+def _table(selection: Selection) -> Iterator[Element]:
+    if any(case.device.executor == "cpu" for case in selection.cases):
+        yield tag("p", notes.CPU_WARNING, class_="alert")
+    yield note(
+        "Click a heading to sort, and a command to select it. A command has every parameter of its "
+        "case, and runs it again. Only an ok case has numbers."
+    )
+    yield tag("noscript", "This table needs JavaScript.")
+    search = tag("input", type="search", id="search", placeholder="turnstile churn")
+    yield tag("div", tag("label", "Words", search), id="filters")
+    yield tag("p", id="count", class_="note", aria_live="polite")
+    yield tag("div", tag("table", tag("thead"), tag("tbody"), id="table"), class_="scrolls")
+    yield tag("button", "Show more", id="more", type="button", hidden="")
