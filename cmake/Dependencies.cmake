@@ -29,6 +29,16 @@ if(NOT fmt_FOUND)
   gpumalloc_fetch(fmt fmtlib/fmt 9.1.0)
 endif()
 
+find_package(ZLIB 1.2.7 QUIET)
+if(NOT ZLIB_FOUND)
+  enable_language(C)
+  set(SKIP_INSTALL_ALL ON)
+  set(ZLIB_BUILD_EXAMPLES OFF CACHE BOOL "Build zlib's examples")
+  gpumalloc_fetch(zlib madler/zlib v1.3.1)
+  set_target_properties(zlib PROPERTIES EXCLUDE_FROM_ALL ON)
+  add_library(ZLIB::ZLIB ALIAS zlibstatic)
+endif()
+
 # Static, so that a binary built on a login node runs on a compute node.
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.74 CONFIG QUIET COMPONENTS context)

@@ -11,13 +11,19 @@ add_library(gpumalloc_driver STATIC
   commands/run.cpp
   commands/verify.cpp
   driver.cpp
+  input/axis_help.cpp
   input/cases.cpp
   input/command_line.cpp
+  input/file_axes.cpp
+  input/histogram_file.cpp
+  input/histogram_layout.cpp
   input/names.cpp
+  input/spreadsheet.cpp
   input/values.cpp
   report/csv.cpp
   report/destination.cpp
   report/json.cpp
+  report/number_text.cpp
   report/outputs.cpp
   report/progress.cpp
   report/record.cpp

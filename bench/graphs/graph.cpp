@@ -1,25 +1,63 @@
 #include "bench/graphs/graph.hpp"
 
+#include <new>
+#include <system_error>
+#include <utility>
+
+#include "bench/files/digest.hpp"
+#include "bench/graphs/formats.hpp"
 #include "bench/graphs/rmat.hpp"
+#include "bench/graphs/snapshots.hpp"
 
 namespace gpumalloc::bench {
+namespace {
+
+std::uint64_t digest_of(const Graph& graph) {
+  Digest digest;
+  digest.add(graph.vertices());
+  for (std::uint64_t vertex = 0; vertex < graph.vertices(); ++vertex) {
+    for (std::uint64_t edge = graph.offsets[vertex]; edge < graph.offsets[vertex + 1]; ++edge) {
+      digest.add(vertex << 32 | graph.targets[edge]);
+    }
+  }
+  return digest.value();
+}
+
+Graph produce(const GraphSource& source, std::uint64_t seed) {
+  if (source.rmat_scale != 0) return rmat_graph(source.rmat_scale, seed);
+  return restore_snapshot(source.digest, source.vertices);
+}
+
+}  // namespace
 
 GraphSource rmat_source(unsigned scale) {
   return {.rmat_scale = scale, .vertices = std::uint64_t{1} << scale};
 }
 
-std::shared_ptr<const Graph> load_graph(const GraphSource& source, std::uint64_t seed) {
-  static struct {
-    GraphSource source;
-    std::uint64_t seed = 0;
-    std::shared_ptr<const Graph> graph;
-  } last;
-
-  if (last.graph == nullptr || last.source != source || last.seed != seed) {
-    last.graph.reset();  // Two may not fit.
-    last = {source, seed, std::make_shared<const Graph>(rmat_graph(source.rmat_scale, seed))};
+GraphSource file_source(const std::string& path) {
+  try {
+    const Graph graph = read_graph(path);
+    const std::uint64_t digest = digest_of(graph);
+    keep_snapshot(digest, graph);
+    return {.digest = digest, .vertices = graph.vertices(), .path = path};
+  } catch (const std::system_error& error) {
+    throw BadFile(path, 0, "the graph cannot be kept in memory: " + error.code().message());
+  } catch (const std::bad_alloc&) {
+    throw BadFile(path, 0, "the graph does not fit in the host's memory");
   }
-  return last.graph;
+}
+
+std::shared_ptr<const Graph> load_graph(const GraphSource& source, std::uint64_t seed) {
+  static std::pair<GraphSource, std::uint64_t> last_key;
+  static std::shared_ptr<const Graph> last;
+
+  const std::pair key(source, source.rmat_scale != 0 ? seed : 0);
+  if (last == nullptr || key != last_key) {
+    last.reset();  // Two may not fit.
+    last = std::make_shared<const Graph>(produce(source, seed));
+    last_key = key;
+  }
+  return last;
 }
 
 }  // namespace gpumalloc::bench

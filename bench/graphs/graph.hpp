@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "bench/options.hpp"
@@ -23,6 +24,9 @@ struct Graph {
 };
 
 GraphSource rmat_source(unsigned scale);
+/// Reads the file, and keeps its graph for `load_graph`, in this process and in those that it
+/// starts from now on. Throws BadFile.
+GraphSource file_source(const std::string& path);
 
 /// Keeps the last graph, since consecutive cases mostly share one. The seed shapes only R-MAT.
 std::shared_ptr<const Graph> load_graph(const GraphSource& source, std::uint64_t seed);

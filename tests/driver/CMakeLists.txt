@@ -1,11 +1,13 @@
 gpumalloc_add_driver(gpumalloc-bench-broken gpumalloc_broken_registry)
 
 add_executable(driver_tests
+  histogram_test.cpp
   input_test.cpp
   process.cpp
   program_test.cpp
   report_test.cpp
-  service_program_test.cpp)
+  service_program_test.cpp
+  workloads_test.cpp)
 target_link_libraries(driver_tests PRIVATE
   gpumalloc_driver gpumalloc_warnings nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
 target_compile_definitions(driver_tests PRIVATE GPUMALLOC_BUILD_DIR="${PROJECT_BINARY_DIR}")

@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "apps/gpumalloc-bench/commands/commands.hpp"
+#include "apps/gpumalloc-bench/input/axis_help.hpp"
+#include "apps/gpumalloc-bench/input/file_axes.hpp"
 #include "apps/gpumalloc-bench/input/values.hpp"
 #include "apps/gpumalloc-bench/report/destination.hpp"
 #include "apps/gpumalloc-bench/report/json.hpp"
@@ -76,6 +78,10 @@ Table workload_table(const bench::Workload& workload) {
               {}};
   for (const bench::Option& option : workload.options) {
     table.rows.push_back({flags_of(option), defaults_of(option), std::string(option.help)});
+    if (&option == size_option(workload)) {
+      const AxisHelp histogram = describe_histogram_axis();
+      table.rows.push_back({histogram.flags, "", histogram.text});
+    }
   }
   return table;
 }

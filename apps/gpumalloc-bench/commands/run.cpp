@@ -2,6 +2,7 @@
 #include <array>
 #include <ctime>
 #include <exception>
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -45,6 +46,17 @@ void give_notices(const RunCommand& command, const Grid& grid) {
   }
 }
 
+void protect_inputs(const RunCommand& command, const Grid& grid) {
+  for (const std::string& input : grid.input_paths()) {
+    for (const OutputRequest& output : command.outputs) {
+      std::error_code missing;
+      if (std::filesystem::equivalent(input, output.path, missing)) {
+        throw UsageError(output.flag, formatted("'{}' is an input of this run", output.path));
+      }
+    }
+  }
+}
+
 void list_cases(std::span<const bench::Case> cases) {
   std::string lines;
   for (const bench::Case& spec : cases) lines += case_arguments(spec) + '\n';
@@ -76,6 +88,7 @@ void measure(const RunCommand& command, std::span<const bench::Case> cases, Supe
 int execute(const bench::Registry& registry, const RunCommand& command) {
   const bool profile = command.jobs.supervision.profile;
   const Grid grid(registry, command.axes.empty() ? default_comparison() : command.axes, profile);
+  protect_inputs(command, grid);
   const Outputs outputs(command.outputs);
   // A case in this process could not notice a deferred one.
   if (!profile) defer_interrupts();

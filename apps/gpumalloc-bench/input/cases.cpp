@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "apps/gpumalloc-bench/input/file_axes.hpp"
 #include "apps/gpumalloc-bench/input/names.hpp"
 #include "apps/gpumalloc-bench/input/values.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
@@ -19,6 +20,8 @@ namespace {
 constexpr std::string_view heap_option = "heap";
 constexpr std::uint64_t largest_automatic_heap = std::uint64_t{8} << 30;
 constexpr std::uint64_t automatic_cpu_heap = std::uint64_t{256} << 20;
+// Every case, and every record, holds a copy of its histogram.
+constexpr double most_bins_in_all = 1e7;
 
 std::uint64_t automatic_heap(const simt::DeviceInfo& device) {
   if (device.executor == simt::Executor::cpu) return automatic_cpu_heap;
@@ -56,6 +59,35 @@ std::vector<bench::Params> extend(const std::vector<bench::Params>& partials, st
     for (const bench::Value& value : values) extended.emplace_back(partial).emplace(name, value);
   }
   return extended;
+}
+
+const bench::Option* option_of(const bench::Workload& workload, std::string_view name) {
+  const auto found = std::ranges::find(workload.options, name, &bench::Option::name);
+  return found != workload.options.end() ? &*found : nullptr;
+}
+
+bool accepts(const bench::Option* option, std::string_view list) {
+  try {
+    return option != nullptr && !parse_values(*option, list, option->least).empty();
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
+double mean_bins(const std::vector<bench::Value>& values) {
+  std::size_t bins = 0;
+  for (const bench::Value& value : values) {
+    if (const auto* histogram = std::get_if<bench::SizeHistogram>(&value))
+      bins += histogram->bins.size();
+  }
+  return static_cast<double>(bins) / static_cast<double>(values.size());
+}
+
+std::string argument_of(const bench::Option& option, const bench::Value& value) {
+  const std::string path = path_of(value);
+  if (path.empty()) return formatted("{} {}", flag_of(option), value_text(value));
+  const bool is_histogram = std::holds_alternative<bench::SizeHistogram>(value);
+  return formatted("--{} {}", is_histogram ? histogram_axis : option.name, shell_word(path));
 }
 
 bool only_for_service(const bench::Option& option) {
@@ -152,26 +184,64 @@ Grid::Grid(const bench::Registry& registry, Axes axes, bool profiling)
   if (axes_.contains("allocator")) backends_ = find_backends(registry, axes_.at("allocator"));
 
   for (const bench::Option& any : all_options(registry)) {
-    if (!axes_.contains(any.name)) continue;
-    bool used = false;
-    for (const bench::Workload* workload : workloads_) {
-      const auto own = std::ranges::find(workload->options, any.name, &bench::Option::name);
-      if (own == workload->options.end()) continue;
-      check_values(*own);
-      used = true;
-    }
-    if (!used) {
-      check_values(any);
-      notices_.push_back(flag_of(any) + " is ignored: none of these workloads has it");
-    } else if (only_for_service(any) && !uses_service()) {
-      notices_.push_back(flag_of(any) + " is ignored: none of these modes uses the service");
-    }
+    if (axes_.contains(any.name)) check_axis(registry, any);
   }
+  if (axes_.contains(histogram_axis)) read_histograms();
   if (axes_.contains("allocator") &&
       std::ranges::none_of(workloads_, &bench::Workload::uses_allocator)) {
     notices_.emplace_back("--allocator is ignored: none of these workloads has it");
   }
   check_placement();
+}
+
+/// Workloads that share an option's name need not share its limits or its words.
+void Grid::check_axis(const bench::Registry& registry, const bench::Option& any) {
+  bool used = false;
+  for (const bench::Workload* workload : workloads_) {
+    const bench::Option* own = option_of(*workload, any.name);
+    if (own == nullptr) continue;
+    try {
+      check_values(*own);
+    } catch (const UsageError& error) {
+      if (!used) throw;
+      throw UsageError(formatted("{} (in {})", error.what(), workload->name));
+    }
+    used = true;
+  }
+  if (!used) {
+    const auto takes_it = [&](const bench::Workload& each) {
+      return accepts(option_of(each, any.name), axes_.find(any.name)->second);
+    };
+    if (std::ranges::none_of(registry.workloads, takes_it)) check_values(any);
+    notices_.push_back(flag_of(any) + " is ignored: none of these workloads has it");
+  } else if (only_for_service(any) && !uses_service()) {
+    notices_.push_back(flag_of(any) + " is ignored: none of these modes uses the service");
+  }
+}
+
+void Grid::read_histograms() {
+  bench::SizeRange limits{0, bench::tebibyte};
+  bool used = false;
+  for (const bench::Workload* workload : workloads_) {
+    const bench::Option* size = size_option(*workload);
+    if (size == nullptr) continue;
+    limits = {std::max(limits.smallest, size->least), std::min(limits.largest, size->most)};
+    used = true;
+  }
+  from_files_.emplace(histogram_axis,
+                      read_histogram_axis(axes_.find(histogram_axis)->second, limits));
+  if (!used) {
+    notices_.push_back(
+        formatted("--{} is ignored: none of these workloads has it", histogram_axis));
+  }
+}
+
+std::vector<std::string> Grid::input_paths() const {
+  std::vector<std::string> paths;
+  for (const auto& axis : from_files_) {
+    for (std::string& path : split_paths(axes_.at(axis.first))) paths.push_back(std::move(path));
+  }
+  return paths;
 }
 
 bool Grid::uses_service() const {
@@ -209,7 +279,7 @@ std::vector<bench::Case> Grid::cases(const simt::DeviceInfo& device, std::uint64
     if (group.empty()) continue;
     std::vector<bench::Params> settings{bench::Params{{"seed", seed}}};
     for (const bench::Option& option : workload->options) {
-      settings = extend(settings, option.name, values_of(option, device));
+      settings = extend(settings, option.name, values_of(*workload, option, device));
     }
     Lineup lineup(floor_of(*workload));
     for (const bench::Params& setting : settings) {
@@ -228,13 +298,22 @@ std::vector<bench::Case> Grid::cases(const simt::DeviceInfo& device, std::uint64
   return all;
 }
 
-std::vector<bench::Value> Grid::values_of(const bench::Option& option,
+std::vector<bench::Value> Grid::values_of(const bench::Workload& workload,
+                                          const bench::Option& option,
                                           const simt::DeviceInfo& device) const {
+  if (const auto read = from_files_.find(option.name); read != from_files_.end())
+    return read->second;
   std::string_view list =
       device.executor == simt::Executor::gpu ? option.gpu_default : option.cpu_default;
   if (const auto given = axes_.find(option.name); given != axes_.end()) list = given->second;
   std::vector<bench::Value> values = parse_values(option, list, automatic_heap(device));
   if (only_for_service(option) && !uses_service()) values.resize(1);
+
+  const auto histograms = from_files_.find(histogram_axis);
+  if (histograms != from_files_.end() && &option == size_option(workload)) {
+    if (!axes_.contains(option.name)) values.clear();
+    values.insert(values.end(), histograms->second.begin(), histograms->second.end());
+  }
 
   if (option.name == heap_option) {
     const std::uint64_t largest = std::get<std::uint64_t>(std::ranges::max(values));
@@ -264,24 +343,40 @@ std::vector<bench::Case> Grid::contenders(const bench::Workload& workload) const
   return group;
 }
 
-void Grid::check_values(const bench::Option& option) const {
-  parse_values(option, axes_.find(option.name)->second, option.least);
+void Grid::check_values(const bench::Option& option) {
+  const std::string& list = axes_.find(option.name)->second;
+  if (option.kind != bench::OptionKind::graph) {
+    parse_values(option, list, option.least);
+  } else if (!from_files_.contains(option.name)) {
+    from_files_.emplace(option.name, read_graph_axis(option, list));
+  }
 }
 
 void Grid::check_count(const simt::DeviceInfo& device) const {
   double total = 0;  // A product of axes can overflow any integer.
+  double total_bins = 0;
   for (const bench::Workload* workload : workloads_) {
     double settings = 1;
     double splits = 1;
+    double bins = 0;
     for (const bench::Option& option : workload->options) {
-      (only_for_service(option) ? splits : settings) *=
-          static_cast<double>(values_of(option, device).size());
+      const std::vector<bench::Value> values = values_of(*workload, option, device);
+      (only_for_service(option) ? splits : settings) *= static_cast<double>(values.size());
+      bins += mean_bins(values);
     }
-    if (floor_of(*workload) != nullptr) total += settings;
+    double count = floor_of(*workload) != nullptr ? settings : 0;
     for (const bench::Case& spec : contenders(*workload)) {
       if (spec.backend == floor_of(*workload)) continue;
-      total += spec.mode->route == bench::Route::direct ? settings : settings * splits;
+      count += spec.mode->route == bench::Route::direct ? settings : settings * splits;
     }
+    total += count;
+    total_bins += count * bins;
+  }
+  if (total <= most_cases && total_bins > most_bins_in_all) {
+    throw UsageError(formatted("--{}", histogram_axis),
+                     formatted("the records would hold {:.0f} bins in all, and the most is {:.0f}; "
+                               "merge sizes, or run fewer cases",
+                               total_bins, most_bins_in_all));
   }
   if (total == 0) throw UsageError("--allocator", "names nothing that runs in these workloads");
   if (total <= most_cases) return;
@@ -302,7 +397,7 @@ std::string case_arguments(const bench::Case& spec) {
     const auto given = spec.params.find(option.name);
     if (given == spec.params.end()) continue;
     if (option.name == "threads" && spec.params.contains("blocks-per-sm")) continue;
-    arguments += formatted(" {} {}", flag_of(option), value_text(given->second));
+    arguments += ' ' + argument_of(option, given->second);
   }
   return arguments + formatted(" --seed {}", bench::param(spec.params, "seed"));
 }

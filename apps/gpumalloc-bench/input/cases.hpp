@@ -11,8 +11,8 @@
 
 namespace gpumalloc::driver {
 
-/// The axes that were given, as typed, by long option name: `allocator`, `workload`, `mode`, and
-/// the options of the workloads.
+/// The axes that were given, as typed, by long option name: `allocator`, `workload`, `mode`,
+/// `size-histogram`, and the options of the workloads.
 using Axes = std::map<std::string, std::string, std::less<>>;
 
 /// What runs when no axis is given.
@@ -28,8 +28,8 @@ std::vector<const bench::Backend*> find_backends(const bench::Registry& registry
 /// A product of axes. It points into the registry.
 class Grid {
  public:
-  /// Throws UsageError for all that is wrong whatever the device, which is slow to open. With
-  /// `profiling` it must be one case, and no floor is added.
+  /// Reads the files that the axes name. Throws UsageError for all that is wrong whatever the
+  /// device, which is slow to open. With `profiling` it must be one case, and no floor is added.
   Grid(const bench::Registry& registry, Axes axes, bool profiling = false);
 
   /// Cases that are compared with one floor are adjacent, and the floor comes first. Throws
@@ -40,15 +40,21 @@ class Grid {
   /// About options that were given, and that shape none of the cases.
   [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
 
+  /// The paths in the axes that name files.
+  [[nodiscard]] std::vector<std::string> input_paths() const;
+
  private:
-  [[nodiscard]] std::vector<bench::Value> values_of(const bench::Option& option,
+  [[nodiscard]] std::vector<bench::Value> values_of(const bench::Workload& workload,
+                                                    const bench::Option& option,
                                                     const simt::DeviceInfo& device) const;
   [[nodiscard]] std::vector<bench::Case> contenders(const bench::Workload& workload) const;
   [[nodiscard]] const bench::Backend* floor_of(const bench::Workload& workload) const;
   [[nodiscard]] bool uses_service() const;
   [[nodiscard]] bool lists(const std::string& axis, std::string_view word) const;
   void check_placement() const;
-  void check_values(const bench::Option& option) const;
+  void check_axis(const bench::Registry& registry, const bench::Option& any);
+  void check_values(const bench::Option& option);
+  void read_histograms();
   void check_count(const simt::DeviceInfo& device) const;
 
   Axes axes_;
@@ -57,6 +63,8 @@ class Grid {
   std::vector<const bench::Backend*> backends_;
   std::vector<const bench::Workload*> workloads_;
   std::vector<const bench::Mode*> modes_;
+  /// By axis. A file is read once, since it may be large, or change.
+  std::map<std::string, std::vector<bench::Value>, std::less<>> from_files_;
   std::vector<std::string> notices_;
 };
 

@@ -9,6 +9,7 @@
 #include <limits>
 #include <string_view>
 
+#include "apps/gpumalloc-bench/input/axis_help.hpp"
 #include "apps/gpumalloc-bench/input/names.hpp"
 #include "apps/gpumalloc-bench/input/values.hpp"
 #include "apps/gpumalloc-bench/support/build.hpp"
@@ -60,10 +61,10 @@ class Parser {
   }
 
   /// An option that may be repeated, to the same effect as a comma.
-  void list(Text names, Text help, const Reader& read) {
+  void list(Text names, Text help, const Reader& read, Text group = "Axes") {
     add(names, "LIST", help, [read](Text flag, const CLI::results_t& texts) {
       read(flag, join(texts, ","));
-    })->group("Axes");
+    })->group(group);
   }
 
   /// Fills in `command` through the options' readers, and returns it.
@@ -133,7 +134,7 @@ void add_job_options(Parser& parser, JobOptions& jobs) {
     supervision.device =
         static_cast<int>(parse_count(flag, text, 0, std::numeric_limits<int>::max()));
   });
-  parser.option("--seed", "N", "Seeds mixed sizes and the CPU executor's scheduler (1)",
+  parser.option("--seed", "N", "Seeds the workloads and the CPU executor's scheduler (1)",
                 [&](Text flag, Text text) {
                   jobs.seed = parse_count(flag, text, 0, std::numeric_limits<std::uint64_t>::max());
                 });
@@ -150,8 +151,8 @@ void add_axes(Parser& parser, const bench::Registry& registry, Axes& axes) {
   parser.list("-w,--workload", formatted("Workloads, or all ({})", registry.workloads.at(0).name),
               keep);
   parser.list("-m,--mode", formatted("Modes, or all ({})", bench::modes.front().name), keep);
-  for (const bench::Option& option : all_options(registry)) {
-    parser.list(flags_of(option), formatted("{} ({})", option.help, defaults_of(option)), keep);
+  for (const auto& [flags, text, owner] : describe_axes(registry)) {
+    parser.list(flags, text, keep, owner.empty() ? "Axes" : "Axes of " + owner);
   }
 }
 

@@ -11,6 +11,7 @@
 #include "apps/gpumalloc-bench/input/names.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
+#include "bench/files/digest.hpp"
 #include "bench/graphs/graph.hpp"
 
 namespace gpumalloc::driver {
@@ -124,8 +125,7 @@ class AxisReader {
     if (option_.kind == OptionKind::word || (!option_.words.empty() && starts_as_word(item))) {
       add(std::string(option_.words.at(find_name(flag_, item, option_.words))));
     } else if (option_.kind == OptionKind::graph) {
-      if (!lower_case(item).starts_with("rmat:")) refuse(item, "is not rmat:SCALE");
-      add(bench::rmat_source(static_cast<unsigned>(number(item.substr(5)))));
+      read_rmat(item);
     } else if (item.find(':') != std::string_view::npos) {
       read_series(item);
     } else if (option_.kind == OptionKind::block) {
@@ -164,8 +164,20 @@ class AxisReader {
       add(bench::SizeRange{value, value});
     } else if (option_.kind == OptionKind::block) {
       add(simt::Extent{static_cast<unsigned>(value)});
+    } else if (option_.kind == OptionKind::graph) {
+      add(bench::rmat_source(static_cast<unsigned>(value)));
     } else {
       add(value);
+    }
+  }
+
+  void read_rmat(std::string_view item) {
+    if (!lower_case(item).starts_with(rmat_prefix)) refuse(item, "is not rmat:SCALE");
+    const std::string_view scales = item.substr(rmat_prefix.size());
+    if (scales.find(':') != std::string_view::npos) {
+      read_series(scales);
+    } else {
+      add_number(number(scales));
     }
   }
 
@@ -228,11 +240,25 @@ class AxisReader {
   std::set<bench::Value> seen_;
 };
 
+std::uint64_t digest_of(const bench::SizeHistogram& histogram) {
+  bench::Digest digest;
+  for (const auto& [size, count] : histogram.bins) {
+    digest.add(size);
+    digest.add(count);
+  }
+  return digest.value();
+}
+
 }  // namespace
 
 std::uint64_t parse_count(std::string_view option, std::string_view text, std::uint64_t least,
                           std::uint64_t most) {
   return NumberReader(option, text, Unit::count).within(least, most);
+}
+
+std::uint64_t parse_bytes(std::string_view option, std::string_view text, std::uint64_t least,
+                          std::uint64_t most) {
+  return NumberReader(option, text, Unit::bytes).within(least, most);
 }
 
 double parse_real(std::string_view option, std::string_view text, std::string_view unit,
@@ -266,9 +292,19 @@ std::string value_text(const bench::Value& value) {
     return std::to_string(block->x);
   }
   if (const auto* graph = std::get_if<bench::GraphSource>(&value)) {
-    return formatted("rmat:{}", graph->rmat_scale);
+    if (graph->rmat_scale == 0) return formatted("file:{:016x}", graph->digest);
+    return formatted("{}{}", rmat_prefix, graph->rmat_scale);
+  }
+  if (const auto* histogram = std::get_if<bench::SizeHistogram>(&value)) {
+    return formatted("histogram:{:016x}", digest_of(*histogram));
   }
   return std::to_string(std::get<std::uint64_t>(value));
+}
+
+std::string path_of(const bench::Value& value) {
+  if (const auto* graph = std::get_if<bench::GraphSource>(&value)) return graph->path;
+  if (const auto* histogram = std::get_if<bench::SizeHistogram>(&value)) return histogram->path;
+  return "";
 }
 
 std::string flag_of(const bench::Option& option) { return formatted("--{}", option.name); }

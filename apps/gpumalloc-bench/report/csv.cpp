@@ -14,7 +14,7 @@ namespace gpumalloc::driver {
 namespace {
 
 /// Columns are ordered by this, and then by first appearance.
-enum class Section : std::uint8_t { identity, params, verdict, phases, metrics, device };
+enum class Section : std::uint8_t { identity, params, inputs, verdict, phases, metrics, device };
 using Column = std::pair<Section, std::string>;
 
 std::string text_cell(std::string_view text) {
@@ -70,6 +70,10 @@ Row row_of(const Record& record, const simt::DeviceInfo& device) {
   row.text("mode", record.mode);
   row.section = Section::params;
   for (const auto& [name, value] : record.params) row.text(name, value_text(value));
+  row.section = Section::inputs;
+  for (const auto& [name, value] : record.params) {
+    if (const std::string path = path_of(value); !path.empty()) row.text(name + "_path", path);
+  }
   row.section = Section::verdict;
   row.text("status", status_name(record.status));
   row.text("message", record.message);

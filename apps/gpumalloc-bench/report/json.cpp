@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "apps/gpumalloc-bench/input/file_axes.hpp"
 #include "apps/gpumalloc-bench/input/values.hpp"
 #include "apps/gpumalloc-bench/supervision/settings.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
@@ -77,6 +78,17 @@ Json json_of(const PhaseRecord& phase) {
   return out;
 }
 
+/// What a param's digest stands for.
+Json input_of(const bench::Value& value) {
+  Json out;
+  out["path"] = path_of(value);
+  if (const auto* histogram = std::get_if<bench::SizeHistogram>(&value)) {
+    for (const auto& [size, count] : histogram->bins)
+      out["bins"].push_back(std::array{size, count});
+  }
+  return out;
+}
+
 Json json_of(const Record& record) {
   Json out;
   out["run"] = record.run;
@@ -92,6 +104,9 @@ Json json_of(const Record& record) {
   for (const auto& [name, value] : record.params) {
     const auto* number = std::get_if<std::uint64_t>(&value);
     out["params"][name] = number != nullptr ? Json(*number) : Json(value_text(value));
+  }
+  for (const auto& [name, value] : record.params) {
+    if (!path_of(value).empty()) out["inputs"][name] = input_of(value);
   }
   out["status"] = status_name(record.status);
   out["message"] = record.message;
@@ -153,6 +168,7 @@ Json json_of(const bench::Workload& workload) {
   out["name"] = workload.name;
   out["description"] = workload.description;
   out["uses_allocator"] = workload.uses_allocator();
+  out["takes_size_histogram"] = size_option(workload) != nullptr;
   out["options"] = Json::array();
   for (const bench::Option& option : workload.options) out["options"].push_back(json_of(option));
   return out;

@@ -26,9 +26,9 @@ std::size_t terminal_width() {
 ProgressBar::ProgressBar(std::size_t total, bool wanted)
     : enabled_(wanted && total > 0 && ::isatty(STDERR_FILENO) == 1), total_(total) {}
 
-void ProgressBar::advance(std::size_t finished, std::string current) {
+void ProgressBar::advance(std::size_t finished, std::string_view current) {
   finished_ = finished;
-  current_ = std::move(current);
+  current_ = one_line(current);
   draw();
 }
 

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 namespace gpumalloc::driver {
 
@@ -14,7 +15,7 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar() { erase(); }
 
-  void advance(std::size_t finished, std::string current);
+  void advance(std::size_t finished, std::string_view current);
   /// Draws at most ten times a second, unless the line was erased.
   void draw();
   void erase();

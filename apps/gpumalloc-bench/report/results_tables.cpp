@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/report/number_text.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {
@@ -15,20 +16,12 @@ namespace {
 
 using Records = std::vector<const Record*>;
 
-constexpr std::string_view not_measured = "-";
 constexpr std::string_view reimplementation_mark = "*";
 constexpr std::string_view external_mark = "§";
 constexpr std::string_view fallback_mark = "†";
 
-/// At least three significant digits from 0.1 up, and never an exponent.
-std::string number_text(std::optional<double> value) {
-  if (!value) return std::string(not_measured);
-  int decimals = 0;
-  for (const double limit : {100, 10, 1}) decimals += *value < limit ? 1 : 0;
-  return formatted("{:.{}f}", *value, decimals);
-}
-
 std::string param_text(const std::string& name, const bench::Value& value) {
+  if (std::string path = path_of(value); !path.empty()) return path;
   return name == "heap" ? bytes_text(std::get<std::uint64_t>(value)) : value_text(value);
 }
 
@@ -134,7 +127,9 @@ class TableBuilder {
     for (const Record* record : records) {
       for (const PhaseRecord& phase : record->phases) {
         if (std::ranges::count(phases_, phase.name) == 0) phases_.push_back(phase.name);
+        has_rounds_ = has_rounds_ || phase.name != drain_phase;
       }
+      has_ratios_ = has_ratios_ || record->floor_ratio().has_value();
     }
   }
 
@@ -145,8 +140,10 @@ class TableBuilder {
     for (const std::string& phase : phases_)
       columns.push_back({phase + " µs", Table::Align::right});
     for (const std::string& metric : metrics_) columns.push_back({metric, Table::Align::right});
-    for (const char* heading : {"× floor", "noise", "cold µs"}) {
-      columns.push_back({heading, Table::Align::right});
+    if (has_ratios_) columns.push_back({"× floor", Table::Align::right});
+    if (has_rounds_) {
+      for (const char* heading : {"noise", "cold µs"})
+        columns.push_back({heading, Table::Align::right});
     }
   }
 
@@ -180,11 +177,15 @@ class TableBuilder {
     for (const std::string& phase : phases_) row.push_back(number_text(median_of(record, phase)));
     for (const std::string& metric : metrics_) {
       const auto found = record.metrics.find(metric);
-      row.push_back(found != record.metrics.end() ? number_text(found->second) : number_text({}));
+      // What a case had reached when it failed is no result.
+      const bool stands = found != record.metrics.end() && record.counts;
+      row.push_back(stands ? metric_text(metric, found->second) : std::string(not_measured));
     }
-    row.push_back(number_text(record.floor_ratio()));
-    row.push_back(noise_text(record));
-    row.push_back(number_text(cold_total(record)));
+    if (has_ratios_) row.push_back(number_text(record.floor_ratio()));
+    if (has_rounds_) {
+      row.push_back(noise_text(record));
+      row.push_back(number_text(cold_total(record)));
+    }
     table_.rows.push_back(std::move(row));
   }
 
@@ -199,6 +200,8 @@ class TableBuilder {
   std::vector<std::string> variables_;
   std::vector<std::string> phases_;
   std::vector<std::string> metrics_;
+  bool has_ratios_ = false;
+  bool has_rounds_ = false;
   std::map<std::string, std::size_t> footnotes_;
 };
 

@@ -25,6 +25,8 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
 std::string lower_case(std::string_view text);
 /// Replaces control characters with spaces, so that foreign text cannot break a line or a terminal.
 std::string one_line(std::string_view text);
+/// As a shell would read it back as one word.
+std::string shell_word(std::string_view text);
 /// Code points of UTF-8 text.
 std::size_t display_width(std::string_view text);
 /// Exact, in the largest unit that divides it: `8GiB`, `1000`.

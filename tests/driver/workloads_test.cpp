@@ -1,0 +1,226 @@
+// What the driver does for workloads that have files, no phases, or options of their own.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "apps/gpumalloc-bench/input/cases.hpp"
+#include "apps/gpumalloc-bench/input/command_line.hpp"
+#include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/report/csv.hpp"
+#include "apps/gpumalloc-bench/report/json.hpp"
+#include "apps/gpumalloc-bench/report/number_text.hpp"
+#include "apps/gpumalloc-bench/report/results_tables.hpp"
+#include "apps/gpumalloc-bench/supervision/protocol.hpp"
+#include "apps/gpumalloc-bench/support/errors.hpp"
+#include "apps/gpumalloc-bench/support/text.hpp"
+#include "tests/driver/fake_registry.hpp"
+#include "tests/driver/process.hpp"
+
+namespace gpumalloc::driver {
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+using Words = std::vector<std::string>;
+
+constexpr const char* digest_of_mix = "histogram:98a9ae3872297294";
+
+const bench::Registry& wider_registry() {
+  static const bench::Registry registry = [] {
+    using bench::OptionKind;
+    bench::Registry made = fake_registry();
+    const auto run = [](bench::Trial&) {};
+    made.workloads.push_back(
+        {.name = "filling",
+         .options = {bench::with_defaults(bench::request_options(),
+                                          {{"size", "16-4096", "16-64"}})[0],
+                     {"fill", 0, OptionKind::count, "Percent", "0,50", "0,50", 0, 99},
+                     {"iterations", 0, OptionKind::count, "Fills", "2", "2", 0, 9}},
+         .run = run,
+         .headline_metrics = {"utilization", "largest_block"},
+         .expects_nulls = true});
+    made.workloads.push_back({.name = "edges", .options = {bench::graph_option()}, .run = run});
+    return made;
+  }();
+  return registry;
+}
+
+simt::DeviceInfo test_device() { return {simt::Executor::gpu, 0, "Test", 4, 1U << 30, "", ""}; }
+
+std::vector<bench::Case> cases(Axes axes) {
+  axes.emplace("allocator", "bump");
+  return Grid(wider_registry(), std::move(axes)).cases(test_device(), 1);
+}
+
+Words values(const std::string& name, Axes axes) {
+  Words texts;
+  for (const bench::Case& spec : cases(std::move(axes)))
+    texts.push_back(value_text(spec.params.at(name)));
+  return texts;
+}
+
+Results results_of(const bench::Case& spec, bench::Measurement measurement = {}) {
+  return {{Run{"1.0", "", "", "today", {}, test_device()}},
+          {make_record(spec, {std::move(measurement), {}, 1})}};
+}
+
+TEST(Workloads, ADefaultMayBeAList) {
+  EXPECT_EQ(values("fill", {{"workload", "filling"}}), (Words{"0", "50"}));
+  EXPECT_EQ(values("fill", {{"workload", "filling"}, {"fill", "99"}}), Words{"99"});
+}
+
+TEST(Workloads, ASharedOptionKeepsEachOnesDefaultAndLimits) {
+  EXPECT_EQ(values("iterations", {{"workload", "churn,filling"}, {"fill", "0"}}),
+            (Words{"32", "32", "2"}));
+  EXPECT_THAT([] { cases({{"workload", "churn,filling"}, {"iterations", "10"}}); },
+              ThrowsMessage<UsageError>(HasSubstr("the most is 9 (in filling)")));
+  EXPECT_EQ(cases({{"workload", "edges"}, {"iterations", "0"}}).size(), 1);
+}
+
+TEST(Workloads, HelpHasEachOnesDefault) {
+  const std::string help =
+      std::get<PrintCommand>(parse_command_line(wider_registry(), Words{"name", "--help"})).text;
+  for (const char* part : {"in filling: 16-4096; 16-64 on the CPU", "in filling: Fills (2)",
+                           "Axes of filling:\n  --fill", "--size-histogram"}) {
+    EXPECT_THAT(help, HasSubstr(part));
+  }
+}
+
+TEST(Workloads, OneWithoutPhasesShowsItsMetricsAndMayExpectNulls) {
+  bench::Measurement measurement{.requests = 10, .failed = 4};
+  measurement.metrics = {{"utilization", 0.9316}, {"largest_block", 3 << 19}};
+  Results results = results_of(cases({{"workload", "filling"}}).at(0), measurement);
+  measurement.failed_check = "overlap";
+  results.records.push_back(
+      results_of(cases({{"workload", "filling"}}).at(1), measurement).records[0]);
+  EXPECT_EQ(draw_text(results_tables(results)),
+            R"(filling on Test: size 16-4096, iterations 2, seed 1
+
+  fill  allocator  mode        status       utilization  largest_block
+     0  bump       per-thread  ok                 93.2%        1.50MiB
+    50  bump       per-thread  corrupt [1]            -              -
+
+  [1] overlap
+)");
+  EXPECT_THAT(results_csv(results), HasSubstr(",ok,,10,4,0,,1572864,0.9316,"));
+}
+
+TEST(Workloads, AMetricsNameGivesItsUnit) {
+  EXPECT_EQ(metric_text("hit_rate", 1), "100.0%");
+  EXPECT_EQ(metric_text("bytes_to_host", 1023), "1023B");
+  EXPECT_EQ(metric_text("peak_limbo_bytes", 0x1p33), "8.00GiB");
+  EXPECT_EQ(metric_text("round_trip_us", 4), "4.00");
+  EXPECT_EQ(metric_text("alloc_p50_ns", 96), "96");
+  EXPECT_EQ(metric_text("edges", 30), "30");
+}
+
+class Files : public testing::Test {
+ protected:
+  std::string file(const std::string& name, const std::string& contents) {
+    directory.write(name, contents);
+    return directory.path() / name;
+  }
+  std::string mix() { return file("mix.csv", "size,count\n16,3\n1024,2000\n"); }
+  Finished run(const std::string& options) {
+    return Process(directory,
+                   "gpumalloc-bench --executor cpu -t 128 --heap 64M --samples 1 " + options)
+        .wait();
+  }
+
+  Scratch directory;
+};
+
+TEST_F(Files, AHistogramsIdentityIsItsBins) {
+  const std::string same = file("a, b.csv", "1024;2000\r\n16;3\r\n");
+  const std::string other = file("other.csv", "16,3\n1024,2001\n");
+  const Words sizes = values("size", {{"workload", "no-floor"},
+                                      {"size", "8"},
+                                      {"size-histogram", join(Words{mix(), same, other}, ",")}});
+  EXPECT_THAT(sizes, testing::ElementsAre("8", digest_of_mix, testing::Ne(digest_of_mix)));
+  EXPECT_EQ(values("size", {{"workload", "no-floor"}, {"size-histogram", same}}),
+            Words{digest_of_mix});
+}
+
+TEST_F(Files, RecordsHoldADigestAndThePathApart) {
+  const std::string path = file("it's.txt", "0 1\n");
+  const bench::Case spec = cases({{"workload", "edges"}, {"graph", path}}).at(0);
+  const json record = json::parse(results_json(results_of(spec)))["results"][0];
+  const std::string digest = record["params"]["graph"];
+  EXPECT_THAT(digest, testing::MatchesRegex("file:[0-9a-f]{16}"));
+  EXPECT_EQ(record["inputs"], (json{{"graph", {{"path", path}}}}));
+  EXPECT_THAT(results_csv(results_of(spec)), HasSubstr(formatted("{},1,{},ok", digest, path)));
+  EXPECT_THAT(case_arguments(spec), testing::EndsWith("/it'\\''s.txt' --seed 1"));
+
+  const auto sent = std::get<RunCase>(decode_request(encode(RunCase{0, 0, 0, spec.params})));
+  EXPECT_EQ(sent.params, spec.params);
+  EXPECT_EQ(bench::param<bench::GraphSource>(sent.params, "graph").vertices, 2);
+  EXPECT_EQ(path_of(sent.params.at("graph")), path);
+}
+
+TEST_F(Files, GraphsAreScalesOrFiles) {
+  EXPECT_EQ(values("graph", {{"workload", "edges"}}), Words{"rmat:18"});
+  EXPECT_EQ(values("graph", {{"workload", "edges"}, {"graph", "RMAT:4:8:2,rmat:6"}}),
+            (Words{"rmat:4", "rmat:6", "rmat:8"}));
+  const std::vector<std::pair<std::string, std::string>> faults{
+      {"rmat:27", "--graph: '27' is too large"},
+      {"rmat:", "is not a count"},
+      {"rmat:4,", "a value is empty"},
+      {"/no/such.mtx", "--graph: /no/such.mtx: No such file"},
+      {file("bad", "0 1\n2\n"), "/bad:2: the target is missing"}};
+  for (const auto& fault : faults) {
+    EXPECT_THAT([&] { cases({{"workload", "edges"}, {"graph", fault.first}}); },
+                ThrowsMessage<UsageError>(HasSubstr(fault.second)));
+  }
+}
+
+TEST_F(Files, AHistogramThatShapesNothingIsNoticed) {
+  EXPECT_EQ(Grid(wider_registry(), {{"workload", "edges"}, {"size-histogram", mix()}}).notices(),
+            Words{"--size-histogram is ignored: none of these workloads has it"});
+}
+
+TEST_F(Files, TheBinsOfAllCasesAreLimited) {
+  std::string contents;
+  for (int size = 1; size <= 1000; ++size) contents += formatted("{},1\n", size);
+  EXPECT_THAT([&] { cases({{"size-histogram", file("h", contents)}, {"threads", "1:5001:1"}}); },
+              ThrowsMessage<UsageError>(HasSubstr("10002000 bins")));
+}
+
+TEST_F(Files, TheProgramRunsAHistogramAndRecordsIt) {
+  mix();
+  const Finished done =
+      run("-a bump-debr -w alloc-free,churn -m per-thread,async-per-warp "
+          "--size-histogram mix.csv --json j");
+  ASSERT_EQ(done.code, 0) << done.err;
+  EXPECT_THAT(done.out, HasSubstr("size mix.csv"));
+  const json records = json::parse(directory.read("j"))["results"];
+  ASSERT_EQ(records.size(), 6);
+  for (const json& record : records) {
+    EXPECT_EQ(record["status"], "ok");
+    EXPECT_EQ(record["params"]["size"], digest_of_mix);
+    EXPECT_EQ(record["inputs"],
+              json::parse(R"({"size": {"path": "mix.csv", "bins": [[16, 3], [1024, 2000]]}})"));
+    EXPECT_TRUE(record["phases"].front().contains("floor_ratio"));
+  }
+}
+
+TEST_F(Files, TheProgramRefusesABadFileAndKeepsAGoodOne) {
+  file("bad.csv", "16,1\n32,x\n");
+  const Finished bad = run("--size-histogram bad.csv");
+  EXPECT_EQ(bad.code, 2);
+  EXPECT_EQ(bad.err,
+            "gpumalloc-bench: --size-histogram: bad.csv:2: the count 'x' is not a whole number\n");
+
+  mix();
+  const Finished overwriting = run("--size-histogram mix.csv --csv ./mix.csv");
+  EXPECT_EQ(overwriting.code, 2);
+  EXPECT_THAT(overwriting.err, HasSubstr("is an input"));
+}
+
+}  // namespace
+}  // namespace gpumalloc::driver
