@@ -16,7 +16,10 @@ from plots.scale import Scale
 PANEL_WIDTH = 2.3
 ROW_HEIGHT = 0.22
 _BACKDROP = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
-_REFERENCES = {Kind.OUTPUT: ("backend", "prefix sum"), Kind.RECLAIM: ("reclaiming", "none")}
+_REFERENCES = {
+    Kind.OUTPUT: ("backend", "prefix sum"),
+    Kind.RECLAIM: ("this case", "with reclaimer none"),
+}
 
 # Draws a case that has a value in its row, given the value of the floor or the baseline.
 DrawCase = Callable[[Axes, int, Case, Measure, float | None], None]

@@ -200,10 +200,13 @@ def _read_json(path: Path) -> object:
         content = path.read_bytes()
     except OSError as error:
         raise ResultsError(error.strerror) from error
-    if not content.strip():
+    if not content or content.isspace():
         raise ResultsError("the file is empty")
     try:
-        return json.loads(content, object_hook=_without_bulk)
+        text = content.decode(json.detect_encoding(content), "surrogatepass")
+        # The bytes of a large file would double the peak of memory.
+        del content
+        return json.loads(text, object_hook=_without_bulk)
     except (ValueError, RecursionError) as error:
         raise ResultsError(f"not JSON, or cut short: {error}") from error
 

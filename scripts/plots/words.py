@@ -11,7 +11,18 @@ REIMPLEMENTATION_MARK = "*"
 EXTERNAL_MARK = "§"
 WHOLE_GPU = "whole GPU"
 SEPARATOR = " · "
-_COUNTED = ("threads", "lanes", "iterations", "cycles", "rounds", "cells", "tiles", "lines")
+_COUNTED = (
+    "threads",
+    "lanes",
+    "iterations",
+    "cycles",
+    "rounds",
+    "cells",
+    "tiles",
+    "lines",
+    "keys",
+    "operations",
+)
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -132,6 +143,8 @@ def field(name: str, value: Value) -> str:
         return f"{byte_count(number)} heap"
     if name in _COUNTED and number is not None:
         return counted(number, name)
+    if name == "stall" and number is not None:
+        return f"stall {number:,} µs" if number else "no stall"
     if name == "batch" and number is not None:
         return f"batch {number:,}"
     return f"{plain(name)} {plain(str(value))}"
