@@ -180,6 +180,7 @@ def test_a_command_keeps_the_run_s_sampling_but_not_its_outputs(tmp_path):
         "-w all -t 64 --heap 4M --seed 7",
         "-w churn -m per-warp,async -s 16-64 --block 8x4 --blocks-per-sm 1 --heap 4M",
         "-w churn --app-sms 2 -t 64 --heap 4M --profile",
+        "-t 64 --heap 4M --size-histogram 'my $mix.csv'",
     ],
 )
 def test_each_command_runs_its_case_and_no_other(tmp_path, driver, options):
@@ -191,6 +192,7 @@ def test_each_command_runs_its_case_and_no_other(tmp_path, driver, options):
         results = json.loads((tmp_path / "run.json").read_bytes())["results"]
         return [{key: each[key] for key in kept} for each in results]
 
+    (tmp_path / "my $mix.csv").write_text("size,count\n16,9\n100,1\n")
     first = run(f"gpumalloc-bench --executor cpu -a turnstile --samples 1 {options}")
     for case, command in zip(first, commands(tmp_path / "run.json"), strict=True):
         *floors, again = run(command)
