@@ -1,10 +1,11 @@
-add_library(gpumalloc_simt STATIC
-  cpu/deadlock.cpp cpu/device.cpp cpu/memory.cpp cpu/rendezvous.cpp cpu/scheduler.cpp)
+add_library(gpumalloc_simt STATIC executors.cpp
+  cpu/deadlock.cpp cpu/device.cpp cpu/memory.cpp cpu/queue.cpp cpu/rendezvous.cpp cpu/scheduler.cpp)
 target_include_directories(gpumalloc_simt PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpumalloc_simt PRIVATE Boost::context fmt::fmt-header-only gpumalloc_warnings)
 
 if(GPUMALLOC_CUDA)
-  target_sources(gpumalloc_simt PRIVATE gpu/device.cpp gpu/gate.cu gpu/partition.cpp gpu/range.cpp)
+  target_sources(gpumalloc_simt PRIVATE
+    gpu/device.cpp gpu/gate.cu gpu/partition.cpp gpu/queue.cpp gpu/range.cpp)
   target_link_libraries(gpumalloc_simt PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()
   target_sources(gpumalloc_simt PRIVATE gpu/absent.cpp)

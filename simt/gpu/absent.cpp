@@ -1,5 +1,6 @@
 // Stands in for this folder in a build without the CUDA Toolkit.
 #include "simt/device.hpp"
+#include "simt/executors.hpp"
 #include "simt/range.hpp"
 
 namespace gpumalloc::simt {
@@ -11,6 +12,11 @@ constexpr const char* reason = "this build has no CUDA support";
 
 std::vector<DeviceInfo> list_gpus() { throw Unavailable(reason); }
 std::unique_ptr<Device> open_gpu(int /*index*/) { throw Unavailable(reason); }
+
+std::unique_ptr<Queue> gpu::make_queue() { throw Unavailable(reason); }
+std::unique_ptr<Stopwatch> gpu::make_stopwatch(Queue& /*queue*/, bool /*profiling*/) {
+  throw Unavailable(reason);
+}
 
 void ProfilerRange::push(const std::string& /*name*/) {}
 void ProfilerRange::pop() {}

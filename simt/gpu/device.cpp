@@ -19,19 +19,9 @@ namespace gpumalloc::simt {
 namespace {
 
 using gpu::check;
+using gpu::make_event;
+using gpu::make_stream;
 using gpu::Owned;
-
-Owned<cudaStream_t> make_stream() {
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-  return Owned<cudaStream_t>(stream);
-}
-
-Owned<cudaEvent_t> make_event() {
-  cudaEvent_t event = nullptr;
-  check(cudaEventCreate(&event), "creating an event");
-  return Owned<cudaEvent_t>(event);
-}
 
 std::string version_text(int version) {
   return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
