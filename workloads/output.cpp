@@ -1,0 +1,49 @@
+#include "workloads/output.hpp"
+
+#include "simt/range.hpp"
+#include "workloads/output/prefix_sum.hpp"
+#include "workloads/output/writer.hpp"
+
+namespace gpumalloc::workloads {
+namespace {
+
+void time_write(bench::Rounds& rounds, output::Writer& writer) {
+  rounds.enter_phase("write");
+  const simt::ProfilerRange range("write");
+  rounds.record(writer.write(), output::write_kernel());
+}
+
+void run(bench::Trial& trial) {
+  const simt::Buffer<std::size_t> sizes(trial.memory(),
+                                        trial.sizes().first(trial.population().members()));
+  const simt::Buffer<void*> pointers(trial.memory(), sizes.size());
+  output::Writer writer(trial.device(), trial.population(), trial.shape(), pointers.data());
+  const bench::BlockList blocks{pointers.data(), sizes.data(), sizes.size(),
+                                trial.sizes().range().largest};
+  const AllocFree::Blocks args{pointers.data(), trial.checker().findings()};
+
+  trial.prepare<AllocFree::Alloc, AllocFree::Free>({});
+  while (trial.next_round()) {
+    trial.time<AllocFree::Alloc>("alloc", args);
+    // First, so that the application writes through no pointer that would fault.
+    trial.check(blocks);
+    time_write(trial.rounds(), writer);
+    writer.check();
+    trial.time<AllocFree::Free>("free", args);
+  }
+  output::measure_prefix_sum(trial, pointers.data(), blocks, writer);
+}
+
+}  // namespace
+
+bench::Workload Output::describe() {
+  return {.name = "output",
+          .description = "malloc against a prefix sum and one buffer, for output of varying size",
+          .options = bench::with_placement(
+              bench::with_defaults(bench::request_options(), {{"size", "16-256", "16-256"}}),
+              /*fusable=*/true),
+          .run = &run,
+          .headline_metrics = {"prefix_sum_alloc_us", "prefix_sum_write_us", "prefix_sum_free_us"}};
+}
+
+}  // namespace gpumalloc::workloads
