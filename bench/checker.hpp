@@ -34,6 +34,8 @@ class Checker {
   [[nodiscard]] Findings* findings() const { return findings_.data(); }
   /// Returns what kernels have counted since the last call, unless they found a flaw.
   Findings collect();
+  /// Only looks for such a flaw.
+  void raise_flaws() { judge(nullptr); }
 
   /// Checks where the blocks lie, then writes every byte of each and reads all of them back.
   void stamp(const BlockList& blocks);

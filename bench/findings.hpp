@@ -78,6 +78,18 @@ struct Bounds {
   }
 };
 
+/// Null in place of a block that is not safe to touch, which is reported as `owner`'s.
+template <class Client>
+SIMT_FN void* get_safe_block(Client& client, std::size_t size, std::uint64_t owner,
+                             const Bounds& bounds, Findings* findings) {
+  const Block block{
+      static_cast<std::byte*>(get_counting_nulls(client, client.post(size), size, findings)), size};
+  const Flaw flaw = block.start != nullptr ? bounds.inspect(block) : Flaw::none;
+  if (flaw == Flaw::none) return block.start;
+  findings->add_flaw(flaw, owner, block);
+  return nullptr;
+}
+
 /// Contents that differ from block to block and along each block, so that of two blocks that
 /// overlap, at least one fails to read back. Several threads may share a block, each taking the
 /// granules `first`, `first + step` and so on.

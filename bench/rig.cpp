@@ -11,6 +11,12 @@
 
 namespace gpumalloc::bench {
 
+void require_within_limit(const AllocatorInfo& backend, std::size_t largest_request) {
+  if (largest_request <= backend.largest_request) return;
+  throw Unsupported(fmt::format("a request may reach {} B, and {}'s largest is {} B",
+                                largest_request, backend.name, backend.largest_request));
+}
+
 Rig::Rig(simt::Device& device, const Backend& backend, const HeapConfig& config,
          std::optional<unsigned char> dirt)
     : device_(device),
@@ -24,10 +30,7 @@ Rig::Rig(simt::Device& device, const Backend& backend, const HeapConfig& config,
   if (config.bytes < info.smallest_heap) {
     throw Unsupported(fmt::format("{}'s smallest heap is {} B", info.name, info.smallest_heap));
   }
-  if (config.largest_request > info.largest_request) {
-    throw Unsupported(fmt::format("a request may reach {} B, and {}'s largest is {} B",
-                                  config.largest_request, info.name, info.largest_request));
-  }
+  require_within_limit(info, config.largest_request);
   HeapConfig placed = config;
   placed.on_gpu = device.info().executor == simt::Executor::gpu;
   heap_ = backend.make_heap(memory_, placed);

@@ -11,6 +11,9 @@
 
 namespace gpumalloc::bench {
 
+/// Throws Unsupported.
+void require_within_limit(const AllocatorInfo& backend, std::size_t largest_request);
+
 /// A backend's heap on a device, under watch.
 class Rig {
  public:

@@ -109,7 +109,8 @@ void Trial::declare(Demand demand) {
   std::uint64_t requesters = 0;
   double bytes = 0;
   std::optional<std::uint32_t> last_requester;
-  for (std::uint32_t member = 0, end = population_.members(); member < end; ++member) {
+  const std::uint32_t end = std::min(population_.members(), demand.first_members);
+  for (std::uint32_t member = 0; member < end; ++member) {
     const std::size_t size = sizes_.at(member);
     if (size == 0) continue;
     const std::uint32_t requester = population_.requester_of(member, spec_.mode->grouping);

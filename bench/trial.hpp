@@ -23,7 +23,8 @@ namespace gpumalloc::bench {
 /// What each member of the population does in one round.
 struct Demand {
   std::uint64_t requests = 1;
-  std::uint64_t held = 1;  ///< The most blocks at once.
+  std::uint64_t held = 1;             ///< The most blocks at once.
+  std::uint32_t first_members = ~0U;  ///< Only so many ask.
 };
 
 /// One case, as its workload sees it. It owns the heap and the route to it, and counts requests.
@@ -74,8 +75,9 @@ class Trial {
 
   /// `Body::calls_per_request` is 1 if it only allocates or only frees, and 2 if it does both.
   template <class Body>
-  void time(const std::string& phase, const typename Body::Args& args) {
-    record<Body>(launch<Body>(phase, args));
+  void time(const std::string& phase, const typename Body::Args& args,
+            const std::size_t* sizes = nullptr) {
+    record<Body>(launch<Body>(phase, args, sizes));
     if (is_cold_round()) rated_.push_back({phase, Body::calls_per_request});
   }
 

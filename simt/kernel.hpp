@@ -86,4 +86,9 @@ inline Shape cover(std::uint64_t threads, Extent block = {256}) {
   return {{static_cast<unsigned>(divide_up(max<std::uint64_t>(threads, 1), block.count()))}, block};
 }
 
+/// For a kernel that strides over its items: a full GPU, or on the CPU a single fiber.
+inline Shape striding_shape(const DeviceInfo& device) {
+  return device.executor == Executor::gpu ? Shape{{8 * device.sms}, {256}} : Shape{};
+}
+
 }  // namespace gpumalloc::simt
