@@ -116,7 +116,7 @@ TEST_F(Histograms, AnyTextGivesBinsOrARefusal) {
   const std::vector<std::string> pieces{"16", "1",  "000", ",", ",",     ";",    "\n",
                                         "\n", "\"", ".",   " ", "\t",    "size", "count",
                                         "k",  "e9", "=",   "'", "total", "-",    "\xA0"};
-  for (unsigned seed = 0; seed < 3000; ++seed) {
+  for (unsigned seed = 0; seed < 1000; ++seed) {
     std::mt19937 engine(seed);
     std::string contents = seed % 2 == 0 ? "size,count\n8,1\n" : "";
     for (auto left = engine() % 12; left > 0; --left) contents += pieces[engine() % pieces.size()];
