@@ -23,3 +23,5 @@ target_link_libraries(gpumalloc_holdings
 foreach(user IN ITEMS latency capacity fragmentation)
   target_link_libraries(gpumalloc_workload_${user} PRIVATE gpumalloc_holdings)
 endforeach()
+gpumalloc_add_workload(reclaim HEADER workloads/reclaim.hpp TYPE workloads::Reclaim
+  SOURCES reclaim/history.cpp reclaim/host.cpp KERNELS reclaim/audit.cpp)

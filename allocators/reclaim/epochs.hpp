@@ -15,6 +15,8 @@ namespace gpumalloc::reclaim {
 /// A block holds a slot only while it runs, so grids may have any size and kernels may overlap.
 class Epochs {
  public:
+  Epochs() = default;
+
   explicit Epochs(Arena& arena)
       : epoch_(arena.take<std::uint32_t>(1)),
         slots_used_(arena.take<std::uint32_t>(1)),
@@ -64,8 +66,10 @@ class Epochs {
       const std::uint32_t announced = simt::load(slots_ + slot);
       behind |= announced != quiescent && announced != active(epoch);
     }
+    // A fence acquires only through its own thread's loads.
+    if (!behind && simt::thread_in_block() < used) simt::fence<simt::acquire>();
     if (simt::any_in_block(behind) || simt::thread_in_block() != 0) return;
-    // The barrier and this fence acquire what the scan saw, and release it with the new epoch.
+    // The barrier and this fence pass on what the scan acquired, with the new epoch.
     simt::fence<simt::acq_rel>();
     simt::compare_and_swap(epoch_, epoch, epoch + 1);
   }
@@ -82,9 +86,9 @@ class Epochs {
 
   SIMT_FN static std::uint32_t active(std::uint32_t epoch) { return epoch << 1 | 1; }
 
-  std::uint32_t* epoch_;
-  std::uint32_t* slots_used_;
-  std::uint32_t* slots_;
+  std::uint32_t* epoch_ = nullptr;
+  std::uint32_t* slots_used_ = nullptr;
+  std::uint32_t* slots_ = nullptr;
 };
 
 }  // namespace gpumalloc::reclaim

@@ -14,6 +14,8 @@ namespace gpumalloc::reclaim {
 /// e + 3, which never run together. The epochs order the two, so everything here is relaxed.
 class Orphans {
  public:
+  Orphans() = default;
+
   /// `chains`, a power of two, bounds how many threads can share the emptying of a generation.
   Orphans(Arena& arena, std::uint32_t chains)
       : progress_(arena.take<Progress>(generations)),
@@ -77,9 +79,9 @@ class Orphans {
            chain;
   }
 
-  Progress* progress_;
-  std::uint64_t* heads_;
-  std::int32_t chains_;
+  Progress* progress_ = nullptr;
+  std::uint64_t* heads_ = nullptr;
+  std::int32_t chains_ = 0;
 };
 
 }  // namespace gpumalloc::reclaim

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <cstdint>
+
+#include "allocators/reclaim/domain.hpp"
+#include "bench/findings.hpp"
+#include "bench/population.hpp"
+#include "simt/wait.hpp"
+#include "workloads/reclaim/ledger.hpp"
+#include "workloads/reclaim/map.hpp"
+
+// What each thread does to the map, whatever becomes of the nodes that it retires.
+namespace gpumalloc::workloads::readers {
+
+enum class Step : std::uint8_t { nothing, build, run, drain, demolish };
+
+/// What becomes of a retired node.
+enum class Fate : std::uint8_t { limbo, leaked, freed_at_once };
+
+struct Plan {
+  Step step = Step::nothing;
+  Fate fate = Fate::leaked;
+  Map map;
+  std::uint32_t members = 0;
+  std::uint32_t operations = 0;
+  std::uint32_t between_checkpoints = 1;
+  std::uint32_t update_percent = 0;
+  std::uint32_t salt = 0;
+  std::uint64_t stall_ns = 0;
+  reclaim::Domain domain;
+  Ledger ledger;
+  bench::Bounds bounds;
+  bench::Findings* findings = nullptr;
+};
+
+/// Null also in place of a block that is not safe to touch.
+template <class Heap>
+SIMT_FN Node* allocate_node(Heap& heap, const Plan& plan, std::uint32_t key) {
+  const std::size_t size = plan.map.node_bytes;
+  const bench::Block block{static_cast<std::byte*>(bench::get_counting_nulls(heap, heap.post(size),
+                                                                             size, plan.findings)),
+                           size};
+  if (block.start == nullptr) return nullptr;
+  const bench::Flaw flaw = plan.bounds.inspect(block);
+  if (flaw == bench::Flaw::none) return Node::at(reinterpret_cast<std::uintptr_t>(block.start));
+  plan.findings->add_flaw(flaw, key, block);
+  return nullptr;
+}
+
+/// A list that meets a null lacks its first keys.
+template <class Heap>
+SIMT_FN void build_list(Heap& heap, const Plan& plan, std::uint32_t list) {
+  const Map& map = plan.map;
+  std::uint64_t head = 0;
+  for (std::uint32_t key = map.end_of(list); key-- > list * map.list_length;) {
+    Node* node = allocate_node(heap, plan, key);
+    if (node == nullptr) break;
+    node->write({0, key, head}, map.node_bytes);
+    head = node->word();
+  }
+  map.heads[list] = head;
+}
+
+/// Frees the list's nodes, and the older versions that were leaked.
+template <class Heap>
+SIMT_FN void demolish_list(Heap& heap, const Plan& plan, std::uint32_t list) {
+  for (std::uint64_t current = plan.map.heads[list]; current != 0;) {
+    std::uint64_t version = current;
+    current = Node::at(current)->next;
+    while (version != 0) {
+      Node* node = Node::at(version);
+      version = plan.fate == Fate::leaked ? node->older : 0;
+      heap.free(node);
+    }
+  }
+}
+
+/// One thread's lookups and updates, of keys drawn uniformly.
+class Worker {
+ public:
+  SIMT_FN Worker(const Plan& plan, std::uint32_t member)
+      : plan_(plan),
+        seed_(simt::scramble(member ^ plan.salt)),
+        stalls_(member == 0 && plan.stall_ns != 0) {}
+
+  template <class Heap, class Retire>
+  SIMT_FN void operate(std::uint32_t number, Heap& heap, Retire retire) {
+    const std::uint32_t draw = simt::scramble(seed_ ^ simt::scramble(number));
+    const std::uint32_t key = simt::multiply_high(draw, plan_.map.keys);
+    const bool stalls = stalls_ && number == plan_.operations / 4;
+    Node* fresh = nullptr;
+    if (simt::multiply_high(simt::scramble(~draw), 100) < plan_.update_percent && writes_ &&
+        !stalls) {
+      fresh = allocate_node(heap, plan_, key);
+      // Some backends take milliseconds to refuse, and one null already settles the case's status.
+      writes_ = fresh != nullptr;
+    }
+    if (!visit(key, fresh, stalls, retire)) simt::fetch_add(&plan_.ledger.totals->stale_reads, 1);
+  }
+
+ private:
+  /// Replaces the key's node with `fresh`, or without one reads it. Returns whether every node
+  /// that it met was intact.
+  template <class Retire>
+  SIMT_FN bool visit(std::uint32_t key, Node* fresh, bool stalls, Retire retire) const {
+    const Map& map = plan_.map;
+    for (bool replaced = false;;) {
+      const Map::Place place = map.find(key, fresh != nullptr, retire);
+      if (place.node == nullptr) return false;
+      // That search has unlinked the old node, if nobody else had.
+      if (replaced) return true;
+      if (fresh == nullptr) {
+        if (stalls) stall();
+        return map.read(place);
+      }
+      replaced = map.replace(place, fresh);
+      if (replaced && Map::unlink(place, fresh, retire)) return true;
+    }
+  }
+
+  SIMT_FN void stall() const {
+    const std::uint64_t start = simt::now_ns();
+    for (std::uint64_t stalled = 0; stalled < plan_.stall_ns;) {
+      simt::pause("the end of its stall", 1000);
+      stalled = simt::now_ns() - start;
+      // On every pass, or the CPU executor would take a long stall for a deadlock.
+      simt::store(&plan_.ledger.totals->stalled_ns, stalled);
+    }
+  }
+
+  const Plan& plan_;
+  std::uint32_t seed_;
+  bool stalls_;
+  bool writes_ = true;
+};
+
+}  // namespace gpumalloc::workloads::readers
