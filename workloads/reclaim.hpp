@@ -81,8 +81,9 @@ struct Steps {
       debr.enter(args.shared.limbo);
       epoch = debr.epoch();
     }
-    Worker worker(plan, population.member());
     const bool takes_part = population.takes_part();
+    Worker worker(plan, population.member(),
+                  simt::Lanes(simt::Lanes::whole_warp().ballot(takes_part)));
     for (std::uint32_t done = 0, due = plan.between_checkpoints; done < plan.operations; ++done) {
       if (takes_part) worker.operate(done, heap, retire);
       if (--due != 0) continue;
@@ -141,6 +142,8 @@ struct gpumalloc::bench::Bound<gpumalloc::workloads::Reclaim::ReadAndReplace,
   using Parts = workloads::readers::Parts<H>;
   using Steps = workloads::readers::Steps;
   using Inner = Bound<Steps, Grouping::thread, typename Parts::Heap>;
+  // Spills caused by the reclaimer's code would slow `none` too, and spoil it as a yardstick.
+  static constexpr bool one_block_per_sm = true;
 
   struct Shared {
     typename Inner::Shared heap;

@@ -10,6 +10,7 @@
 #include "simt/atomic.hpp"
 #include "simt/thread.hpp"
 #include "simt/wait.hpp"
+#include "simt/warp.hpp"
 
 namespace gpumalloc::reclaim {
 
@@ -135,7 +136,9 @@ class Debr {
   /// `visit` may overwrite the link.
   template <class Visit>
   SIMT_FN void walk(std::uint64_t chain, Visit visit) const {
-    while (chain != 0) {
+    // The vote keeps the lanes together, so that a pool can serve them as one.
+    for (const auto lanes = simt::Lanes::active(); lanes.ballot(chain != 0) != 0;) {
+      if (chain == 0) continue;
       void* block = reinterpret_cast<void*>(chain);
       chain = simt::load(pool_.link(block));
       visit(block);

@@ -22,11 +22,14 @@ build_example() {
   cmake -S "$prefix/share/doc/gpumalloc-bench/examples/library" -B "$1" "${@:2}" \
     -DCMAKE_CUDA_ARCHITECTURES=75-virtual -DCMAKE_EXPORT_COMPILE_COMMANDS=ON >/dev/null
   cmake --build "$1"
-  if nvidia-smi -L &>/dev/null; then
-    "$1/lists"
-  else
-    [[ $("$1/lists" 2>&1) == "lists: cudaError"* ]] || die "the example did not miss its GPU"
-  fi
+  local program
+  for program in lists versions; do
+    if nvidia-smi -L &>/dev/null; then
+      "$1/$program"
+    else
+      [[ $("$1/$program" 2>&1) == "$program: cudaError"* ]] || die "$program did not miss its GPU"
+    fi
+  done
 }
 
 ensure_toolchain
@@ -74,5 +77,5 @@ if grep -E '^(CLI11|nlohmann_json|fmt|Boost|GTest)_DIR|^CPACK_' fetched/CMakeCac
 fi
 settings() { grep -E '^CMAKE_(BUILD_TYPE|CUDA_ARCHITECTURES|(CXX|CUDA)_FLAGS\w*):' "$1/CMakeCache.txt"; }
 diff <(settings found) <(settings fetched) || die "the subproject changed its parent's settings"
-[[ $(grep -c '"file"' fetched/compile_commands.json) == 1 ]] || die "the subproject compiles code"
+[[ $(grep -c '"file"' fetched/compile_commands.json) == 2 ]] || die "the subproject compiles code"
 say "the packages work"

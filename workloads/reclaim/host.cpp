@@ -226,7 +226,7 @@ void run(bench::Trial& trial) {
 bench::Workload Reclaim::describe() {
   constexpr auto count = bench::OptionKind::count;
   auto options = bench::with_defaults(bench::request_options(),
-                                      {{"size", "128", "128"}, {"threads", "8192", "256"}});
+                                      {{"size", "128", "128"}, {"threads", "1024", "1024"}});
   options.insert(
       options.end(),
       {{"reclaimer",
@@ -241,9 +241,9 @@ bench::Workload Reclaim::describe() {
        {"update-percent", 0, count, "Operations that replace a node", "50", "50", 0, 100},
        {"stall", 0, count, "Microseconds for which one block stops inside an operation", "0", "0",
         0, 10'000'000},
-       {"operations", 0, count, "Lookups and updates by each thread in a round", "512", "256", 1,
+       {"operations", 0, count, "Lookups and updates by each thread in a round", "256", "256", 1,
         1U << 20},
-       {"keys", 0, count, "Nodes in the map", "2^16", "2048", 1, readers::Node::most_keys},
+       {"keys", 0, count, "Nodes in the map", "8192", "8192", 1, readers::Node::most_keys},
        {"list-length", 0, count, "Nodes in each of the map's lists", "8", "8", 1, 1U << 16},
        {"checkpoint-every", 0, count, "Operations between a block's checkpoints", "8", "4", 1,
         1U << 20}});

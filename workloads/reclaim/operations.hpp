@@ -6,6 +6,7 @@
 #include "bench/findings.hpp"
 #include "bench/population.hpp"
 #include "simt/wait.hpp"
+#include "simt/warp.hpp"
 #include "workloads/reclaim/ledger.hpp"
 #include "workloads/reclaim/map.hpp"
 
@@ -78,8 +79,10 @@ SIMT_FN void demolish_list(Heap& heap, const Plan& plan, std::uint32_t list) {
 /// One thread's lookups and updates, of keys drawn uniformly.
 class Worker {
  public:
-  SIMT_FN Worker(const Plan& plan, std::uint32_t member)
+  /// `lanes` make each operation together.
+  SIMT_FN Worker(const Plan& plan, std::uint32_t member, simt::Lanes lanes)
       : plan_(plan),
+        lanes_(lanes),
         seed_(simt::scramble(member ^ plan.salt)),
         stalls_(member == 0 && plan.stall_ns != 0) {}
 
@@ -104,18 +107,25 @@ class Worker {
   template <class Retire>
   SIMT_FN bool visit(std::uint32_t key, Node* fresh, bool stalls, Retire retire) const {
     const Map& map = plan_.map;
-    for (bool replaced = false;;) {
-      const Map::Place place = map.find(key, fresh != nullptr, retire);
-      if (place.node == nullptr) return false;
-      // That search has unlinked the old node, if nobody else had.
-      if (replaced) return true;
-      if (fresh == nullptr) {
+    bool intact = true;
+    // Lanes that found their nodes at different depths would otherwise go on in turns.
+    for (bool busy = true, replaced = false; lanes_.ballot(busy) != 0;) {
+      const Map::Place place = busy ? map.find(key, fresh != nullptr, retire) : Map::Place{};
+      lanes_.sync();
+      if (!busy) continue;
+      intact = place.node != nullptr;
+      // After a replacement, that search has unlinked the old node, if nobody else had.
+      busy = intact && !replaced;
+      if (busy && fresh == nullptr) {
         if (stalls) stall();
-        return map.read(place);
+        intact = map.read(place);
+        busy = false;
+      } else if (busy) {
+        replaced = map.replace(place, fresh);
+        busy = !(replaced && Map::unlink(place, fresh, retire));
       }
-      replaced = map.replace(place, fresh);
-      if (replaced && Map::unlink(place, fresh, retire)) return true;
     }
+    return intact;
   }
 
   SIMT_FN void stall() const {
@@ -129,6 +139,7 @@ class Worker {
   }
 
   const Plan& plan_;
+  simt::Lanes lanes_;
   std::uint32_t seed_;
   bool stalls_;
   bool writes_ = true;
