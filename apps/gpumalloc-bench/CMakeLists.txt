@@ -18,6 +18,7 @@ add_library(gpumalloc_driver STATIC
   input/histogram_file.cpp
   input/histogram_layout.cpp
   input/names.cpp
+  input/parser.cpp
   input/spreadsheet.cpp
   input/values.cpp
   report/csv.cpp
@@ -45,9 +46,30 @@ add_library(gpumalloc_driver STATIC
 add_dependencies(gpumalloc_driver gpumalloc_stamp_version)
 target_link_libraries(gpumalloc_driver
   PUBLIC gpumalloc_bench fmt::fmt-header-only
-  PRIVATE gpumalloc_warnings CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PRIVATE gpumalloc_warnings CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
 # Nothing here is timed, and more optimisation would only lengthen the build.
 target_compile_options(gpumalloc_driver PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+
+# Stored results, and the commands that work on them.
+target_sources(gpumalloc_driver PRIVATE
+  commands/compare.cpp
+  commands/merge.cpp
+  commands/stored_outputs.cpp
+  comparison/comparison.cpp
+  comparison/exports.cpp
+  comparison/tables.cpp
+  comparison/verdict.cpp
+  input/stored_options.cpp
+  stored/fields.cpp
+  stored/floors.cpp
+  stored/identity.cpp
+  stored/json_pieces.cpp
+  stored/merging.cpp
+  stored/reader.cpp
+  stored/writer.cpp)
+# Every byte of a results file passes through this one.
+set_source_files_properties(stored/json_pieces.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)
 
 # The program, with the backends of the given registry, at the top of the build directory.
 function(gpumalloc_add_driver name registry)

@@ -9,5 +9,7 @@ namespace gpumalloc::driver {
 int execute(const bench::Registry& registry, const RunCommand& command);
 int execute(const bench::Registry& registry, const ListCommand& command);
 int execute(const bench::Registry& registry, const VerifyCommand& command);
+int execute(const bench::Registry& registry, const MergeCommand& command);
+int execute(const bench::Registry& registry, const CompareCommand& command);
 
 }  // namespace gpumalloc::driver

@@ -1,18 +1,13 @@
 #include "apps/gpumalloc-bench/input/command_line.hpp"
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
-#include <algorithm>
 #include <array>
-#include <functional>
 #include <limits>
 #include <string_view>
 
 #include "apps/gpumalloc-bench/input/axis_help.hpp"
 #include "apps/gpumalloc-bench/input/names.hpp"
+#include "apps/gpumalloc-bench/input/parser.hpp"
 #include "apps/gpumalloc-bench/input/values.hpp"
-#include "apps/gpumalloc-bench/support/build.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
@@ -32,95 +27,9 @@ With no axis, a short comparison of the default allocators runs.
 Commands, each with its own --help:
   run      Measure (the default)
   list     Show the allocators, modes, workloads and devices
-  verify   Run the conformance suite)";
-
-/// One command's options. Values arrive as text, so that one set of parsers reads all numbers.
-class Parser {
- public:
-  using Reader = std::function<void(Text flag, Text text)>;
-
-  Parser(const std::string& name, const std::string& description, const std::string& footer = "")
-      : app_(description, name) {
-    app_.footer(footer);
-    app_.allow_extras();
-    app_.get_formatter()->column_width(32);
-    const std::string revision = commit().empty() ? "" : formatted(" ({})", commit());
-    app_.set_version_flag("--version", formatted("gpumalloc-bench {}{}", version(), revision),
-                          "Print the version and exit");
-  }
-
-  void flag(const std::string& names, const std::string& help, bool& target) {
-    app_.add_flag_callback(names, [&target] { target = true; }, help);
-  }
-
-  void option(Text names, Text type, Text help, const Reader& read) {
-    add(names, type, help, [read](Text flag, const CLI::results_t& texts) {
-      if (texts.size() > 1) throw UsageError(flag, "is given more than once");
-      read(flag, texts.at(0));
-    });
-  }
-
-  /// An option that may be repeated, to the same effect as a comma.
-  void list(Text names, Text help, const Reader& read, Text group = "Axes") {
-    add(names, "LIST", help, [read](Text flag, const CLI::results_t& texts) {
-      read(flag, join(texts, ","));
-    })->group(group);
-  }
-
-  /// Fills in `command` through the options' readers, and returns it.
-  template <class Specific>
-  Command parse(std::span<const std::string> arguments, const Specific& command) {
-    if (std::optional<std::string> text = read(arguments)) return PrintCommand{std::move(*text)};
-    return command;
-  }
-
- private:
-  template <class ReadAll>
-  CLI::Option* add(Text names, Text type, Text help, const ReadAll& read_all) {
-    const CLI::callback_t callback =
-        [read_all, flag = names.substr(names.find("--"))](const CLI::results_t& texts) {
-          read_all(flag, texts);
-          return true;
-        };
-    return app_.add_option(names, callback, help)->type_name(type)->take_all();
-  }
-
-  /// Returns the help or the version, if that was asked for.
-  std::optional<std::string> read(std::span<const std::string> arguments) {
-    try {
-      app_.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
-    } catch (const CLI::CallForHelp&) {
-      return app_.help();
-    } catch (const CLI::CallForVersion& request) {
-      return formatted("{}\n", request.what());
-    } catch (const CLI::ArgumentMismatch& error) {
-      throw UsageError(split(error.what(), ':').front(), "needs a value");
-    } catch (const CLI::ParseError& error) {
-      throw UsageError(error.what());
-    }
-    if (const std::vector<std::string> extras = app_.remaining(); !extras.empty()) {
-      refuse_extra(extras.front());
-    }
-    return std::nullopt;
-  }
-
-  [[noreturn]] void refuse_extra(const std::string& extra) const {
-    if (!extra.starts_with('-')) {
-      throw UsageError(formatted(
-          "unexpected argument '{}'; a list takes commas, and a command comes first", extra));
-    }
-    if (!extra.starts_with("--")) throw UsageError(extra, "unknown option; see --help");
-    std::vector<std::string_view> names;
-    for (const CLI::Option* known : app_.get_options()) {
-      names.emplace_back(known->get_lnames().front());
-    }
-    const std::string typed = extra.substr(0, extra.find('='));
-    throw UsageError(typed, formatted("unknown option; did you mean --{}?",
-                                      nearest_name(typed.substr(2), names)));
-  }
-
-  CLI::App app_;
-};
+  verify   Run the conformance suite
+  merge    Join results files
+  compare  Show what changed between two results files)";
 
 void add_job_options(Parser& parser, JobOptions& jobs) {
   Supervision& supervision = jobs.supervision;
@@ -169,15 +78,12 @@ void add_sampling_options(Parser& parser, bench::Sampling& sampling) {
                 });
 }
 
-void add_output_options(Parser& parser, std::vector<OutputRequest>& outputs) {
-  const auto add = [&](const std::string& name, std::string_view kind, Format format) {
-    parser.option(
-        name, "PATH", formatted("Write the results as {}; - is standard output", kind),
-        [&outputs, format](Text flag, Text text) { outputs.push_back({format, flag, text}); });
-  };
-  add("--json", "JSON", Format::json);
-  add("--csv", "CSV", Format::csv);
-  add("--md", "Markdown", Format::markdown);
+/// Fills in `command` through the options' readers, and returns it.
+template <class Specific>
+Command parse(Parser& parser, std::span<const std::string> arguments, const Specific& command) {
+  if (std::optional<std::string> text = parser.read(arguments))
+    return PrintCommand{std::move(*text)};
+  return command;
 }
 
 Command parse_run(const bench::Registry& registry, std::span<const std::string> argv,
@@ -194,7 +100,7 @@ Command parse_run(const bench::Registry& registry, std::span<const std::string> 
               run.jobs.supervision.profile);
   parser.flag("--quiet", "Show no progress and no notices", run.jobs.quiet);
   add_axes(parser, registry, run.axes);
-  return parser.parse(arguments, run);
+  return parse(parser, arguments, run);
 }
 
 Command parse_list(std::span<const std::string> arguments) {
@@ -202,7 +108,7 @@ Command parse_list(std::span<const std::string> arguments) {
   Parser parser("gpumalloc-bench list", "Shows the allocators, modes, workloads and devices.");
   parser.option("--json", "PATH", "Write the list as JSON; - is standard output",
                 [&](Text /*flag*/, Text text) { list.json_path = text; });
-  return parser.parse(arguments, list);
+  return parse(parser, arguments, list);
 }
 
 Command parse_verify(std::span<const std::string> arguments) {
@@ -212,7 +118,15 @@ Command parse_verify(std::span<const std::string> arguments) {
   parser.flag("--quiet", "Show only the failures and the totals", verify.jobs.quiet);
   parser.list("-a,--allocator", "Backends (all)",
               [&](Text /*flag*/, Text text) { verify.allocators = text; });
-  return parser.parse(arguments, verify);
+  return parse(parser, arguments, verify);
+}
+
+/// For a command that declares its options in a file of its own.
+template <class Specific>
+Command parse_declared(std::span<const std::string> arguments) {
+  Specific command;
+  Parser parser = parser_for(command);
+  return parse(parser, arguments, command);
 }
 
 }  // namespace
@@ -221,12 +135,14 @@ Command parse_command_line(const bench::Registry& registry, std::span<const std:
   std::span<const std::string> arguments = argv.subspan(argv.empty() ? 0 : 1);
   std::string_view command = "run";
   if (!arguments.empty() && !arguments.front().starts_with('-')) {
-    constexpr std::array<std::string_view, 3> commands{"run", "list", "verify"};
+    constexpr std::array<std::string_view, 5> commands{"run", "list", "verify", "merge", "compare"};
     command = commands.at(find_name("command", arguments.front(), commands));
     arguments = arguments.subspan(1);
   }
   if (command == "list") return parse_list(arguments);
   if (command == "verify") return parse_verify(arguments);
+  if (command == "merge") return parse_declared<MergeCommand>(arguments);
+  if (command == "compare") return parse_declared<CompareCommand>(arguments);
   return parse_run(registry, argv, arguments);
 }
 

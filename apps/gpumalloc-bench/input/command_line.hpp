@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "apps/gpumalloc-bench/input/cases.hpp"
+#include "apps/gpumalloc-bench/input/stored_options.hpp"
 #include "apps/gpumalloc-bench/report/format.hpp"
 #include "apps/gpumalloc-bench/supervision/settings.hpp"
 #include "bench/registry.hpp"
@@ -44,7 +45,8 @@ struct PrintCommand {
   std::string text;
 };
 
-using Command = std::variant<RunCommand, ListCommand, VerifyCommand, PrintCommand>;
+using Command = std::variant<RunCommand, ListCommand, VerifyCommand, MergeCommand, CompareCommand,
+                             PrintCommand>;
 
 /// `argv` starts with the program's name. Throws UsageError. Axes and paths stay as typed.
 Command parse_command_line(const bench::Registry& registry, std::span<const std::string> argv);

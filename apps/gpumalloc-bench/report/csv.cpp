@@ -17,24 +17,12 @@ namespace {
 enum class Section : std::uint8_t { identity, params, inputs, verdict, phases, metrics, device };
 using Column = std::pair<Section, std::string>;
 
-std::string text_cell(std::string_view text) {
-  std::string cell = one_line(text);
-  // A spreadsheet would evaluate it, quoted or not.
-  const std::size_t first = cell.find_first_not_of(' ');
-  if (first != std::string::npos && cell.find_first_of("=+-@") == first) cell.insert(0, "'");
-  // Spreadsheets in many locales split at a semicolon.
-  if (cell.find_first_of(",;\"") == std::string::npos) return cell;
-  std::string quoted = "\"";
-  for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
-
 struct Row {
   std::vector<std::pair<Column, std::string>> cells;
   Section section = Section::identity;
 
   void text(std::string name, std::string_view value) {
-    cells.push_back({{section, std::move(name)}, text_cell(value)});
+    cells.push_back({{section, std::move(name)}, csv_cell(value)});
   }
 
   template <class Number>
@@ -108,10 +96,22 @@ std::vector<Column> columns_of(const Results& results) {
 
 }  // namespace
 
+std::string csv_cell(std::string_view text) {
+  std::string cell = one_line(text);
+  // A spreadsheet would evaluate it, quoted or not.
+  const std::size_t first = cell.find_first_not_of(' ');
+  if (first != std::string::npos && cell.find_first_of("=+-@") == first) cell.insert(0, "'");
+  // Spreadsheets in many locales split at a semicolon.
+  if (cell.find_first_of(",;\"") == std::string::npos) return cell;
+  std::string quoted = "\"";
+  for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
 std::string results_csv(const Results& results) {
   const std::vector<Column> columns = columns_of(results);
   std::vector<std::string> line(columns.size());
-  std::ranges::transform(columns, line.begin(), text_cell, &Column::second);
+  std::ranges::transform(columns, line.begin(), csv_cell, &Column::second);
   std::string csv = join(line, ",") + '\n';
 
   for (const Record& record : results.records) {

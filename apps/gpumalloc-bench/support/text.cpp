@@ -44,6 +44,12 @@ std::string lower_case(std::string_view text) {
 std::string one_line(std::string_view text) {
   std::string line(text);
   std::ranges::replace_if(line, [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');
+  // Terminals also obey U+0080 to U+009F.
+  for (std::size_t at = 0; at + 1 < line.size(); ++at) {
+    const bool is_control =
+        line[at] == '\xC2' && (static_cast<unsigned char>(line[at + 1]) & 0xE0U) == 0x80U;
+    if (is_control) line[at] = line[at + 1] = ' ';
+  }
   return line;
 }
 

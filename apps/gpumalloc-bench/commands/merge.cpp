@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+
+#include "apps/gpumalloc-bench/commands/commands.hpp"
+#include "apps/gpumalloc-bench/commands/stored_outputs.hpp"
+#include "apps/gpumalloc-bench/stored/merging.hpp"
+#include "apps/gpumalloc-bench/stored/reader.hpp"
+#include "apps/gpumalloc-bench/stored/writer.hpp"
+#include "apps/gpumalloc-bench/support/console.hpp"
+#include "apps/gpumalloc-bench/support/errors.hpp"
+#include "apps/gpumalloc-bench/support/text.hpp"
+
+namespace gpumalloc::driver {
+namespace {
+
+using Notices = std::vector<std::string>;
+
+constexpr std::size_t most_disagreements_shown = 20;
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+void describe_repeats(const MergeCommand& command, const Merged& merged, Notices& notices) {
+  const char* rule = command.keep == Survivor::last ? "the last" : "the first";
+  if (command.keep == Survivor::all) rule = "all";
+  if (merged.copies > 0) {
+    notices.push_back(formatted("left out {} seen twice, from the very same run",
+                                counted(merged.copies, "result")));
+  }
+  if (merged.repeated_cases > 0) {
+    notices.push_back(formatted("{} appeared more than once: kept {} of each (see --keep)",
+                                counted(merged.repeated_cases, "case"), rule));
+  }
+  if (merged.repeated_floors > 0) {
+    notices.push_back(formatted("{} appeared more than once: kept {} of each",
+                                counted(merged.repeated_floors, "floor"), rule));
+  }
+  if (merged.rebased > 0) {
+    notices.back() +=
+        formatted(", and worked out the ratios of {} again", counted(merged.rebased, "result"));
+  }
+  const std::size_t shown = std::min(merged.disagreements.size(), most_disagreements_shown);
+  for (const Disagreement& each : std::span(merged.disagreements).first(shown)) {
+    notices.push_back(formatted("{}: kept {} from {}, and left out {} from {}",
+                                identity_text(each.identity), each.kept_status,
+                                command.inputs.at(each.kept_file), each.dropped_status,
+                                command.inputs.at(each.dropped_file)));
+  }
+  if (shown < merged.disagreements.size()) {
+    notices.push_back(formatted("and {} more whose statuses differ; --keep all leaves out none",
+                                merged.disagreements.size() - shown));
+  }
+  for (const std::string& name : merged.contested_members) {
+    notices.push_back(formatted("the files differ in their key '{}': kept the last", name));
+  }
+}
+
+void describe_sources(const StoredResults& stored, Notices& notices) {
+  std::map<DeviceKind, std::size_t> by_device;
+  std::set<std::string_view> builds;
+  for (const StoredResult& result : stored.results) {
+    ++by_device[stored.device_of(result)];
+    builds.insert(stored.runs[result.run].binary_hash);
+  }
+  if (builds.size() > 1) {
+    notices.push_back(formatted("the results come from {} different builds", builds.size()));
+  }
+  if (by_device.size() < 2) return;
+  std::vector<std::string> shares;
+  shares.reserve(by_device.size());
+  for (const auto& [device, count] : by_device) {
+    shares.push_back(formatted("{} from {}", count, kind_text(device)));
+  }
+  notices.push_back("the devices differ, and their results stay apart: " + join(shares, ", "));
+}
+
+}  // namespace
+
+int execute(const bench::Registry& /*registry*/, const MergeCommand& command) {
+  if (command.inputs.empty()) throw UsageError("merge", "needs the results files to join");
+  if (command.outputs.empty()) throw UsageError("merge", "needs --json PATH, or --json -");
+  const StoredOutputs outputs(command.outputs, command.inputs);
+
+  Notices notices;
+  std::vector<StoredResults> files;
+  for (const std::string& path : command.inputs) {
+    const StoredResults& file = files.emplace_back(read_results(path));
+    if (!file.runs.empty() && file.runs.back().stopped_early) {
+      notices.push_back(formatted("{} stopped early, so some of its cases never ran", path));
+    }
+  }
+  const Merged merged = merge(std::move(files), command.keep);
+  if (!outputs.write([&](Format /*json*/) { return stored_json(merged.stored); })) {
+    return exit_code::driver_failed;
+  }
+
+  describe_repeats(command, merged, notices);
+  describe_sources(merged.stored, notices);
+  notices.push_back(formatted("merged {}: {} of {}", counted(command.inputs.size(), "file"),
+                              counted(merged.stored.results.size(), "result"),
+                              counted(merged.stored.runs.size(), "run")));
+  if (!command.quiet) std::ranges::for_each(notices, notify);
+  return exit_code::success;
+}
+
+}  // namespace gpumalloc::driver

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "apps/gpumalloc-bench/stored/results.hpp"
+
+namespace gpumalloc::driver {
+
+/// Its `json`, with its present `run` and any new ratios.
+std::string result_json(const StoredResult& result);
+
+/// A results file, laid out as `results_json` does.
+std::string stored_json(const StoredResults& stored);
+
+}  // namespace gpumalloc::driver
