@@ -1,5 +1,7 @@
 #include "bench/graphs/formats.hpp"
 
+#include <cctype>
+
 #include "bench/files/whole_number.hpp"
 
 namespace gpumalloc::bench {
@@ -21,6 +23,11 @@ std::optional<std::uint64_t> announced_edges(const Columns& comment) {
   return whole_number(comment[4]);
 }
 
+bool is_named_matrix_market(std::string path) {
+  for (char& c : path) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return path.ends_with(".mtx") || path.ends_with(".mtx.gz");
+}
+
 }  // namespace
 
 Graph read_graph(const std::string& path) {
@@ -31,7 +38,7 @@ Graph read_graph(const std::string& path) {
     const Columns columns(*line);
     if (!columns.is_data()) {
       edges_announced = announced_edges(columns).value_or(edges_announced);
-    } else if (path.ends_with(".mtx") || path.ends_with(".mtx.gz")) {
+    } else if (is_named_matrix_market(path)) {
       // Its line of sizes would pass for an edge.
       file.refuse("no %%MatrixMarket line comes first; add one, or rename an edge list");
     } else {

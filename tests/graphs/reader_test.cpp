@@ -84,7 +84,9 @@ TEST(MatrixMarket, AFaultGetsItsLineAndCause) {
   for (const auto& [contents, refusal] : examples) {
     EXPECT_THAT(reading(contents), StartsWith(refusal)) << contents;
   }
-  EXPECT_THAT(GraphFile("3 3 1\n1 2\n", "a.mtx").reading(), StartsWith(":1: no %%MatrixMarket"));
+  for (const char* name : {"a.mtx", "A.MTX", "a.Mtx.GZ"}) {
+    EXPECT_THAT(GraphFile("3 3 1\n1 2\n", name).reading(), StartsWith(":1: no %%MatrixMarket"));
+  }
 }
 
 TEST(MatrixMarket, WhatAHeaderClaimsIsNotAllocated) {
