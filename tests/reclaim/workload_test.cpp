@@ -2,6 +2,7 @@
 #include <array>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "tests/support/fixtures.hpp"
@@ -17,7 +18,8 @@ constexpr unsigned keys = 100;
 
 class Reclaim : public OnEachExecutor {
  protected:
-  Reclaim() : OnEachExecutor({"bump-debr", "turnstile"}) {}
+  explicit Reclaim(std::vector<std::string_view> backends = {"bump-debr", "turnstile"})
+      : OnEachExecutor(std::move(backends)) {}
 
   static constexpr std::array pairings{"bump-debr", "turnstile"};
 
@@ -172,7 +174,13 @@ TEST_P(Reclaim, AMapLargerThanTheHeapGetsNullsAndNoTime) {
   EXPECT_TRUE(found.phases.empty());
 }
 
-TEST_P(Reclaim, ABrokenBackendIsCaughtBeforeTheRun) {
+class BrokenReclaim : public Reclaim {
+ protected:
+  BrokenReclaim() : Reclaim({"broken-overlap"}) {}
+};
+INSTANTIATE_ON_EACH_EXECUTOR(BrokenReclaim);
+
+TEST_P(BrokenReclaim, IsCaughtBeforeTheRun) {
   for (const char* name : {"broken-overlap", "broken-misalign", "broken-bounds"}) {
     EXPECT_TRUE(reclaim(name, {}).failed_check.value_or("").starts_with("build: ")) << name;
   }
