@@ -7,20 +7,33 @@ from plots import modes, paging, words
 from plots.chart import MOST_ROWS, Chart, Kind, Panel, Row, chunks, columns_for
 from plots.designs import DESIGNS
 from plots.results import UNPLACED, Case, Placement
-from plots.settings import Setting, joined_along, placement_order, settings_of
+from plots.settings import Setting, grouped, joined_along, placement_order, settings_of
+
+# Each of its rounds is the first on a new heap.
+_NEVER_WARM = "reclaim"
 
 
 def charts(cases: Sequence[Case]) -> Iterator[Chart]:
-    settings = settings_of(cases)
+    """A workload with a design has no floor and many options of its own, so it stands apart."""
+    families = grouped(cases, lambda case: case.workload if case.workload in DESIGNS else "")
+    for workload, own in families.items():
+        name = [workload] if workload and len(families) > 1 else []
+        for kind, names, part in _figures(workload, settings_of(own)):
+            yield _chart(kind, "_".join(name + names), part)
+
+
+def _figures(
+    designed_workload: str, settings: list[Setting]
+) -> Iterator[tuple[Kind, list[str], Sequence[Setting]]]:
     has_cold = any(case.cold_us for each in settings for case in (*each.cases, *each.all_floors))
     for kind, shown in (
-        (Kind.COMPARISON, [each for each in settings if each.fields["workload"] not in DESIGNS]),
-        (Kind.COLD_WARM, settings if has_cold else []),
+        (Kind.COMPARISON, [] if designed_workload else settings),
+        (Kind.COLD_WARM, settings if has_cold and designed_workload != _NEVER_WARM else []),
         (Kind.SIZE, joined_along("size", settings)),
         (Kind.THREADS, joined_along("threads", settings)),
     ):
         for names, part in paging.figure_sized(shown, _settings_per_figure):
-            yield _chart(kind, "_".join(names), part)
+            yield kind, names, part
 
 
 def _modes(settings: Sequence[Setting]) -> list[str]:

@@ -61,8 +61,9 @@ def _by_backend(chart: Chart, panel: Panel, axis_name: str, first: int) -> Plot:
         if values:
             places = range(first, first + len(values))
             curves.append(Curve(label, chart.looks[backend], places, values))
-        if remark := notes.marks(case) if values else notes.why_absent(case, panel.measure):
-            remarks.append(f"{label}: {remark}")
+            remarks.append(notes.marks(case) and label + notes.marks(case))
+        else:
+            remarks.append(f"{label}: {notes.why_absent(case, panel.measure)}")
     return Plot(axis_name, curves, words.joined(*remarks))
 
 

@@ -88,7 +88,7 @@ _OUTPUT = {
 }
 _STAGING = {
     "run": measures.phase("run"),
-    "hit rate": measures.share("hit_rate", "share of the tiles shipped"),
+    "hit rate": measures.share("hit_rate", "share of the visits"),
     "copied to the device": measures.byte_count("bytes_to_device"),
     "copied to the host": measures.byte_count("bytes_to_host"),
 }

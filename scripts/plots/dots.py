@@ -18,7 +18,7 @@ ROW_HEIGHT = 0.22
 _BACKDROP = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
 _REFERENCES = {
     Kind.OUTPUT: ("backend", "prefix sum"),
-    Kind.RECLAIM: ("this case", "with reclaimer none"),
+    Kind.RECLAIM: ("this case", "the same with reclaimer none"),
 }
 
 # Draws a case that has a value in its row, given the value of the floor or the baseline.

@@ -23,9 +23,10 @@ STATUS_LETTERS = {
 }
 
 
-def marks(case: Case) -> str:
-    """What stands beside the time of a case."""
-    return (FALLBACK_MARK if case.used_fallback else "") + (CAVEAT_MARK if case.message else "")
+def marks(*cases: Case) -> str:
+    """What stands beside the time of a case, or beside a mean of several."""
+    fallback = FALLBACK_MARK * any(case.used_fallback for case in cases)
+    return fallback + CAVEAT_MARK * any(case.message for case in cases)
 
 
 def why_absent(case: Case, measure: Measure) -> str:

@@ -71,6 +71,13 @@ def test_ratios_are_to_the_baseline(ranked, baseline, ratios):
     assert [each.ratio for each in league.standings] == pytest.approx(ratios)
 
 
+def test_a_mean_carries_the_marks_of_its_own_cases(ranked):
+    marked, plain, left_out = sized("turnstile", 1, 2, 3)
+    records = [marked | {"message": "a caveat"}, plain, left_out | {"fallback": 1}]
+    standings = ranked(records + sized("gpuheap", 5, 5)).reusing.standings
+    assert [each.marks for each in standings] == ["‡", ""]
+
+
 def test_the_last_of_a_repeated_case_counts(ranked):
     ranking = ranked(sized("turnstile", "timeout") + sized("turnstile", 3) + sized("gpuheap", 6))
     assert table(ranking.reusing) == [("turnstile", 3, 1, 1, 1), ("gpuheap", 6, 2, 1, 1)]

@@ -107,6 +107,15 @@ def test_graph_and_particles_show_their_phases_and_their_input(charts):
     assert "comparison" not in made
 
 
+def test_cold_times_keep_apart_from_the_floor_s_workloads_and_reclaim_has_none(charts):
+    made = charts([made_up.record("floor"), made_up.record(), graph(), reclaim()])
+    cold = {name: chart for name, chart in made.items() if name.startswith("cold-warm")}
+    assert {name: {case.workload for case in chart.cases} for name, chart in cold.items()} == {
+        "cold-warm": {"alloc-free"},
+        "cold-warm_graph": {"graph"},
+    }
+
+
 def test_debr_is_set_against_none_only_where_none_finished(charts):
     records = [reclaim(time=120), reclaim(time=100, reclaimer="none")]
     records += [reclaim("bump", 50), reclaim("bump", 5, "none", status="exhausted")]

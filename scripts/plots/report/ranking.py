@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from plots import measures, style
+from plots import measures, notes, style
 from plots.measures import Measure
 from plots.results import CALLBACK, Backend, Case
 from plots.settings import OCCURRENCE, grouped, key_of
@@ -32,7 +32,8 @@ class Standing:
     mean: float | None
     # To the league's reference.
     ratio: float | None
-    used_fallback: bool
+    # Of the cases in its mean.
+    marks: str
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ def _league(
             run=len(own),
             mean=value,
             ratio=value / against if value is not None and against else None,
-            used_fallback=value is not None and any(own[key].used_fallback for key in common),
+            marks="" if value is None else notes.marks(*(own[key] for key in common)),
         )
 
     return League([standing(backend) for backend in order], len(common), reference)

@@ -72,6 +72,8 @@ def rankings(selection: Selection, wording: Wording) -> Iterator[Element]:
     yield from map(note, notes.about_backends(backends))
     if any(case.used_fallback for case in selection.cases):
         yield note(notes.FALLBACK_NOTE)
+    if any(case.is_ok and case.message for case in selection.cases):
+        yield note(f"{notes.CAVEAT_MARK} Some case has a caveat, which the table of cases gives.")
 
 
 def _ranking(subject: Ranking, wording: Wording) -> Iterator[Element]:
@@ -100,8 +102,7 @@ def _league(league: League, subject: Ranking, wording: Wording) -> Iterator[Elem
             # Equals share a place.
             str(means.index(standing.mean) + 1),
             wording.backend(standing.backend),
-            criterion.measure.unit.spell(standing.mean)
-            + notes.FALLBACK_MARK * standing.used_fallback,
+            criterion.measure.unit.spell(standing.mean) + standing.marks,
             "" if standing.ratio is None else words.ratio(standing.ratio),
             coverage,
         ]

@@ -1,0 +1,52 @@
+"""The driver's own records, which made-up ones might not match, make every workload's figures."""
+
+import json
+import subprocess
+
+import pytest
+
+from drawn import assert_figure_is_legible, draw, wording
+from plots.charts import charts_of
+from plots.designs import DESIGNS
+from plots.report.ranking import rankings
+from plots.results import read_results
+from plots.selection import select
+
+pytestmark = pytest.mark.usefixtures("_theme")
+
+HEAP = "-a turnstile --heap 4M"
+OPTIONS = {
+    "latency": f"{HEAP} -s 1k -t 32 --fill 0,90",
+    "capacity": f"{HEAP} -s 1k,2k --size-histogram mix.csv --cycles 2",
+    "fragmentation": f"{HEAP} --size-histogram mix.csv --rounds 3",
+    "particles": f"{HEAP} --cells 8",
+    "output": f"{HEAP} -t 64",
+    "graph": f"{HEAP} --graph ring.txt",
+    "reclaim": f"{HEAP} -t 64 --block 32 --keys 64 --operations 64 --reclaimer debr,none",
+    "staging": "--tiles 4,32",
+}
+
+
+@pytest.mark.parametrize("workload", DESIGNS)
+def test_every_panel_has_the_numbers_of_a_real_run(tmp_path, driver, workload):
+    (tmp_path / "mix.csv").write_text("size,count\n512,9\n3000,1\n")
+    (tmp_path / "ring.txt").write_text("0 1\n1 2\n2 0\n")
+    options = f"--executor cpu --samples 1 --quiet --json run.json {OPTIONS[workload]}"
+    subprocess.run(
+        [driver, "-w", workload, *options.split()], cwd=tmp_path, check=True, timeout=300
+    )
+    records = json.loads((tmp_path / "run.json").read_bytes())["results"]
+    assert {each["status"] for each in records} == {"ok"}
+
+    cases = select(read_results([tmp_path / "run.json"]), [], None, []).cases
+    charts = charts_of(cases)
+    assert {chart.kind for chart in charts} >= {design.kind for design in DESIGNS[workload]}
+    for chart in charts:
+        figure = draw(chart)
+        assert_figure_is_legible(figure, chart.name)
+        said = " ".join(wording(figure))
+        assert not any(gap in said for gap in ("not measured", "not timed", "not run")), chart.name
+        if chart.kind.value in ("output", "reclaim"):
+            assert "In brackets" in said
+    (ranking,) = rankings(cases, None)
+    assert all(each.mean for each in ranking.reusing.standings)
