@@ -1,6 +1,7 @@
 #include "apps/gpumalloc-bench/stored/json_pieces.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <iterator>
 #include <nlohmann/json.hpp>
 
@@ -16,21 +17,41 @@ using Kind = JsonValue::Kind;
 constexpr std::size_t deepest = 64;
 constexpr std::size_t longest_cause = 200;
 
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+bool starts_with_digit(std::string_view text) { return !text.empty() && is_digit(text.front()); }
+
+/// `from_chars` also takes `01` and `1.`.
+bool is_spelt_as_json(std::string_view number) {
+  const std::size_t point = number.find('.');
+  return !(number.starts_with('0') && starts_with_digit(number.substr(1))) &&
+         (point == std::string_view::npos || starts_with_digit(number.substr(point + 1)));
+}
+
 /// Feeds the parser, and records what that has taken.
 class Tape {
  public:
   explicit Tape(const ByteSource& source) : source_(source) {}
 
   bool at_end() {
-    if (unread_.empty()) unread_ = source_();
-    return unread_.empty();
+    if (!unread_.empty()) return false;
+    unread_ = source_();
+    return has_run_out_ = unread_.empty();
   }
+
+  /// Whether the parser has asked for more than there is.
+  [[nodiscard]] bool has_run_out() const { return has_run_out_; }
 
   [[nodiscard]] char peek() const { return unread_.front(); }
 
   void advance() {
     const char c = peek();
     unread_.remove_prefix(1);
+    ++taken_;
+    if (c == '\n') {
+      ++line_;
+      line_start_ = taken_;
+    }
     if (!in_string_ && static_cast<unsigned char>(c) <= ' ') {
       // The parser would take it for the end of the file.
       if (c == '\0') throw BadDocument("is not text in UTF-8: it has a zero byte");
@@ -41,11 +62,42 @@ class Tape {
     escaped_ = c == '\\' && !escaped_;
   }
 
+  /// At the start of a list, takes plain numbers for as long as another follows, so that the parser
+  /// finds the rest of a valid list. It would spend most of its time on them.
+  void take_numbers(std::vector<double>& numbers) {
+    constexpr std::string_view space = " \t\r\n";
+    const auto skip_space = [&] {
+      while (!unread_.empty() && space.find(peek()) != std::string_view::npos) advance();
+    };
+    for (skip_space(); starts_with_digit(unread_); skip_space()) {
+      double number = 0;
+      const auto [end, error] = std::from_chars(unread_.begin(), unread_.end(), number);
+      const std::string_view spelling(unread_.begin(), end);
+      const std::string_view rest(end, unread_.end());
+      if (error != std::errc() || !rest.starts_with(',') || !is_spelt_as_json(spelling)) return;
+      const std::size_t next = rest.find_first_not_of(space, 1);
+      if (next == std::string_view::npos || !is_digit(rest[next])) return;
+      numbers.push_back(number);
+      recorded.append(unread_.data(), spelling.size() + 1);
+      unread_.remove_prefix(spelling.size() + 1);
+      taken_ += spelling.size() + 1;
+    }
+  }
+
+  /// The parser's own count lacks what `take_numbers` took.
+  [[nodiscard]] std::string position() const {
+    return formatted("line {}, column {}", line_, taken_ - line_start_);
+  }
+
   std::string recorded;
 
  private:
   const ByteSource& source_;
   std::string_view unread_;
+  std::uint64_t taken_ = 0;
+  std::uint64_t line_ = 1;
+  std::uint64_t line_start_ = 0;
+  bool has_run_out_ = false;
   bool in_string_ = false;
   bool escaped_ = false;
 };
@@ -119,33 +171,27 @@ class Builder {
 
   bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
                    const Json::exception& error) {
-    if (tape_.at_end() && !open_.empty() &&
-        std::string_view(error.what()).find("end of input") != std::string_view::npos) {
+    if (tape_.has_run_out() && !open_.empty())
       throw BadDocument("is cut short: the JSON ends early");
-    }
+    // Without the library's code and position, and the file's own bytes.
     std::string_view cause = error.what();
     cause.remove_prefix(cause.find("] ") + 2);
+    if (cause.starts_with("parse error")) cause.remove_prefix(cause.find(": ") + 2);
     cause = cause.substr(0, std::min(cause.find("; last read"), longest_cause));
-    throw BadDocument(formatted("is not JSON: {}", cause));
+    throw BadDocument(formatted("is not JSON in UTF-8 at {}: {}", tape_.position(), cause));
   }
 
  private:
   [[nodiscard]] bool is_split(std::string_view name) const {
     return std::ranges::find(lists_, name) != lists_.end();
   }
-  [[nodiscard]] bool in_split_list() const { return open_.size() == 2 && is_split(open_[1].name); }
+  [[nodiscard]] bool in_split_list() const {
+    return open_.size() == 2 && open_[1].kind == Kind::list && is_split(open_[1].name);
+  }
 
   JsonValue start(Kind kind) {
     if (open_.empty() && kind != Kind::object) throw BadDocument("is not a JSON object");
-    if (open_.size() == 1 && is_split(name_) && kind != Kind::list) {
-      throw BadDocument(formatted("{} is not a list", name_));
-    }
-    if (in_split_list()) {
-      if (kind != Kind::object) {
-        throw BadDocument(formatted("{} has an element that is not an object", open_[1].name));
-      }
-      tape_.recorded.assign(1, '{');
-    }
+    if (in_split_list()) tape_.recorded.assign(1, '{');
     JsonValue value;
     value.kind = kind;
     if (!open_.empty() && open_.back().kind == Kind::object) {
@@ -161,6 +207,7 @@ class Builder {
     }
     open_.push_back(start(kind));
     if (kind == Kind::object) open_.back().children.reserve(16);
+    if (kind == Kind::list && open_.size() > 2) tape_.take_numbers(open_.back().numbers);
     return true;
   }
 
@@ -180,7 +227,7 @@ class Builder {
     value.span.end =
         value.kind == Kind::number ? recorded.find_last_of("0123456789") + 1 : recorded.size();
     if (in_split_list()) {
-      take_({open_[1].name, value, recorded});
+      take_({open_[1].name, value, value.kind == Kind::object ? recorded : ""});
       return true;
     }
     if (open_.size() == 1) {

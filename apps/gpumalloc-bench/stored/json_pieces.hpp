@@ -48,8 +48,8 @@ struct JsonPiece {
 /// Gives the next bytes, which stay valid until the next call, and none at the end.
 using ByteSource = std::function<std::string_view()>;
 
-/// Calls `take` for each member of the document. Those named in `lists` must be lists of objects,
-/// and come as their elements and then as an empty list. Throws BadDocument.
+/// Calls `take` for each member of the document. A list named in `lists` comes as its elements, of
+/// which only objects have a text, and then as an empty list. Throws BadDocument.
 void read_json_pieces(const ByteSource& source, std::span<const std::string_view> lists,
                       const std::function<void(const JsonPiece&)>& take);
 

@@ -54,6 +54,7 @@ class Collector {
     const JsonValue& member = piece.value;
     if (member.name == "runs" || member.name == "results") {
       ++lists_seen_;
+      if (member.kind != JsonValue::Kind::list) first_fault_ = member.name + " is not a list";
     } else if (member.name != "schema") {
       stored_.other_members.emplace(member.name, piece.text);
     } else if (member.kind == JsonValue::Kind::number && member.number > stored_schema) {
@@ -67,6 +68,10 @@ class Collector {
   }
 
   void take_element(const JsonPiece& piece) {
+    if (piece.value.kind != JsonValue::Kind::object) {
+      const std::size_t index = piece.list == "runs" ? stored_.runs.size() : stored_.results.size();
+      throw BadDocument(formatted("{}[{}] is not an object", piece.list, index));
+    }
     if (piece.list == "runs") {
       stored_.runs.push_back(stored_run(piece, stored_.runs.size()));
       return;
