@@ -20,5 +20,6 @@ build build
 status=0
 run_ctest build || status=1
 cd "$root"
-GPUMALLOC_BENCH=$root/build/gpumalloc-bench "$venv/bin/python" -m pytest -q tests/scripts tests/outside || status=1
+GPUMALLOC_BENCH=$root/build/gpumalloc-bench "$venv/bin/python" -m pytest -q \
+  tests/scripts tests/outside tests/stored || status=1
 exit "$status"

@@ -1,0 +1,301 @@
+import csv
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+from documents import A100, CPU, H100, SLICE, document, phase, result, run
+
+
+def figures(found):
+    (case,) = found["devices"][0]["cases"]
+    return {name: figure["verdict"] for name, figure in case["figures"].items()}
+
+
+def counts(found):
+    return [{key: n for key, n in each["counts"].items() if n} for each in found["devices"]]
+
+
+def few(median, *others):
+    return {"median_us": median, "samples_us": [median, *others]}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "threshold", "verdict"),
+    [
+        (phase(100, (99, 101)), phase(120, (119, 121)), "5", "slower"),
+        (phase(100, (99, 101)), phase(80, (79, 81)), "5", "faster"),
+        (phase(100, (99, 101)), phase(120, (119, 121)), "25%", "unchanged"),
+        (phase(100), phase(105), "5", "unchanged"),
+        (phase(100), phase(105.01), "5", "slower"),
+        (phase(100), phase(95), "5", "unchanged"),
+        (phase(100), phase(100), "0", "unchanged"),
+        (phase(100, (90, 119)), phase(120, (119, 121)), "5", "unchanged"),
+        (phase(100, (99, 101)), phase(120, (100, 121)), "5", "unchanged"),
+        (phase(100, (80, 101)), phase(80, (79, 81)), "5", "unchanged"),
+        (phase(100, (99, 101), samples_us=[100, 500]), phase(120), "5", "slower"),
+        (few(100, 90, 125), few(120, 119, 121), "5", "unchanged"),
+        (few(100, 90, 110), few(120, 119, 121), "5", "slower"),
+        (few(100), few(120), "5", "slower"),
+        (phase(0), phase(1), "5", "slower"),
+    ],
+)
+def test_a_change_is_beyond_the_threshold_and_both_intervals(compare, old, new, threshold, verdict):
+    found, done = compare(
+        document(result(time=old)), document(result(time=new)), options=["--threshold", threshold]
+    )
+    assert figures(found) == {"alloc_us": verdict}
+    assert done.returncode == found["regression"] == (verdict == "slower")
+    assert ("Changes" in done.stdout) == (verdict != "unchanged")
+    assert ("slower ?" in done.stdout) == (verdict == "slower" and "ci95_us" not in old)
+
+
+def test_the_tables(compare):
+    def file(scale, *others):
+        sizes = [result(time=10 * scale**n, params={"size": str(n)}) for n in range(3)]
+        return document(*sizes, *others)
+
+    _, done = compare(
+        file(1, result("gone"), result("b")), file(1.2, result("b", status="crashed"))
+    )
+    assert done.stderr == ""
+    assert done.stdout == """\
+Only in OLD: alloc-free on H100 (132 SMs): seed 1, size 64, threads 1000
+
+  allocator  mode        status
+  gone       per-thread  ok
+
+Changes: alloc-free on H100 (132 SMs): seed 1, threads 1000
+
+  size  allocator  mode        figure     old   new  change  verdict
+     1  mine       per-thread  alloc µs  10.0  12.0  +20.0%  slower
+     2  mine       per-thread  alloc µs  10.0  14.4  +44.0%  slower
+
+Statuses: alloc-free on H100 (132 SMs): seed 1, size 64, threads 1000
+
+  allocator  mode        old  new      message
+  b          per-thread  ok   crashed  the cause
+
+Summary on H100 (132 SMs), with a threshold of 5%
+
+  allocator  unchanged  faster  slower  no longer ok  only in OLD
+  b                  0       0       0             1            0
+  gone               0       0       0             0            1
+  mine               1       0       2             0            0
+  all                1       0       2             1            1
+
+  Verdicts count the phases and metrics of the cases that are ok in both files: 3 of 5.
+"""  # fmt: skip
+
+
+def test_cases_match_in_any_order_and_the_rest_are_apart(compare):
+    cases = [
+        result(name, 2.0**index, mode=mode, workload=workload, params={"seed": seed})
+        for index, (name, mode, workload, seed) in enumerate(
+            (n, m, w, s) for n in "ab" for m in "cd" for w in "ef" for s in (1, 2)
+        )
+    ]
+    shuffled = json.loads(json.dumps(random.Random(1).sample(cases[1:], 15), sort_keys=True))
+    extra = result("a", mode="c", workload="e", params={"lanes": 1})
+    found, done = compare(document(*cases), document(extra, *shuffled))
+    assert counts(found) == [{"unchanged": 15, "ok": 15, "only_in_old": 1, "only_in_new": 1}]
+    assert done.returncode == 0
+    assert re.findall("^Only in ...", done.stdout, re.MULTILINE) == ["Only in OLD", "Only in NEW"]
+
+
+def test_a_file_is_matched_by_its_contents_and_shown_by_its_path(compare):
+    def file(path, time):
+        inputs = {"graph": {"path": path}}
+        return document(result(time=time, params={"graph": "file:12"}, inputs=inputs))
+
+    _, done = compare(file("old.mtx", 1), file("moved.mtx", 2))
+    assert done.returncode == 1
+    assert "graph moved.mtx" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "standing"),
+    [
+        *(("ok", status, "no_longer_ok") for status in ("exhausted", "unsupported", "timeout")),
+        ("corrupt", "ok", "now_ok"),
+        ("exhausted", "exhausted", "ok_in_neither"),
+        ("timeout", "crashed", "ok_in_neither"),
+    ],
+)
+def test_only_ok_cases_have_their_times_compared(compare, old, new, standing):
+    found, done = compare(
+        document(result(status=old, phases={"alloc": phase(1)})),
+        document(result(status=new, phases={"alloc": phase(9)})),
+    )
+    assert counts(found) == [{standing: 1}]
+    assert done.returncode == (old == "ok")
+    assert ("Statuses" in done.stdout) == (old != new)
+
+
+@pytest.mark.parametrize(
+    ("metric", "old", "new", "verdict"),
+    [
+        ("alloc_p50_ns", 100, 120, "slower"),
+        ("free_p99_ns", 100, 80, "faster"),
+        ("utilization", 0.9, 0.5, "worse"),
+        ("refill_utilization", 0, 0.5, "better"),
+        ("largest_block", 1000, 980, "unchanged"),
+        ("hit_rate", 0.5, 0, "worse"),
+        ("alloc_max_ns", 1, 100, None),
+        ("wall_s", 1, 100, None),
+    ],
+)
+def test_metrics_that_are_a_workloads_answer(compare, metric, old, new, verdict):
+    found, done = compare(*(document(result(phases={}, metrics={metric: n})) for n in (old, new)))
+    assert figures(found) == ({metric: verdict} if verdict else {})
+    assert done.returncode == (verdict in ("slower", "worse"))
+
+
+def test_each_phase_is_judged_alone_but_drain(compare):
+    old = {"alloc": phase(100), "free": phase(1), "drain": few(1), "gone": phase(1)}
+    new = {"alloc": phase(50), "free": phase(2), "drain": few(9)}
+    found, done = compare(document(result(phases=old)), document(result(phases=new)))
+    assert figures(found) == {"alloc_us": "faster", "free_us": "slower", "gone_us": "unmatched"}
+    assert done.returncode == 1
+
+
+@pytest.mark.parametrize("other", [A100, SLICE, CPU])
+def test_two_devices_are_compared_with_a_warning(compare, other):
+    found, done = compare(
+        document(result()), document(result(), runs=[run(other)]), options=["--md", "out.md"]
+    )
+    assert counts(found) == [{"unchanged": 1, "ok": 1}]
+    for text in (done.stderr, found["warnings"][0], Path("out.md").read_text()):
+        assert "the devices differ: OLD is from H100 (132 SMs), and NEW from " + other[1] in text
+    assert ("say nothing about a GPU" in done.stdout) == (other == CPU)
+
+
+def test_in_mixed_files_each_kind_meets_only_its_own(compare):
+    def file(*timed):
+        results = [result(time=time, run=index) for index, (_, time) in enumerate(timed)]
+        return document(*results, runs=[run(device) for device, _ in timed])
+
+    found, done = compare(
+        file((H100, 1), (CPU, 100), (A100, 5)), file((CPU, 100), (H100, 1), (SLICE, 9))
+    )
+    names = [(each["old_device"]["name"], each["new_device"]["sms"]) for each in found["devices"]]
+    same = {"unchanged": 1, "ok": 1}
+    assert dict(zip(names, counts(found), strict=True)) == {
+        ("H100", 132): same,
+        ("CPU executor", 8): same,
+        ("A100", 108): {"only_in_old": 1},
+        ("H100", 16): {"only_in_new": 1},
+    }
+    assert done.returncode == 0
+    assert "the devices differ" in done.stderr
+    assert compare(file((H100, 1), (CPU, 9)), file((CPU, 9), (H100, 1)))[1].stderr == ""
+
+
+def on_driver(version):
+    file = document(result())
+    file["runs"][0]["device"]["driver"] = version
+    return file
+
+
+@pytest.mark.parametrize(
+    ("old", "warning"),
+    [
+        (document(result(time=1), result()), "OLD has a case more than once"),
+        (document(result("other")), "nothing was compared"),
+        (document(), "OLD has no results"),
+        (document(result(), runs=[run(stopped_early=True)]), "OLD stopped early"),
+        (document(result(message="profiled: one round")), "--profile"),
+        (on_driver("12.4"), "the driver differs: 12.4 in OLD, and 13.0 in NEW"),
+    ],
+)
+def test_warnings(compare, old, warning):
+    _, done = compare(old, on_driver("13.0"))
+    assert done.returncode == 0
+    assert warning in done.stderr
+
+
+def test_all_lists_what_is_unchanged(compare):
+    file = document(result(), result("b", status="timeout"))
+    _, done = compare(file, file, options=["--all"])
+    assert re.search(r"alloc µs +100 +100 +\+0.0% +unchanged", done.stdout)
+    assert re.search("timeout +timeout +the cause", done.stdout)
+
+
+def test_csv_has_a_row_for_each_figure_and_each_other_case(compare):
+    compare(
+        document(result(), result("b")), document(result(time=80)), options=["--csv", "out.csv"]
+    )
+    with Path("out.csv").open() as file:
+        header, *rows = csv.reader(file)
+    changed, gone = (dict(zip(header, row, strict=True)) for row in rows)
+    wanted = {
+        "size": "64",
+        "figure": "alloc_us",
+        "old": "100",
+        "new": "80",
+        "change_percent": "-20",
+    }
+    assert changed.items() >= wanted.items()
+    assert (gone["standing"], gone["old_status"], gone["verdict"]) == ("only_in_old", "ok", "")
+
+
+def test_text_from_files_stays_text(compare):
+    text = '=1+1,"\x1b[2J\x9b\n|<b>{}'
+
+    def file(time, status, device):
+        odd = {"mode": text, "workload": text, "params": {text: text}}
+        timed = result(text, phases={text: phase(time)}, **odd)
+        failed = result("b", status=status, message=text, **odd)
+        return document(timed, failed, runs=[run(("gpu", device, 1))])
+
+    found, done = compare(
+        file(1, "ok", text), file(2, text, text * 2), options=["--csv", "c", "--md", "m"]
+    )
+    assert found["devices"][0]["cases"][0]["params"][text] == text
+    markdown, table = Path("m").read_text(), Path("c").read_text()
+    for output in (done.stdout, done.stderr, markdown, table):
+        assert "[2J" in output
+        assert not re.search("[\x1b\x9b]|^\\|<b>", output, re.MULTILINE)
+    assert not re.search(r"(?<!\\)<", markdown)
+    rows = list(csv.reader(table.splitlines()))
+    assert {len(row) for row in rows} == {len(rows[0])}
+    assert not [cell for row in rows for cell in row if cell.startswith("=")]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("a", "needs two results files"),
+        ("a a a", "needs two results files"),
+        ("a a --threshold=-1", "--threshold"),
+        ("a a --threshold nan", "--threshold"),
+        ("a a --md a", "'a' is an input"),
+        ("a a --md x --csv ./x", "is taken by"),
+    ],
+)
+def test_bad_usage(bench, arguments, cause):
+    Path("a").write_text(json.dumps(document(result())))
+    done = bench("compare", *arguments.split())
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
+
+
+def test_two_real_runs_match_case_for_case(bench):
+    small = [
+        "--executor",
+        "cpu",
+        "-a",
+        "bump",
+        "-t",
+        "64",
+        "--heap",
+        "16M",
+        "--samples",
+        "6",
+        "--quiet",
+    ]
+    assert bench(*small, "-s", "16,64", "-m", "per-thread,async", "--json", "a").returncode == 0
+    assert bench(*small, "-s", "64,16", "-m", "async,per-thread", "--json", "b").returncode == 0
+    done = bench("compare", "a", "b", "--threshold", "1000000", "--json", "-")
+    assert counts(json.loads(done.stdout)) == [{"unchanged": 12, "ok": 6}]
