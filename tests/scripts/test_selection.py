@@ -3,7 +3,7 @@
 import pytest
 
 from drawn import assert_legible, draw, lines, wording
-from made_up import CHURN, CPU, H100, external, from_file, graph, grid, record, write
+from made_up import CHURN, CPU, H100, external, from_file, graph, grid, particles, record, write
 from plots import budget, cli
 from plots.charts import charts_of
 from plots.results import read_results
@@ -164,6 +164,12 @@ def test_a_large_sweep_s_sample_is_bounded_and_has_every_device_and_kind(charts)
     assert {(each.device, each.kind) for each in drawn} == {
         (each.device, each.kind) for each in made
     }
+
+
+def test_a_sample_starts_with_the_main_figure_of_each_workload(charts, monkeypatch):
+    monkeypatch.setattr(budget, "MOST_PANELS", 3 * budget.PANELS_PER_FRAME + 1 + 4 + 1)
+    made = list(charts([graph(), particles(), record()]).values())
+    assert {each.name for each in budget.sample(made)} == {"comparison", "graph", "particles"}
 
 
 def test_figures_that_are_left_out_are_counted_aloud(tmp_path, plot, monkeypatch):
