@@ -8,7 +8,9 @@ add_custom_target(gpumalloc_stamp_version
 
 add_library(gpumalloc_driver STATIC
   commands/list.cpp
+  commands/measuring.cpp
   commands/run.cpp
+  commands/sweep.cpp
   commands/verify.cpp
   driver.cpp
   input/axis_help.cpp
@@ -17,10 +19,18 @@ add_library(gpumalloc_driver STATIC
   input/file_axes.cpp
   input/histogram_file.cpp
   input/histogram_layout.cpp
+  input/located_json.cpp
   input/names.cpp
   input/parser.cpp
+  input/settings.cpp
   input/spreadsheet.cpp
+  input/sweep.cpp
+  input/sweep_file.cpp
   input/values.cpp
+  keeping/earlier_results.cpp
+  keeping/growing_file.cpp
+  keeping/output_lock.cpp
+  keeping/record_reader.cpp
   report/csv.cpp
   report/destination.cpp
   report/json.cpp
@@ -30,6 +40,11 @@ add_library(gpumalloc_driver STATIC
   report/record.cpp
   report/results_tables.cpp
   report/table.cpp
+  schedule/agenda.cpp
+  schedule/campaign.cpp
+  schedule/crew.cpp
+  schedule/plan.cpp
+  schedule/time_left.cpp
   supervision/channel.cpp
   supervision/job_runner.cpp
   supervision/phase_board.cpp
@@ -44,9 +59,14 @@ add_library(gpumalloc_driver STATIC
   support/text.cpp
   "${version_source}")
 add_dependencies(gpumalloc_driver gpumalloc_stamp_version)
+get_property(own_names GLOBAL PROPERTY GPUMALLOC_OWN_NAMES)
+list(JOIN own_names "," own_names)
+set_source_files_properties(support/build.cpp PROPERTIES
+  COMPILE_DEFINITIONS GPUMALLOC_OWN_NAMES="${own_names}")
+find_package(Threads REQUIRED)
 target_link_libraries(gpumalloc_driver
   PUBLIC gpumalloc_bench fmt::fmt-header-only
-  PRIVATE gpumalloc_warnings CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  PRIVATE gpumalloc_warnings CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB)
 # Nothing here is timed, and more optimisation would only lengthen the build.
 target_compile_options(gpumalloc_driver PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 

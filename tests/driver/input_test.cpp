@@ -209,7 +209,7 @@ TEST(CommandLine, ReadsEveryOptionOfRun) {
   EXPECT_EQ(run.axes,
             (Axes{{"allocator", "bump,ouroboros"}, {"size", "16,32"}, {"iterations", "3"}}));
   EXPECT_EQ(run.jobs.supervision.executor, simt::Executor::cpu);
-  EXPECT_EQ(run.jobs.supervision.device, 2);
+  EXPECT_EQ(run.devices, std::vector{2});
   EXPECT_EQ(run.jobs.supervision.timeout_seconds, 1.5);
   EXPECT_EQ(run.jobs.seed, std::numeric_limits<std::uint64_t>::max());
   EXPECT_EQ(run.sampling.samples, 1000);

@@ -244,15 +244,20 @@ std::vector<std::string> Grid::input_paths() const {
   return paths;
 }
 
+void Grid::leave_out(const bench::Backend* backend) { std::erase(backends_, backend); }
+
+bool Grid::is_empty() const {
+  return std::ranges::all_of(
+      workloads_, [&](const bench::Workload* workload) { return contenders(*workload).empty(); });
+}
+
 bool Grid::uses_service() const {
   return std::ranges::any_of(
       modes_, [](const bench::Mode* mode) { return mode->route != bench::Route::direct; });
 }
 
 bool Grid::lists(const std::string& axis, std::string_view word) const {
-  return axes_.contains(axis) &&
-         std::ranges::any_of(split(axes_.at(axis), ','),
-                             [&](std::string_view item) { return lower_case(item) == word; });
+  return axes_.contains(axis) && lists_word(axes_.at(axis), word);
 }
 
 void Grid::check_placement() const {

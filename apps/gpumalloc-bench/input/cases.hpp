@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "bench/registry.hpp"
@@ -31,6 +32,13 @@ class Grid {
   /// Reads the files that the axes name. Throws UsageError for all that is wrong whatever the
   /// device, which is slow to open. With `profiling` it must be one case, and no floor is added.
   Grid(const bench::Registry& registry, Axes axes, bool profiling = false);
+
+  /// In place of those that the axes gave.
+  void set_backends(std::vector<const bench::Backend*> backends) {
+    backends_ = std::move(backends);
+  }
+  void leave_out(const bench::Backend* backend);
+  [[nodiscard]] bool is_empty() const;
 
   /// Cases that are compared with one floor are adjacent, and the floor comes first. Throws
   /// UsageError for a heap beyond the device, no cases, or too many.

@@ -1,13 +1,13 @@
 #include "apps/gpumalloc-bench/input/command_line.hpp"
 
 #include <array>
-#include <limits>
 #include <string_view>
 
 #include "apps/gpumalloc-bench/input/axis_help.hpp"
 #include "apps/gpumalloc-bench/input/names.hpp"
 #include "apps/gpumalloc-bench/input/parser.hpp"
-#include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/input/settings.hpp"
+#include "apps/gpumalloc-bench/input/sweep_file.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
@@ -16,9 +16,6 @@ namespace {
 
 using Text = const std::string&;
 
-constexpr double most_seconds = 1e6;
-constexpr std::uint64_t most_samples = 1'000'000;
-
 constexpr const char* run_footer =
     R"(An axis takes a list, and the cases are the product of the axes:
   gpumalloc-bench -a cuda-malloc,ouroboros -m per-thread,per-warp -s 16:4096:x4,16-4096 -t 100k
@@ -26,33 +23,16 @@ With no axis, a short comparison of the default allocators runs.
 
 Commands, each with its own --help:
   run      Measure (the default)
+  sweep    Measure the grids of a file; it can be resumed and sharded
   list     Show the allocators, modes, workloads and devices
   verify   Run the conformance suite
   merge    Join results files
   compare  Show what changed between two results files)";
 
-void add_job_options(Parser& parser, JobOptions& jobs) {
-  Supervision& supervision = jobs.supervision;
-  parser.option("--executor", "NAME", "auto (the default), gpu or cpu", [&](Text flag, Text text) {
-    constexpr std::array<std::string_view, 3> names{"auto", "gpu", "cpu"};
-    constexpr std::array<std::optional<simt::Executor>, 3> executors{
-        std::nullopt, simt::Executor::gpu, simt::Executor::cpu};
-    supervision.executor = executors.at(find_name(flag, text, names));
-  });
-  parser.option("-d,--device", "INDEX", "The GPU to use (0)", [&](Text flag, Text text) {
-    supervision.device =
-        static_cast<int>(parse_count(flag, text, 0, std::numeric_limits<int>::max()));
-  });
-  parser.option("--seed", "N", "Seeds the workloads and the CPU executor's scheduler (1)",
-                [&](Text flag, Text text) {
-                  jobs.seed = parse_count(flag, text, 0, std::numeric_limits<std::uint64_t>::max());
-                });
-  parser.option("--timeout", "SECONDS", "Give up on one case or check after this long (60)",
-                [&](Text flag, Text text) {
-                  supervision.timeout_seconds = parse_real(flag, text, "s", most_seconds);
-                  if (supervision.timeout_seconds == 0) throw UsageError(flag, "must be above 0");
-                });
-}
+constexpr const char* sweep_footer =
+    R"(FILE is JSON, with comments, whose keys are these options without their dashes:
+  {"defaults": {"threads": "100k"}, "grids": [{"size": [16, 64]}, {"workload": "churn"}]}
+An option given here overrides the file's in every grid.)";
 
 void add_axes(Parser& parser, const bench::Registry& registry, Axes& axes) {
   const auto keep = [&axes](Text flag, Text text) { axes[flag.substr(2)] = text; };
@@ -63,19 +43,6 @@ void add_axes(Parser& parser, const bench::Registry& registry, Axes& axes) {
   for (const auto& [flags, text, owner] : describe_axes(registry)) {
     parser.list(flags, text, keep, owner.empty() ? "Axes" : "Axes of " + owner);
   }
-}
-
-void add_sampling_options(Parser& parser, bench::Sampling& sampling) {
-  parser.option("--samples", "N", "Take exactly this many warm samples", [&](Text flag, Text text) {
-    sampling.samples = parse_count(flag, text, 1, most_samples);
-  });
-  parser.option(
-      "--max-noise", "PERCENT", "Otherwise, sample until the noise is this low (1)",
-      [&](Text flag, Text text) { sampling.max_noise = parse_real(flag, text, "%", 100) / 100; });
-  parser.option("--max-time", "SECONDS", "or for this long, checks included (0.5)",
-                [&](Text flag, Text text) {
-                  sampling.max_seconds = parse_real(flag, text, "s", most_seconds);
-                });
 }
 
 /// Fills in `command` through the options' readers, and returns it.
@@ -92,15 +59,46 @@ Command parse_run(const bench::Registry& registry, std::span<const std::string> 
   run.argv.assign(argv.begin(), argv.end());
   Parser parser("gpumalloc-bench [run]", "Benchmarks allocators called inside GPU kernels.",
                 run_footer);
-  add_job_options(parser, run.jobs);
-  add_sampling_options(parser, run.sampling);
-  add_output_options(parser, run.outputs);
+  for (const Setting& setting : settings_of(run)) parser.option(setting);
   parser.flag("--dry-run", "List the cases, and run none", run.dry_run);
   parser.flag("--profile", "Run one case in this process for Nsight: one cold and one warm round",
               run.jobs.supervision.profile);
   parser.flag("--quiet", "Show no progress and no notices", run.jobs.quiet);
   add_axes(parser, registry, run.axes);
   return parse(parser, arguments, run);
+}
+
+Command parse_sweep(const bench::Registry& registry, std::span<const std::string> argv,
+                    std::span<const std::string> arguments) {
+  SweepCommand sweep;
+  sweep.argv.assign(argv.begin(), argv.end());
+  Parser parser("gpumalloc-bench sweep FILE",
+                "Measures the grids of a file. Each case is in the --json file as it finishes.",
+                sweep_footer);
+  std::vector<std::string> paths;
+  parser.paths(paths);
+  parser.flag("--resume", "Run only the cases that the --json file lacks", sweep.resume);
+  parser.option("--shard", "I/N", "Run only share I of N, counted from 0",
+                [&](Text flag, Text text) { sweep.shard = parse_shard(flag, text); });
+  const auto keep = [&](Text flag, Text text) { sweep.overrides[flag.substr(2)] = text; };
+  RunCommand unused;
+  for (Setting& setting : settings_of(unused)) {
+    setting.read = keep;
+    parser.option(setting);
+  }
+  parser.flag("--dry-run", "List the cases that would run, and run none", sweep.dry_run);
+  parser.flag("--quiet", "Show no progress and no notices", sweep.quiet);
+  add_axes(parser, registry, sweep.overrides);
+  parser.list(formatted("--{}", exclude_key), "Backends to leave out, beside the file's", keep);
+
+  if (std::optional<std::string> text = parser.read(arguments)) return PrintCommand{*text};
+  if (paths.empty() || paths.front().empty()) throw UsageError("sweep", "needs a sweep file");
+  if (paths.size() > 1) {
+    throw UsageError("sweep", formatted("takes one file, not '{}' and '{}'; a list takes commas",
+                                        paths[0], paths[1]));
+  }
+  sweep.path = paths.front();
+  return sweep;
 }
 
 Command parse_list(std::span<const std::string> arguments) {
@@ -114,7 +112,7 @@ Command parse_list(std::span<const std::string> arguments) {
 Command parse_verify(std::span<const std::string> arguments) {
   VerifyCommand verify;
   Parser parser("gpumalloc-bench verify", "Runs the conformance suite.");
-  add_job_options(parser, verify.jobs);
+  for (const Setting& setting : settings_of(verify)) parser.option(setting);
   parser.flag("--quiet", "Show only the failures and the totals", verify.jobs.quiet);
   parser.list("-a,--allocator", "Backends (all)",
               [&](Text /*flag*/, Text text) { verify.allocators = text; });
@@ -135,10 +133,12 @@ Command parse_command_line(const bench::Registry& registry, std::span<const std:
   std::span<const std::string> arguments = argv.subspan(argv.empty() ? 0 : 1);
   std::string_view command = "run";
   if (!arguments.empty() && !arguments.front().starts_with('-')) {
-    constexpr std::array<std::string_view, 5> commands{"run", "list", "verify", "merge", "compare"};
+    constexpr std::array<std::string_view, 6> commands{"run",    "sweep", "list",
+                                                       "verify", "merge", "compare"};
     command = commands.at(find_name("command", arguments.front(), commands));
     arguments = arguments.subspan(1);
   }
+  if (command == "sweep") return parse_sweep(registry, argv, arguments);
   if (command == "list") return parse_list(arguments);
   if (command == "verify") return parse_verify(arguments);
   if (command == "merge") return parse_declared<MergeCommand>(arguments);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,6 +12,7 @@
 #include "apps/gpumalloc-bench/input/cases.hpp"
 #include "apps/gpumalloc-bench/input/stored_options.hpp"
 #include "apps/gpumalloc-bench/report/format.hpp"
+#include "apps/gpumalloc-bench/schedule/plan.hpp"
 #include "apps/gpumalloc-bench/supervision/settings.hpp"
 #include "bench/registry.hpp"
 
@@ -26,9 +29,21 @@ struct RunCommand {
   std::vector<std::string> argv;
   Axes axes;
   JobOptions jobs;
+  std::vector<int> devices{0};  ///< Empty is all.
   bench::Sampling sampling;
   std::vector<OutputRequest> outputs;
   bool dry_run = false;
+};
+
+struct SweepCommand {
+  std::vector<std::string> argv;
+  std::string path;
+  /// The options that a sweep file may have too, as typed, by long name.
+  std::map<std::string, std::string, std::less<>> overrides;
+  Shard shard;
+  bool resume = false;
+  bool dry_run = false;
+  bool quiet = false;
 };
 
 struct ListCommand {
@@ -45,8 +60,8 @@ struct PrintCommand {
   std::string text;
 };
 
-using Command = std::variant<RunCommand, ListCommand, VerifyCommand, MergeCommand, CompareCommand,
-                             PrintCommand>;
+using Command = std::variant<RunCommand, SweepCommand, ListCommand, VerifyCommand, MergeCommand,
+                             CompareCommand, PrintCommand>;
 
 /// `argv` starts with the program's name. Throws UsageError. Axes and paths stay as typed.
 Command parse_command_line(const bench::Registry& registry, std::span<const std::string> argv);

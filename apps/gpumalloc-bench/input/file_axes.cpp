@@ -18,10 +18,10 @@ namespace {
 using Values = std::vector<bench::Value>;
 
 /// The length of the longest start of `list` that ends with an item and names a file, or zero.
-std::size_t leading_path(std::string_view list) {
+std::size_t leading_path(std::string_view list, const std::filesystem::path& directory) {
   for (std::size_t end = std::min<std::size_t>(list.size(), PATH_MAX); end > 0; --end) {
     const bool ends_item = end == list.size() || list[end] == ',';
-    if (ends_item && ::access(std::string(list.substr(0, end)).c_str(), F_OK) == 0) return end;
+    if (ends_item && ::access((directory / list.substr(0, end)).c_str(), F_OK) == 0) return end;
   }
   return 0;
 }
@@ -64,10 +64,11 @@ Values read_histogram_axis(std::string_view list, bench::SizeRange limits) {
                    [&](const std::string& item) { return Values{read_histogram(item, limits)}; });
 }
 
-std::vector<std::string> split_paths(std::string_view list) {
+std::vector<std::string> split_paths(std::string_view list,
+                                     const std::filesystem::path& directory) {
   std::vector<std::string> items;
   for (;;) {
-    const std::size_t path = leading_path(list);
+    const std::size_t path = leading_path(list, directory);
     const std::size_t end = path > 0 ? path : std::min(list.find(','), list.size());
     items.emplace_back(path > 0 ? list.substr(0, end) : split(list.substr(0, end), ',').front());
     if (end == list.size()) return items;

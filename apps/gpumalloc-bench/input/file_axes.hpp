@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,7 @@ std::vector<bench::Value> read_graph_axis(const bench::Option& option, std::stri
 std::vector<bench::Value> read_histogram_axis(std::string_view list, bench::SizeRange limits);
 
 /// Parts a list at its commas, except for those within the path of a file that exists.
-std::vector<std::string> split_paths(std::string_view list);
+std::vector<std::string> split_paths(std::string_view list,
+                                     const std::filesystem::path& directory = {});
 
 }  // namespace gpumalloc::driver

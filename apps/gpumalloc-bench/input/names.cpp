@@ -49,16 +49,23 @@ std::string_view nearest_name(std::string_view typed, std::span<const std::strin
   });
 }
 
+std::optional<std::size_t> index_of_name(std::string_view typed,
+                                         std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, canonical(typed), canonical);
+  if (found == names.end()) return std::nullopt;
+  return static_cast<std::size_t>(found - names.begin());
+}
+
+bool lists_word(std::string_view list, std::string_view word) {
+  return std::ranges::count(split(list, ','), word, lower_case) > 0;
+}
+
 std::size_t find_name(std::string_view option, std::string_view typed,
                       std::span<const std::string_view> names) {
   if (typed.empty()) throw UsageError(option, "a name is empty");
-  const std::string wanted = canonical(typed);
-  const auto found = std::ranges::find(names, wanted, canonical);
-  if (found == names.end()) {
-    throw UsageError(option, formatted("unknown name '{}'; did you mean '{}'?", typed,
-                                       nearest_name(typed, names)));
-  }
-  return static_cast<std::size_t>(found - names.begin());
+  if (const std::optional<std::size_t> index = index_of_name(typed, names)) return *index;
+  throw UsageError(option, formatted("unknown name '{}'; did you mean '{}'?", typed,
+                                     nearest_name(typed, names)));
 }
 
 std::vector<std::size_t> find_names(std::string_view option, std::string_view list,

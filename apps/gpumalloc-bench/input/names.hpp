@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -11,7 +12,13 @@ namespace gpumalloc::driver {
 std::string_view nearest_name(std::string_view typed, std::span<const std::string_view> names);
 
 /// The index of the name that was meant: case is ignored, `_` is `-`, and aliases are understood.
-/// Otherwise throws a UsageError about `option` that offers the nearest name.
+std::optional<std::size_t> index_of_name(std::string_view typed,
+                                         std::span<const std::string_view> names);
+
+/// Whether a list with commas has this word, in any case.
+bool lists_word(std::string_view list, std::string_view word);
+
+/// Like `index_of_name`, or throws a UsageError about `option` that offers the nearest name.
 std::size_t find_name(std::string_view option, std::string_view typed,
                       std::span<const std::string_view> names);
 

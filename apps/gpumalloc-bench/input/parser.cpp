@@ -69,6 +69,12 @@ void Parser::option(Text names, Text type, Text help, const Reader& read) {
   });
 }
 
+void Parser::option(const Setting& setting) {
+  const std::string short_flag =
+      setting.short_name != 0 ? formatted("-{},", setting.short_name) : "";
+  option(formatted("{}--{}", short_flag, setting.name), setting.type, setting.help, setting.read);
+}
+
 void Parser::list(Text names, Text help, const Reader& read, Text group) {
   const auto read_all = [read](Text flag, const CLI::results_t& texts) {
     read(flag, join(texts, ","));
@@ -106,18 +112,22 @@ std::optional<std::string> Parser::read(std::span<const std::string> arguments) 
   return std::nullopt;
 }
 
+std::vector<Setting> output_settings(std::vector<OutputRequest>& outputs,
+                                     const std::string& subject) {
+  const auto setting = [&](const char* name, std::string_view kind, Format format) {
+    return Setting{name, "PATH",
+                   formatted("Write the {} as {}; - is standard output", subject, kind),
+                   [&outputs, format](Parser::Text flag, Parser::Text text) {
+                     outputs.push_back({format, flag, text});
+                   }};
+  };
+  return {setting("json", "JSON", Format::json), setting("csv", "CSV", Format::csv),
+          setting("md", "Markdown", Format::markdown)};
+}
+
 void add_output_options(Parser& parser, std::vector<OutputRequest>& outputs,
                         const std::string& subject) {
-  const auto add = [&](const std::string& name, std::string_view kind, Format format) {
-    parser.option(name, "PATH",
-                  formatted("Write the {} as {}; - is standard output", subject, kind),
-                  [&outputs, format](Parser::Text flag, Parser::Text text) {
-                    outputs.push_back({format, flag, text});
-                  });
-  };
-  add("--json", "JSON", Format::json);
-  add("--csv", "CSV", Format::csv);
-  add("--md", "Markdown", Format::markdown);
+  for (const Setting& setting : output_settings(outputs, subject)) parser.option(setting);
 }
 
 }  // namespace gpumalloc::driver

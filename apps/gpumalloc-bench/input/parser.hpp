@@ -11,6 +11,16 @@
 
 namespace gpumalloc::driver {
 
+/// An option, bound to where its value goes.
+struct Setting {
+  std::string name;  ///< The long one, without dashes.
+  std::string type;
+  std::string help;
+  /// Throws a UsageError about `flag`.
+  std::function<void(const std::string& flag, const std::string& text)> read;
+  char short_name = 0;
+};
+
 /// One command's options. Values arrive as text, so that one set of parsers reads all numbers.
 class Parser {
  public:
@@ -23,6 +33,7 @@ class Parser {
 
   void flag(Text names, Text help, bool& target);
   void option(Text names, Text type, Text help, const Reader& read);
+  void option(const Setting& setting);
   /// An option that may be repeated, to the same effect as a comma.
   void list(Text names, Text help, const Reader& read, Text group = "Axes");
   /// Every argument that is no option. The command names them in its `name`, and counts them.
@@ -38,7 +49,9 @@ class Parser {
 };
 
 /// `--json`, `--csv` and `--md`.
+std::vector<Setting> output_settings(std::vector<OutputRequest>& outputs,
+                                     const std::string& subject);
 void add_output_options(Parser& parser, std::vector<OutputRequest>& outputs,
-                        const std::string& subject = "results");
+                        const std::string& subject);
 
 }  // namespace gpumalloc::driver

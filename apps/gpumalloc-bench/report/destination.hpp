@@ -15,6 +15,9 @@ class Destination {
   Destination(std::string_view flag, const std::string& path);
 
   [[nodiscard]] bool is_standard_output() const { return kind_ == Kind::standard_output; }
+  [[nodiscard]] bool is_file() const { return kind_ == Kind::file; }
+  /// A file's is absolute, with its links followed.
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   /// Also when the two paths were spelt differently.
   [[nodiscard]] bool is_same_as(const Destination& other) const;
 

@@ -183,19 +183,25 @@ Json array_of(const Items& items) {
 
 /// The inside of an array. One tree for a whole sweep would take many times the memory.
 template <class Item>
-std::string lines_of(const std::vector<Item>& items) {
-  std::string lines;
+void append_lines(std::string& document, const std::vector<Item>& items) {
   for (const Item& item : items) {
-    lines.append(lines.empty() ? "\n    " : ",\n    ").append(dump(json_of(item)));
+    document.append(&item == items.data() ? "" : ",").append(line_of(item));
   }
-  return lines;
 }
 
 }  // namespace
 
+std::string line_of(const Run& run) { return dump(json_of(run)).insert(0, line_start); }
+
+std::string line_of(const Record& record) { return dump(json_of(record)).insert(0, line_start); }
+
 std::string results_json(const Results& results) {
-  return formatted("{{\n  \"schema\": {},\n  \"runs\": [{}\n  ],\n  \"results\": [{}\n  ]\n}}\n",
-                   schema_version, lines_of(results.runs), lines_of(results.records));
+  std::string document = formatted("{{\n  \"schema\": {},\n  \"runs\": [", schema_version);
+  append_lines(document, results.runs);
+  document.append("\n  ],").append(results_opening);
+  append_lines(document, results.records);
+  document.append(results_closing);
+  return document;
 }
 
 std::string catalogue_json(const bench::Registry& registry,

@@ -47,6 +47,13 @@ Outputs::Outputs(std::span<const OutputRequest> requests) {
   }
 }
 
+const Outputs::Output* Outputs::json_file() const {
+  for (const Output& output : outputs_) {
+    if (output.request.format == Format::json && output.destination.is_file()) return &output;
+  }
+  return nullptr;
+}
+
 bool Outputs::write(const Results& results) const {
   bool all_written = true;
   for (const auto& [request, destination] : outputs_) {

@@ -2,20 +2,28 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace gpumalloc::driver {
 
-/// One line on standard error, drawn only if that is a terminal, and erased at the end.
-class ProgressBar {
+/// On standard error. A terminal gets one line, which is erased at the end.
+class Progress {
  public:
-  ProgressBar(std::size_t total, bool wanted);
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar() { erase(); }
+  enum class Style : std::uint8_t {
+    none,
+    bar,           ///< On a terminal only.
+    bar_or_lines,  ///< A log gets a line now and then.
+  };
 
-  void advance(std::size_t finished, std::string_view current);
+  Progress(std::size_t total, Style style);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() { erase(); }
+
+  void advance(std::size_t finished, std::string_view current, std::optional<double> seconds_left);
   /// Draws at most ten times a second, unless the line was erased.
   void draw();
   void erase();
@@ -23,13 +31,17 @@ class ProgressBar {
  private:
   using Clock = std::chrono::steady_clock;
 
-  bool enabled_;
+  [[nodiscard]] std::string summary(Clock::time_point now) const;
+
+  bool has_bar_;
+  bool has_lines_;
   bool visible_ = false;
   std::size_t total_;
   std::size_t finished_ = 0;
   std::string current_;
   Clock::time_point started_ = Clock::now();
-  Clock::time_point drawn_;
+  Clock::time_point drawn_ = started_;
+  std::optional<Clock::time_point> expected_end_;
 };
 
 }  // namespace gpumalloc::driver

@@ -91,6 +91,7 @@ Status status_of(const Failure& failure) {
 }
 
 std::optional<double> PhaseRecord::floor_ratio() const {
+  if (stored_ratio) return stored_ratio;
   if (!floor_us || *floor_us <= 0) return std::nullopt;
   return warm.median / *floor_us;
 }

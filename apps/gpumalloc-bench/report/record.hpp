@@ -30,6 +30,8 @@ struct PhaseRecord {
   std::optional<double> cold_us;
   bench::Summary warm;
   std::optional<double> floor_us;  ///< The floor's median for the same phase.
+  /// As a file had it. `floor_us` is then worked out from it, and may be a rounding off.
+  std::optional<double> stored_ratio;
   std::optional<double> requests_per_s;
   std::optional<double> threads_per_s;
   std::optional<unsigned> registers;

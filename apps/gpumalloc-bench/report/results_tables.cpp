@@ -9,6 +9,7 @@
 
 #include "apps/gpumalloc-bench/input/values.hpp"
 #include "apps/gpumalloc-bench/report/number_text.hpp"
+#include "apps/gpumalloc-bench/stored/identity.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {
@@ -90,7 +91,7 @@ struct Spread {
   std::set<std::string> modes_without;
 };
 
-/// Lays out records that share a run and a workload.
+/// Lays out records that share a kind of device and a workload.
 class TableBuilder {
  public:
   TableBuilder(const Records& records, const simt::DeviceInfo& device) {
@@ -209,9 +210,10 @@ class TableBuilder {
 
 std::vector<Table> results_tables(const Results& results) {
   std::vector<Records> groups;
-  std::map<std::pair<std::size_t, std::string>, std::size_t> group_of;
+  std::map<std::pair<DeviceKind, std::string>, std::size_t> group_of;
   for (const Record& record : results.records) {
-    const auto [entry, is_new] = group_of.try_emplace({record.run, record.workload}, groups.size());
+    const DeviceKind device = kind_of(results.runs.at(record.run).device);
+    const auto [entry, is_new] = group_of.try_emplace({device, record.workload}, groups.size());
     if (is_new) groups.emplace_back();
     groups[entry->second].push_back(&record);
   }

@@ -7,7 +7,8 @@
 
 namespace gpumalloc::driver {
 
-/// A table for each workload of each run. Params that vary are columns; the rest are in the title.
+/// A table for each workload on each kind of device. Params that vary are columns; the rest are in
+/// the title.
 std::vector<Table> results_tables(const Results& results);
 
 }  // namespace gpumalloc::driver

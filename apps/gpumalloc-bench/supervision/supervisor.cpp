@@ -49,8 +49,8 @@ Supervisor::Supervisor(const bench::Registry& registry, const Supervision& setti
   if (settings.executor != simt::Executor::cpu) {
     if (const auto missing = start_worker({simt::Executor::gpu, settings.device})) {
       if (missing->gpus_found > 0 && std::cmp_greater_equal(settings.device, missing->gpus_found)) {
-        throw UsageError("--device", formatted("there is no GPU {}; the last is {}",
-                                               settings.device, missing->gpus_found - 1));
+        throw NoSuchGpu("--device", formatted("there is no GPU {}; the last is {}", settings.device,
+                                              missing->gpus_found - 1));
       }
       if (settings.executor) throw UsageError("--executor", "no usable GPU: " + missing->reason);
       why_no_gpu_ = missing->reason;
@@ -69,28 +69,28 @@ void Supervisor::warn_of_fallback() const {
 }
 
 Outcome<bench::Measurement> Supervisor::run(const bench::Case& spec,
-                                            const bench::Sampling& sampling,
+                                            const bench::Sampling& sampling, double timeout_seconds,
                                             const Heartbeat& heartbeat) {
   RunCase job{std::nullopt,
               index_in(registry_.workloads, spec.workload),
               index_in(bench::modes, spec.mode),
               spec.params,
               sampling,
-              {timeout_seconds_, own_runner_ != nullptr}};
+              {timeout_seconds, own_runner_ != nullptr}};
   if (spec.workload->uses_allocator()) job.backend = index_in(registry_.backends, spec.backend);
-  return supervise<bench::Measurement>(job, *spec.backend, heartbeat);
+  return supervise<bench::Measurement>(job, *spec.backend, timeout_seconds, heartbeat);
 }
 
 Outcome<bench::Verdict> Supervisor::run(const bench::Backend& backend, const bench::Check& check,
                                         std::uint64_t seed) {
   const RunCheck job{index_in(registry_.backends, &backend), index_in(registry_.checks, &check),
                      seed};
-  return supervise<bench::Verdict>(job, backend, {});
+  return supervise<bench::Verdict>(job, backend, timeout_seconds_, {});
 }
 
 template <class Result>
 Outcome<Result> Supervisor::supervise(const Request& job, const bench::Backend& backend,
-                                      const Heartbeat& heartbeat) {
+                                      double timeout_seconds, const Heartbeat& heartbeat) {
   const Clock::time_point start = Clock::now() - std::exchange(unbilled_, {});
   // Outside code is promised a process in which nothing else has run.
   if (worker_is_used_ && !worker_is_spent_ && backend.info.made_once()) {
@@ -101,7 +101,7 @@ Outcome<Result> Supervisor::supervise(const Request& job, const bench::Backend& 
   worker_is_used_ = worker_ != nullptr;
 
   Outcome<Result> outcome;
-  Reply reply = ask(job, timeout_seconds_, outcome.metrics, heartbeat);
+  Reply reply = ask(job, timeout_seconds, outcome.metrics, heartbeat);
   if (const auto* failure = std::get_if<Failure>(&reply)) {
     outcome.result = worker_ ? with_phase(*failure, worker_->board().read()) : *failure;
   } else {

@@ -12,12 +12,19 @@
 #include "apps/gpumalloc-bench/supervision/protocol.hpp"
 #include "apps/gpumalloc-bench/supervision/settings.hpp"
 #include "apps/gpumalloc-bench/supervision/worker_process.hpp"
+#include "apps/gpumalloc-bench/support/errors.hpp"
 #include "bench/registry.hpp"
 
 namespace gpumalloc::driver {
 
+/// The index is past the last GPU.
+struct NoSuchGpu : UsageError {
+  using UsageError::UsageError;
+};
+
 /// Runs jobs one at a time in a worker process, so that a fault or a hang costs one job. Only
-/// workers open the device, except under `--profile`. Any wait may throw Interrupted.
+/// workers open the device, except under `--profile`. Any wait may throw Interrupted. A worker dies
+/// with the thread that started it.
 class Supervisor {
  public:
   /// Called about ten times a second while a job runs.
@@ -32,7 +39,7 @@ class Supervisor {
 
   // These throw std::runtime_error if no worker will start: that is no fault of the job.
   Outcome<bench::Measurement> run(const bench::Case& spec, const bench::Sampling& sampling,
-                                  const Heartbeat& heartbeat);
+                                  double timeout_seconds, const Heartbeat& heartbeat);
   Outcome<bench::Verdict> run(const bench::Backend& backend, const bench::Check& check,
                               std::uint64_t seed);
 
@@ -42,7 +49,7 @@ class Supervisor {
 
   template <class Result>
   Outcome<Result> supervise(const Request& job, const bench::Backend& backend,
-                            const Heartbeat& heartbeat);
+                            double timeout_seconds, const Heartbeat& heartbeat);
   std::optional<DeviceMissing> start_worker(const OpenDevice& wanted);
   void replace_worker();
   Reply answer_here(const Request& request, Metrics& metrics);

@@ -33,20 +33,16 @@ std::string executable_path() {
                                                                             : own_executable;
 }
 
-/// In the child of a fork. The driver has one thread, so anything may be called here.
-[[noreturn]] void become_worker(pid_t supervisor, int socket, int board) noexcept {
+/// In the child of a fork, where another thread's locks stay held, so it does little.
+[[noreturn]] void become_worker(pid_t supervisor, int socket, int board,
+                                char* const* argv) noexcept {
   try {
     checked(::prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
     if (::getppid() != supervisor) ::_exit(1);
     ignore_interrupts();
     checked(::dup2(STDERR_FILENO, STDOUT_FILENO), "dup2");
     for (const int inherited : {socket, board}) checked(::fcntl(inherited, F_SETFD, 0), "fcntl");
-
-    std::array words{executable_path(), std::string(worker_argument), std::to_string(socket),
-                     std::to_string(board)};
-    const std::array<char*, 5> argv{words[0].data(), words[1].data(), words[2].data(),
-                                    words[3].data(), nullptr};
-    checked(::execv(argv[0], argv.data()), "execv");
+    checked(::execv(argv[0], argv), "execv");
   } catch (const std::exception& error) {
     notify(error.what());
   }
@@ -70,9 +66,13 @@ WorkerProcess::WorkerProcess() {
   channel_ = Channel(Descriptor(ends[0]));
   const Descriptor far_end(ends[1]);
 
+  std::array words{executable_path(), std::string(worker_argument), std::to_string(far_end.get()),
+                   std::to_string(board_.descriptor())};
+  const std::array<char*, 5> argv{words[0].data(), words[1].data(), words[2].data(),
+                                  words[3].data(), nullptr};
   const pid_t supervisor = ::getpid();
   pid_ = checked(::fork(), "fork");
-  if (pid_ == 0) become_worker(supervisor, far_end.get(), board_.descriptor());
+  if (pid_ == 0) become_worker(supervisor, far_end.get(), board_.descriptor(), argv.data());
 }
 
 WorkerProcess::~WorkerProcess() {

@@ -19,4 +19,6 @@ std::string binary_hash() {
   return file.eof() ? formatted("{:016x}", hash) : "";
 }
 
+std::vector<std::string_view> built_in_backends() { return split(GPUMALLOC_OWN_NAMES, ','); }
+
 }  // namespace gpumalloc::driver

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gpumalloc::driver {
 
@@ -13,5 +14,7 @@ std::string_view version();
 std::string_view commit();
 /// FNV-1a of the executable: it tells builds apart, and is no signature. Empty if unreadable.
 std::string binary_hash();
+/// The names of the project's own backends, whether this build has them or not.
+std::vector<std::string_view> built_in_backends();
 
 }  // namespace gpumalloc::driver

@@ -1,5 +1,6 @@
 #include "apps/gpumalloc-bench/support/signals.hpp"
 
+#include <atomic>
 #include <csignal>
 #include <initializer_list>
 
@@ -8,7 +9,7 @@
 namespace gpumalloc::driver {
 namespace {
 
-volatile std::sig_atomic_t pending_signal = 0;
+std::atomic<int> pending_signal = 0;
 
 void note_signal(int number) { pending_signal = number; }
 

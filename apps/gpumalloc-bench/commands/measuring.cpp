@@ -1,0 +1,73 @@
+#include "apps/gpumalloc-bench/commands/measuring.hpp"
+
+#include <array>
+#include <ctime>
+#include <exception>
+#include <filesystem>
+#include <stdexcept>
+
+#include "apps/gpumalloc-bench/support/build.hpp"
+#include "apps/gpumalloc-bench/support/console.hpp"
+#include "apps/gpumalloc-bench/support/errors.hpp"
+#include "apps/gpumalloc-bench/support/signals.hpp"
+#include "apps/gpumalloc-bench/support/text.hpp"
+
+namespace gpumalloc::driver {
+namespace {
+
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  if (::gmtime_r(&now, &parts) == nullptr) throw std::runtime_error("the clock is out of range");
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
+}
+
+}  // namespace
+
+Run describe_run(const RunCommand& command, const simt::DeviceInfo& device) {
+  return {std::string(version()), std::string(commit()),
+          binary_hash(),          utc_now(),
+          command.argv,           device};
+}
+
+void protect_inputs(std::span<const OutputRequest> outputs, std::span<const std::string> inputs) {
+  for (const std::string& input : inputs) {
+    for (const OutputRequest& output : outputs) {
+      std::error_code missing;
+      if (std::filesystem::equivalent(input, output.path, missing)) {
+        throw UsageError(output.flag, formatted("'{}' is an input of this run", output.path));
+      }
+    }
+  }
+}
+
+void list_tasks(const Agenda& agenda) {
+  std::string lines;
+  for (std::size_t task = 0; task < agenda.tasks().size(); ++task) {
+    if (agenda.record_of(task) == nullptr)
+      lines += case_arguments(agenda.tasks()[task].spec) + '\n';
+  }
+  print(lines);
+}
+
+int measure_and_write(Agenda& agenda, const Outputs& outputs,
+                      const std::function<void()>& measure) {
+  int code = exit_code::success;
+  const auto stop_early = [&](const std::exception& cause, int code_for_cause) {
+    notify(formatted("{}; keeping the {} of {} cases that finished", cause.what(),
+                     agenda.finished(), agenda.tasks().size()));
+    code = code_for_cause;
+  };
+  try {
+    measure();
+    if (agenda.has_failures()) code = exit_code::case_failed;
+  } catch (const Interrupted& interruption) {
+    stop_early(interruption, exit_code::interrupted + interruption.signal);
+  } catch (const std::exception& error) {
+    stop_early(error, exit_code::driver_failed);
+  }
+  return outputs.write(agenda.close()) ? code : exit_code::driver_failed;
+}
+
+}  // namespace gpumalloc::driver

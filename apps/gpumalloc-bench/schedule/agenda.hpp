@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "apps/gpumalloc-bench/report/record.hpp"
+#include "apps/gpumalloc-bench/schedule/plan.hpp"
+
+namespace gpumalloc::driver {
+
+/// The tasks of one invocation, and the results that they have so far.
+class Agenda {
+ public:
+  /// A task that has a result in `earlier` is finished. Results of no task are kept too.
+  explicit Agenda(std::vector<Task> tasks, Results earlier = {});
+
+  [[nodiscard]] const std::vector<Task>& tasks() const { return tasks_; }
+  /// Null if the task is still to run.
+  [[nodiscard]] const Record* record_of(std::size_t task) const;
+  [[nodiscard]] std::size_t finished() const { return finished_; }
+  [[nodiscard]] bool is_complete() const { return finished_ == tasks_.size(); }
+  [[nodiscard]] bool has_failures() const;
+  /// In the order in which they finished. The runs of this invocation have `stopped_early`.
+  [[nodiscard]] const Results& so_far() const { return results_; }
+
+  /// Adds a run for each device, and returns the tasks that each is to run, in order. A group goes
+  /// to one device: that of its floor, if the floor has run on one of these.
+  std::vector<std::vector<std::size_t>> begin(const Run& run,
+                                              std::span<const simt::DeviceInfo> devices);
+  /// Gives the record its run and its ratios.
+  const Record& finish(std::size_t task, std::size_t device, Record record);
+  /// In the order of the tasks, and without runs that have no result.
+  Results close();
+
+ private:
+  void drop_idle_runs();
+
+  std::vector<Task> tasks_;
+  std::vector<std::size_t> leader_of_;                 ///< By task: the first of its group.
+  std::vector<std::optional<std::size_t>> result_of_;  ///< By task.
+  Results results_;
+  std::size_t finished_ = 0;
+  std::size_t first_run_ = 0;
+};
+
+}  // namespace gpumalloc::driver
