@@ -26,6 +26,7 @@ block()
     install(PROGRAMS scripts/plot.py DESTINATION ${data}/scripts)
     install(DIRECTORY scripts/plots DESTINATION ${data}/scripts PATTERN __pycache__ EXCLUDE)
     install(FILES requirements.txt DESTINATION ${data})
+    install(DIRECTORY results/sweeps DESTINATION ${data})
 
     # Python follows the link, and finds the script's modules beside the real file.
     file(RELATIVE_PATH script

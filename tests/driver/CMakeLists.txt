@@ -23,3 +23,12 @@ if(GPUMALLOC_CUDA)
     COMPILE_DEFINITIONS GPUMALLOC_NVTX_INJECTION="$<TARGET_FILE:nvtx_injection>")
 endif()
 gtest_discover_tests(driver_tests PROPERTIES TIMEOUT 120)
+
+add_executable(sweep_tests process.cpp schedule_test.cpp sweep_file_test.cpp sweep_program_test.cpp)
+target_link_libraries(sweep_tests PRIVATE
+  gpumalloc_driver gpumalloc_warnings nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+target_compile_definitions(sweep_tests PRIVATE
+  GPUMALLOC_BUILD_DIR="${PROJECT_BINARY_DIR}" GPUMALLOC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(sweep_tests PRIVATE -O0)
+add_dependencies(sweep_tests gpumalloc-bench gpumalloc-bench-broken)
+gtest_discover_tests(sweep_tests NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)

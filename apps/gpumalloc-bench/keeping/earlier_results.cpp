@@ -58,6 +58,10 @@ Results read_earlier_results(const bench::Registry& registry, const std::string&
                              const Run& present) {
   if (!std::filesystem::exists(path) || std::filesystem::is_empty(path)) return {};
   StoredResults stored = read_or_mend(path);
+  if (!stored.other_members.empty()) {
+    throw UsageError(path, formatted("is not as this build wrote it: /{} would be lost",
+                                     stored.other_members.begin()->first));
+  }
   if (stored.results.empty()) return {};
   for (const StoredRun& run : stored.runs) require_alike(run, present, path);
 
