@@ -104,7 +104,7 @@ struct Steps {
 template <class H>
 struct Parts {
   using Heap = H;
-  SIMT_FN static const H& heap(const H& handle) { return handle; }
+  SIMT_FN static H heap(const H& handle) { return handle; }
   SIMT_FN static const reclaim::Domain& domain(const H& /*handle*/, const Plan& plan) {
     return plan.domain;
   }
