@@ -1,6 +1,9 @@
+import csv
 import json
 import random
 import resource
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -219,3 +222,40 @@ def test_a_write_that_fails_leaves_the_earlier_output(bench):
 def test_standard_output_may_not_be_an_input(bench):
     with Path("a.json").open("a") as appended:
         assert bench("merge", "a.json", "--json", "-", stdout=appended).returncode == 2
+
+
+SMALL = ["--executor", "cpu", "-a", "bump", "-t", "64", "--heap", "16M", "--samples", "6"]
+
+
+def test_tables_are_those_of_the_run(bench):
+    bench(*SMALL, "-w", "alloc-free,churn", "--json", "a.json", "--csv", "a.csv", "--md", "a.md")
+    assert bench("merge", "a.json", "--csv", "b.csv", "--md", "b.md").returncode == 0
+    assert Path("b.md").read_text() == Path("a.md").read_text()
+    for ours, theirs in zip(
+        *(csv.DictReader(Path(name).read_text().splitlines()) for name in ("a.csv", "b.csv")),
+        strict=True,
+    ):
+        assert float(ours.pop("floor_ratio")) == pytest.approx(float(theirs.pop("floor_ratio")))
+        assert ours == theirs
+
+
+def test_no_table_of_an_unknown_workload(bench):
+    bench(*SMALL, "--json", "a.json")
+    Path("a.json").write_text(Path("a.json").read_text().replace("alloc-free", "sorting"))
+    done = bench("merge", "a.json", "--json", "b.json", "--csv", "b.csv")
+    assert done.returncode == 2
+    assert "only into --json: 'sorting' is unknown" in done.stderr
+    assert [path.name for path in Path().iterdir()] == ["a.json"]
+
+
+def test_the_output_of_a_running_sweep_is_not_replaced(bench):
+    Path("a.json").write_text(json.dumps(document(result())))
+    Path("sweep.json").write_text('{"grids": [{"samples": "1M"}]}')
+    command = [bench("--version").args[0], "sweep", "sweep.json", *SMALL[:-2], "--json", "all.json"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as sweep:
+        while not Path("all.json").exists() and sweep.poll() is None:
+            time.sleep(0.01)
+        done = bench("merge", "a.json", "--json", "all.json")
+        sweep.terminate()
+    assert done.returncode == 2
+    assert "is writing" in done.stderr

@@ -5,6 +5,9 @@
 
 #include "apps/gpumalloc-bench/commands/commands.hpp"
 #include "apps/gpumalloc-bench/commands/stored_outputs.hpp"
+#include "apps/gpumalloc-bench/keeping/record_reader.hpp"
+#include "apps/gpumalloc-bench/report/csv.hpp"
+#include "apps/gpumalloc-bench/report/results_tables.hpp"
 #include "apps/gpumalloc-bench/stored/merging.hpp"
 #include "apps/gpumalloc-bench/stored/reader.hpp"
 #include "apps/gpumalloc-bench/stored/writer.hpp"
@@ -77,25 +80,51 @@ void describe_sources(const StoredResults& stored, Notices& notices) {
   notices.push_back("the devices differ, and their results stay apart: " + join(shares, ", "));
 }
 
+/// Unlike the JSON, a table cannot pass on what this build does not understand.
+Results records_of(const bench::Registry& registry, const StoredResults& stored,
+                   const OutputRequest& table) {
+  Results results;
+  try {
+    for (const StoredRun& run : stored.runs) results.runs.push_back(read_run(run.json));
+    for (const StoredResult& result : stored.results) {
+      results.records.push_back(read_record(registry, result_json(result)));
+    }
+  } catch (const std::exception& error) {
+    throw UsageError(table.flag, formatted("this build can merge these files only into --json: {}",
+                                           error.what()));
+  }
+  return results;
+}
+
+bool write(const bench::Registry& registry, const MergeCommand& command,
+           const StoredOutputs& outputs, const StoredResults& stored) {
+  const auto table = std::ranges::find_if(
+      command.outputs, [](const OutputRequest& each) { return each.format != Format::json; });
+  const Results results =
+      table != command.outputs.end() ? records_of(registry, stored, *table) : Results{};
+  return outputs.write([&](Format format) {
+    if (format == Format::json) return stored_json(stored);
+    return format == Format::csv ? results_csv(results) : draw_markdown(results_tables(results));
+  });
+}
+
 }  // namespace
 
-int execute(const bench::Registry& /*registry*/, const MergeCommand& command) {
+int execute(const bench::Registry& registry, const MergeCommand& command) {
   if (command.inputs.empty()) throw UsageError("merge", "needs the results files to join");
-  if (command.outputs.empty()) throw UsageError("merge", "needs --json PATH, or --json -");
+  if (command.outputs.empty()) throw UsageError("merge", "needs --json, --csv or --md");
   const StoredOutputs outputs(command.outputs, command.inputs);
 
   Notices notices;
   std::vector<StoredResults> files;
   for (const std::string& path : command.inputs) {
     const StoredResults& file = files.emplace_back(read_results(path));
-    if (!file.runs.empty() && file.runs.back().stopped_early) {
+    if (file.stopped_early()) {
       notices.push_back(formatted("{} stopped early, so some of its cases never ran", path));
     }
   }
   const Merged merged = merge(std::move(files), command.keep);
-  if (!outputs.write([&](Format /*json*/) { return stored_json(merged.stored); })) {
-    return exit_code::driver_failed;
-  }
+  if (!write(registry, command, outputs, merged.stored)) return exit_code::driver_failed;
 
   describe_repeats(command, merged, notices);
   describe_sources(merged.stored, notices);

@@ -26,6 +26,8 @@ StoredOutputs::StoredOutputs(std::span<const OutputRequest> requests,
                          formatted("'{}' is taken by {}", request.path, earlier.flag));
       }
     }
+    if (request.format == Format::json && destination.is_file())
+      lock_.emplace(request.flag, destination.path());
     // Standard output goes last, since a pager may hold it up.
     outputs_.emplace(destination.is_standard_output() ? outputs_.end() : outputs_.begin(), request,
                      destination);

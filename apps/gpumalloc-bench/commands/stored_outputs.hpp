@@ -1,10 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "apps/gpumalloc-bench/keeping/output_lock.hpp"
 #include "apps/gpumalloc-bench/report/destination.hpp"
 #include "apps/gpumalloc-bench/report/format.hpp"
 
@@ -14,7 +16,7 @@ namespace gpumalloc::driver {
 /// inputs, so those are protected and nothing is rescued.
 class StoredOutputs {
  public:
-  /// Throws UsageError for a path that cannot be written, is an input, or is shared.
+  /// Throws UsageError for a path that cannot be written, is an input, or is in use.
   StoredOutputs(std::span<const OutputRequest> requests, std::span<const std::string> inputs);
 
   [[nodiscard]] bool takes_standard_output() const;
@@ -24,6 +26,8 @@ class StoredOutputs {
 
  private:
   std::vector<std::pair<OutputRequest, Destination>> outputs_;
+  /// A sweep that is writing the JSON would go on in a file that has lost its name.
+  std::optional<OutputLock> lock_;
 };
 
 }  // namespace gpumalloc::driver

@@ -51,7 +51,7 @@ struct Side {
 
   void warn(Warnings& warnings) const {
     if (stored.results.empty()) warnings.push_back(formatted("{} has no results", name));
-    if (!stored.runs.empty() && stored.runs.back().stopped_early) {
+    if (stored.stopped_early()) {
       warnings.push_back(formatted("{} stopped early, so some of its cases never ran", name));
     }
     if (repeats > 0) {

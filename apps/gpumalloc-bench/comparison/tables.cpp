@@ -136,8 +136,10 @@ void append_listings(std::vector<Table>& tables, const Pairing& pairing, std::st
   Listing only_old("Only in OLD", {{"status"}});
   Listing only_new("Only in NEW", {{"status"}});
   for (const Match& match : pairing.matches) {
-    if (match.before == nullptr || match.after == nullptr) {
-      (match.after == nullptr ? only_old : only_new).add(match, {match.latest().status});
+    if (match.standing() == Standing::only_new) {
+      only_new.add(match, {match.after->status});
+    } else if (match.standing() == Standing::only_old) {
+      only_old.add(match, {match.before->status});
     } else if (match.before->status != match.after->status || (show_all && !match.after->is_ok())) {
       const StoredResult* failed = match.after->is_ok() ? match.before : match.after;
       statuses.add(match, {match.before->status, match.after->status, failed->message});

@@ -14,9 +14,7 @@ Parser parser_for(MergeCommand& command) {
   Parser parser("gpumalloc-bench merge FILE...", "Joins results files. Each result keeps its run.",
                 "A case on another kind of device is another case.");
   parser.paths(command.inputs);
-  parser.option(
-      "--json", "PATH", "Write the results here; - is standard output",
-      [&](Text flag, Text text) { command.outputs.push_back({Format::json, flag, text}); });
+  add_output_options(parser, command.outputs, "results");
   parser.option("--keep", "WHICH", "Of a case that appears twice: last (the default), first or all",
                 [&](Text flag, Text text) {
                   constexpr std::array<std::string_view, 3> names{"last", "first", "all"};

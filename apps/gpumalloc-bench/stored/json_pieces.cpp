@@ -78,7 +78,7 @@ class Tape {
       const std::size_t next = rest.find_first_not_of(space, 1);
       if (next == std::string_view::npos || !is_digit(rest[next])) return;
       numbers.push_back(number);
-      recorded.append(unread_.data(), spelling.size() + 1);
+      recorded.append(unread_.substr(0, spelling.size() + 1));
       unread_.remove_prefix(spelling.size() + 1);
       taken_ += spelling.size() + 1;
     }

@@ -74,7 +74,8 @@ class Merger {
     };
     std::vector<std::size_t> indices(entries_.size());
     std::iota(indices.begin(), indices.end(), 0);
-    std::ranges::stable_sort(indices, {}, case_of);
+    std::ranges::sort(indices, {},
+                      [&](std::size_t index) { return std::pair(case_of(index), index); });
     for (auto begin = indices.begin(); begin != indices.end();) {
       const auto end = std::find_if(begin + 1, indices.end(), [&](std::size_t index) {
         return case_of(index) != case_of(*begin);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <map>
 #include <optional>
@@ -65,6 +66,9 @@ struct StoredResults {
   /// The document's keys that this build does not know, with their JSON.
   std::map<std::string, std::string> other_members;
 
+  [[nodiscard]] bool stopped_early() const {
+    return std::ranges::any_of(runs, &StoredRun::stopped_early);
+  }
   [[nodiscard]] const DeviceKind& device_of(const StoredResult& result) const {
     return runs.at(result.run).device;
   }
