@@ -23,7 +23,7 @@ block()
     install(TARGETS gpumalloc-bench)
 
     set(data ${CMAKE_INSTALL_DATADIR}/gpumalloc-bench)
-    install(PROGRAMS scripts/plot.py DESTINATION ${data}/scripts)
+    install(PROGRAMS scripts/plot.py scripts/slurm.sh DESTINATION ${data}/scripts)
     install(DIRECTORY scripts/plots DESTINATION ${data}/scripts PATTERN __pycache__ EXCLUDE)
     install(FILES requirements.txt DESTINATION ${data})
     install(DIRECTORY results/sweeps DESTINATION ${data})
