@@ -12,6 +12,7 @@
 
 #include "apps/gpumalloc-bench/input/cases.hpp"
 #include "apps/gpumalloc-bench/keeping/growing_file.hpp"
+#include "apps/gpumalloc-bench/keeping/record_reader.hpp"
 #include "apps/gpumalloc-bench/report/json.hpp"
 #include "apps/gpumalloc-bench/schedule/agenda.hpp"
 #include "apps/gpumalloc-bench/schedule/crew.hpp"
@@ -128,6 +129,24 @@ TEST(TimeLeftTest, JudgesACaseByItsOwnBackend) {
   left.finish(all[1].spec, 100);
   left.finish(all[2].spec, 3);
   EXPECT_EQ(left.seconds(), 2 + 2 * 100);
+}
+
+TEST(StoredRecords, OfAnOutsideBackendOnAGpuAreReadBackWhole) {
+  Record record = record_taking(tasks({{"size", "16-4096"}, {"block", "8x8"}}).at(1), 0.1);
+  record.adapter = {"9153c55", 1U << 21, true};
+  record.phases[0].registers = 32;
+  record.phases[0].floor_us = 0.3;
+  record.series["address_span"] = {1, 2.5};
+  const Record read = read_record(fake_registry(), line_of(record));
+  EXPECT_EQ(line_of(read), line_of(record));
+  EXPECT_EQ(read.params, record.params);
+  EXPECT_NEAR(read.floor_ratio().value_or(0), 1.0 / 3, 1e-12);
+
+  driver::Run run{"0.1.0",        "abc-dirty", "0123", "2026-01-01T00:00:00Z",
+                  {"name", "-a"}, gpu(3),      true};
+  run.device.driver = "13.0";
+  run.device.toolkit = "12.9";
+  EXPECT_EQ(line_of(read_run(line_of(run))), line_of(run));
 }
 
 TEST(GrowingFiles, AreWholeAfterEachResultAndMendedWhereverAWriteEnds) {

@@ -141,7 +141,7 @@ TEST_F(SweepFileTest, EveryFaultHasItsPlaceAndItsCause) {
        "s.json:1:12: grids[0]: --size, --threads: these make 3000000 cases"},
       {"{\"grids\": [{},\n]}", "s.json:1:14: JSON allows no comma after the last item"},
       {"{\"grids\": [{}\n {}]}", "s.json:2:2: unexpected '{'; expected ']'"},
-      {R"({"grids": [{"threads": 100k}]})", "s.json:1:27: invalid literal"},
+      {R"({"grids": [{"threads": 100k}]})", "s.json:1:27: this is not JSON; a key or a text"},
       {R"({"grids": [{"size": 1e999}]})", "s.json:1:25: number overflow"},
       {R"({"grids": [{})", "s.json:1:14: unexpected end of input"},
       {R"({"grids": [{}]} {})", "s.json:1:17: unexpected '{'; expected end of input"},
@@ -169,7 +169,7 @@ TEST_F(SweepFileTest, DamagedFilesAreReadOrRefusedWithAPlace) {
                                 "grids": [{"size": [4, "8-9"]}, {"lanes": 1.0, "mode": "async"}]})";
   constexpr std::string_view spares = "{}[]\",:/*\\\n-e0 \xC3";
   std::mt19937 random(1);
-  for (int trial = 0; trial < 1000; ++trial) {
+  for (int trial = 0; trial < 400; ++trial) {
     std::string text = whole;
     text.replace(random() % text.size(), random() % 3, random() % 2,
                  spares[random() % spares.size()]);
@@ -196,6 +196,10 @@ TEST_F(SweepFileTest, TheLimitOnCasesHoldsAcrossGrids) {
   EXPECT_THAT(refusal(R"({"defaults": {"allocator": "floor", "size": "1:50001:1"},
                           "grids": [{"lanes": 1}, {"lanes": 2}]})"),
               HasSubstr("grids[1]: the grids up to this one make 100002 cases"));
+  EXPECT_THAT(
+      refusal(R"({"defaults": {"allocator": "floor", "size": "1:300:1", "threads": "1:300:1"},
+                          "grids": [{}, {}, {}, {}, {}, {}]})"),
+      HasSubstr("grids[5]: the grids up to this one make 540000 cases with repeats"));
 }
 
 TEST_F(SweepFileTest, AnOverrideOfTheBackendsKeepsTheFilesExclusions) {

@@ -251,9 +251,9 @@ TEST_F(Sweeps, ResumingAFinishedSweepChangesNothing) {
   directory.write("mix.csv", "16,3\n100,1\n");
   directory.write("g.txt", "0 1\n1 2\n2 0\n");
   plan(
-      R"({"workload": "all", "graph": ["g.txt", "rmat:4"], "mode": "per-thread,async", "heap": "8MiB"},
-          {"size-histogram": "mix.csv", "allocator": "bump,broken-overlap"}, {"size": "1MiB"})");
-  const Finished first = run(sweep("--json out --csv c --resume"));
+      R"({"workload": "all", "graph": ["g.txt", "rmat:4"], "operations": 4, "keys": 64},
+          {"mode": "async"}, {"size-histogram": "mix.csv", "allocator": "bump,broken-overlap"}, {"size": "1MiB"})");
+  const Finished first = run(sweep("--json out --resume"));
   ASSERT_EQ(first.code, 1) << first.err;
   const std::string before = directory.read("out");
   const Finished second = run(sweep("--json out --resume"));

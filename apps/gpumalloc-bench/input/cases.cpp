@@ -357,7 +357,7 @@ void Grid::check_values(const bench::Option& option) {
   }
 }
 
-void Grid::check_count(const simt::DeviceInfo& device) const {
+std::size_t Grid::check_count(const simt::DeviceInfo& device) const {
   double total = 0;  // A product of axes can overflow any integer.
   double total_bins = 0;
   for (const bench::Workload* workload : workloads_) {
@@ -384,7 +384,7 @@ void Grid::check_count(const simt::DeviceInfo& device) const {
                                total_bins, most_bins_in_all));
   }
   if (total == 0) throw UsageError("--allocator", "names nothing that runs in these workloads");
-  if (total <= most_cases) return;
+  if (total <= most_cases) return static_cast<std::size_t>(total);
 
   std::vector<std::string> flags;
   for (const auto& axis : axes_) flags.push_back("--" + axis.first);

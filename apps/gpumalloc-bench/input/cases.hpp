@@ -45,6 +45,9 @@ class Grid {
   [[nodiscard]] std::vector<bench::Case> cases(const simt::DeviceInfo& device,
                                                std::uint64_t seed) const;
 
+  /// Quickly, and perhaps a few too many. Throws as `cases` does.
+  std::size_t check_count(const simt::DeviceInfo& device) const;
+
   /// About options that were given, and that shape none of the cases.
   [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
 
@@ -63,7 +66,6 @@ class Grid {
   void check_axis(const bench::Registry& registry, const bench::Option& any);
   void check_values(const bench::Option& option);
   void read_histograms();
-  void check_count(const simt::DeviceInfo& device) const;
 
   Axes axes_;
   bool profiling_;

@@ -43,6 +43,9 @@ std::string cause_of(std::string_view message) {
       message.remove_prefix(at + before.size());
     }
   }
+  if (message.starts_with("invalid literal")) {
+    return R"(this is not JSON; a key or a text, such as "100k", needs straight double quotes)";
+  }
   return std::string(message.substr(0, std::min(message.find("; last read"), longest_cause)));
 }
 

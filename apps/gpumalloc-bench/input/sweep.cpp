@@ -117,6 +117,13 @@ auto in_section(const SweepFile::Section& section, const Action& action) {
   }
 }
 
+void require_at_most(std::size_t most, std::size_t count, std::string_view things,
+                     const SweepFile::Section& grid) {
+  if (count <= most) return;
+  throw UsageError(grid.place, formatted("the grids up to this one make {} {}; the most is {}",
+                                         count, things, most));
+}
+
 }  // namespace
 
 Sweep::Sweep(const bench::Registry& registry, const SweepCommand& command)
@@ -197,20 +204,17 @@ void Sweep::note(const std::string& notice) {
 }
 
 std::vector<Task> Sweep::tasks(const simt::DeviceInfo& device) const {
-  TaskUnion all;
   std::size_t with_repeats = 0;
   for (const Part& part : parts_) {
     if (part.grid.is_empty()) continue;
-    std::vector<bench::Case> cases =
-        in_section(part.source, [&] { return part.grid.cases(device, part.seed); });
-    with_repeats += cases.size();
-    all.add(tasks_of(std::move(cases), part.effort));
-    if (all.size() > most_cases || with_repeats > most_cases_with_repeats) {
-      throw UsageError(part.source.place,
-                       formatted("the grids up to this one make {} cases, or {} with repeats; the "
-                                 "most are {} and {}",
-                                 all.size(), with_repeats, most_cases, most_cases_with_repeats));
-    }
+    with_repeats += in_section(part.source, [&] { return part.grid.check_count(device); });
+    require_at_most(most_cases_with_repeats, with_repeats, "cases with repeats", part.source);
+  }
+  TaskUnion all;
+  for (const Part& part : parts_) {
+    if (part.grid.is_empty()) continue;
+    all.add(tasks_of(part.grid.cases(device, part.seed), part.effort));
+    require_at_most(most_cases, all.size(), "cases", part.source);
   }
   if (all.size() == 0) {
     throw UsageError(path_,

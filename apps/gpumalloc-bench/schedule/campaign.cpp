@@ -1,5 +1,6 @@
 #include "apps/gpumalloc-bench/schedule/campaign.hpp"
 
+#include <chrono>
 #include <exception>
 #include <mutex>
 #include <stdexcept>
@@ -15,6 +16,13 @@
 namespace gpumalloc::driver {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
+double wall_seconds(const Record& record) {
+  const auto wall = record.metrics.find("wall_s");
+  return wall != record.metrics.end() ? wall->second : 0;
+}
+
 class Campaign {
  public:
   Campaign(Agenda& agenda, Crew& crew, Progress::Style style, const Keeper& keep)
@@ -25,7 +33,8 @@ class Campaign {
         progress_(agenda.tasks().size(), style) {
     for (std::size_t task = 0; task < agenda.tasks().size(); ++task) {
       time_left_.expect(agenda.tasks()[task].spec);
-      if (const Record* earlier = agenda.record_of(task)) count_time(task, *earlier);
+      const Record* earlier = agenda.record_of(task);
+      if (earlier != nullptr) time_left_.finish(agenda.tasks()[task].spec, wall_seconds(*earlier));
     }
   }
 
@@ -51,6 +60,7 @@ class Campaign {
  private:
   void run(std::size_t device, std::size_t index) {
     const Task& task = agenda_.tasks()[index];
+    const Clock::time_point start = Clock::now();
     announce(task);
     const auto heartbeat = [this] {
       const std::scoped_lock lock(mutex_);
@@ -60,6 +70,9 @@ class Campaign {
     auto outcome = crew_.supervisor(device).run(task.spec, task.effort.sampling,
                                                 task.effort.timeout_seconds, heartbeat);
     finish(device, index, make_record(task.spec, std::move(outcome)));
+    // Not `wall_s`: keeping a quick case's result may take longer than running it.
+    const std::scoped_lock lock(mutex_);
+    time_left_.finish(task.spec, std::chrono::duration<double>(Clock::now() - start).count());
   }
 
   void announce(const Task& task) {
@@ -72,7 +85,6 @@ class Campaign {
   void finish(std::size_t device, std::size_t task, Record fresh) {
     const std::scoped_lock lock(mutex_);
     const Record& record = agenda_.finish(task, device, std::move(fresh));
-    count_time(task, record);
     if (is_failure(record.status) && !quiet_) {
       progress_.erase();
       notify(formatted("{}: {}: {}", status_name(record.status),
@@ -85,11 +97,6 @@ class Campaign {
       failure_ = std::current_exception();
       throw;
     }
-  }
-
-  void count_time(std::size_t task, const Record& record) {
-    const auto wall = record.metrics.find("wall_s");
-    time_left_.finish(agenda_.tasks()[task].spec, wall != record.metrics.end() ? wall->second : 0);
   }
 
   Agenda& agenda_;
