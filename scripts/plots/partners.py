@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from plots.results import LEAKING, RECLAIMER, Case
+from plots.results import BLOCKS_PER_SM, LEAKING, PLACEMENT_PARAMS, RECLAIMER, Case
 from plots.settings import grouped, key_of, numbered
 
 
@@ -38,7 +38,7 @@ class _Floors:
                 self._by_run.setdefault((_key(floor, frozenset(floor.params)), run), floor)
 
     def of(self, case: Case) -> Case | None:
-        """Another run's floor serves only if it is the very same case.
+        """Another run's floor serves, as in a resumed sweep, only if this run would have the same.
 
         The service's is unconfined.
         """
@@ -49,7 +49,8 @@ class _Floors:
         ]
         shapes.sort(key=len, reverse=True)
         wanted: list[tuple[frozenset[str], int | None]] = [(shape, case.run) for shape in shapes]
-        wanted += [(shape, None) for shape in shapes if len(shape) == len(case.params)]
+        needed = case.params.keys() - {BLOCKS_PER_SM, *(() if case.is_direct else PLACEMENT_PARAMS)}
+        wanted += [(shape, None) for shape in shapes if shape >= needed]
         found = (self._by_run.get((_key(case, shape), run)) for shape, run in wanted)
         return next(filter(None, found), None)
 

@@ -82,6 +82,12 @@ def test_a_line_joins_neither_launches_nor_splits(charts, other):
     assert sorted(times(charts(records)["size"]).values()) == [[3, 3], [6, 6]]
 
 
+def test_a_resumed_sweep_s_cases_have_the_earlier_run_s_floor_unless_theirs_is_confined(cases):
+    later = [churn(mode="async", params=split()), churn(), churn(params={"app-sms": 116})]
+    _, *found = cases([churn("floor", 5), *(each | {"run": 1} for each in later)], [H100, H100])
+    assert [each.floor and each.floor.warm_us for each in found] == [5, 5, None]
+
+
 def test_a_profiled_case_stands_apart_with_no_floor(charts):
     records = [churn("floor", 5), churn(time=20), churn(time=90, message="x; profiled: y", run=1)]
     assert times(charts(records, [H100, H100])["comparison"]) == {
