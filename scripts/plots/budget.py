@@ -8,7 +8,7 @@ from plots.settings import grouped
 
 # Up to this many cases get every figure.
 MOST_CASES = 2000
-MOST_PANELS = 144
+MOST_PANELS = 112
 # A figure costs about as much as this many panels before it has any.
 PANELS_PER_FRAME = 3
 # A workload's own figure comes before these.

@@ -151,7 +151,8 @@ def test_labelled_files_stand_side_by_side(tmp_path, plot):
     assert "may mean 'turnstile (after)' or 'turnstile (before)'" in said
 
 
-def test_a_large_sweep_s_sample_is_bounded_and_has_every_device_and_kind(charts):
+def test_a_large_sweep_s_sample_is_bounded_and_has_every_device_and_kind(charts, monkeypatch):
+    monkeypatch.setattr(budget, "MOST_PANELS", 144)
     settings = [
         ("alloc-free", {"size": str(16 * step), "threads": 1000 * threads})
         for step in range(1, 30)
