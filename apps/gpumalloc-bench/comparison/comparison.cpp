@@ -117,6 +117,8 @@ std::string_view standing_name(Standing standing) {
   return names.at(static_cast<std::size_t>(standing));
 }
 
+const StoredResult& Match::latest() const { return after != nullptr ? *after : *before; }
+
 Standing Match::standing() const {
   if (before == nullptr) return Standing::only_new;
   if (after == nullptr) return Standing::only_old;

@@ -28,7 +28,7 @@ struct Match {
   const StoredResult* after = nullptr;
   std::vector<Cell> cells;
 
-  [[nodiscard]] const StoredResult& latest() const { return after != nullptr ? *after : *before; }
+  [[nodiscard]] const StoredResult& latest() const;
   [[nodiscard]] Standing standing() const;
 };
 
