@@ -170,9 +170,10 @@ def test_a_job_that_was_stopped_goes_on(how):
     (job,) = (line.split()[0] for line in queue("%i %j") if line.endswith("sweep"))
     if how == "requeued":
         assert call("scontrol", "requeue", job).returncode == 0
-        # Slurm would otherwise hold it back for two minutes.
+        # Slurm would otherwise hold it back for two minutes. In the second in which its credential
+        # was revoked, the node refuses it.
         wait_until(lambda: f"{job} PD" in queue("%i %t"))
-        call("scontrol", "update", f"JobId={job}", "StartTime=now")
+        call("scontrol", "update", f"JobId={job}", "StartTime=now+3")
     else:
         call("scancel", job)
         assert finish(done) == 3
