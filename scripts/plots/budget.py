@@ -1,8 +1,10 @@
 """Bounds the time spent drawing a large sweep, which grows with its panels."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from itertools import chain, zip_longest
 
+from plots import column
 from plots.chart import Chart, Kind
 from plots.settings import grouped
 
@@ -29,11 +31,17 @@ def sample(charts: Sequence[Chart]) -> list[Chart]:
     chosen: list[int] = []
     left = MOST_PANELS
     for index in _in_turn(ranked, keys):
-        cost = len(charts[index].panels) + PANELS_PER_FRAME
+        cost = _cost(charts[index])
         if cost <= left or not chosen:
             chosen.append(index)
             left -= cost
     return [charts[index] for index in sorted(chosen)]
+
+
+def _cost(chart: Chart) -> int:
+    """A PDF draws each panel once for every few splits."""
+    repeats = math.ceil(sum(map(len, chart.split_runs)) / column.MOST_SPLITS)
+    return len(chart.panels) * max(1, repeats) + PANELS_PER_FRAME
 
 
 def _in_turn(indices: Sequence[int], keys: Sequence[Key]) -> Sequence[int]:
