@@ -111,6 +111,7 @@ TEST(Agendas, ResumeAGroupOnTheDeviceOfItsFloorAndWithItsTime) {
 
   const Results results = second.close();
   std::vector<int> devices;
+  devices.reserve(results.records.size());
   for (const Record& record : results.records) {
     devices.push_back(results.runs.at(record.run).device.index);
   }

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <chrono>
@@ -225,6 +226,23 @@ TEST_F(Sweeps, AnInterruptStopsEveryDeviceAndWritesEveryFormat) {
   EXPECT_TRUE(std::ranges::none_of(workers, is_running));
   EXPECT_TRUE(stopped_early(read("out")));
   EXPECT_THAT(directory.names(), ElementsAre("c", "out", "s.json"));
+}
+
+TEST_F(Sweeps, ADeviceThatIsLostLeavesTheOtherToFinish) {
+  plan(R"({"allocator": "broken-hang,bump", "size": 8}, {"max-time": 1, "max-noise": 0})");
+  Process process(directory, sweep("-d 0,1 --json out"));
+  ASSERT_TRUE(
+      eventually([&] { return directory.read("out").find(R"("size":"8")") != std::string::npos; }));
+  // With no descriptors to spare, the first device cannot have a new worker.
+  const rlimit few{3, 3};
+  ASSERT_EQ(::prlimit(process.pid(), RLIMIT_NOFILE, &few, nullptr), 0);
+  ASSERT_EQ(::kill(std::ranges::min(process.children()), SIGKILL), 0);
+  const Finished done = process.wait();
+  EXPECT_EQ(done.code, 3);
+  EXPECT_THAT(done.err, HasSubstr("device 0 gives up"));
+  EXPECT_THAT(cases_of(read("out")),
+              testing::Contains(testing::ContainsRegex("bump.*size...64.*ok$")));
+  EXPECT_EQ(read("out")["results"].size(), 4);
 }
 
 TEST_F(Sweeps, EachDeviceHasItsRunAndWholeGroups) {

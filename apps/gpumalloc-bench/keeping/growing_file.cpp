@@ -73,7 +73,7 @@ std::optional<std::string> mend_results(std::string text) {
 std::optional<fs::path> set_aside(const fs::path& path) {
   if (!fs::exists(path) || fs::is_empty(path)) return std::nullopt;
   for (std::size_t number = 1;; ++number) {
-    const fs::path name = formatted("{}.~{}~", path.string(), number);
+    fs::path name = formatted("{}.~{}~", path.string(), number);
     if (fs::exists(fs::symlink_status(name))) continue;
     fs::rename(path, name);
     return name;
