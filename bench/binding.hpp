@@ -32,8 +32,16 @@ struct Fusable : Grouped<Bodies...> {};
 template <class... Bodies>
 struct Ungrouped {};
 
+/// Base of a body that stands for an application, whose own work needs more than 32 registers.
+/// Squeezed into them, it would be timed for its spills, and for some backends only.
+struct Application {
+  static constexpr bool one_block_per_sm = true;
+};
+
+struct Microbenchmark {};
+
 template <class Body, Grouping grouping, class H>
-struct Bound {
+struct Bound : std::conditional_t<std::derived_from<Body, Application>, Application, Microbenchmark> {
   using Client =
       std::conditional_t<grouping == Grouping::thread, PerThread<H>,
                          std::conditional_t<grouping == Grouping::warp, PerWarp<H>, PerBlock<H>>>;

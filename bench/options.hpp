@@ -22,14 +22,16 @@ struct SizeRange {
   friend auto operator<=>(const SizeRange&, const SizeRange&) = default;
 };
 
+struct SizeBin {
+  std::uint64_t size = 0;
+  std::uint64_t count = 0;
+
+  friend auto operator<=>(const SizeBin&, const SizeBin&) = default;
+};
+
 /// Request sizes, each as likely as its count. Two with the same bins are the same.
 struct SizeHistogram {
-  struct Bin {
-    std::uint64_t size = 0;
-    std::uint64_t count = 0;
-
-    friend auto operator<=>(const Bin&, const Bin&) = default;
-  };
+  using Bin = SizeBin;
 
   std::vector<Bin> bins;  ///< Never empty; by rising size, with no size twice and no zero count.
   std::string path;

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "bench/binding.hpp"
 #include "bench/findings.hpp"
-#include "bench/population.hpp"
 #include "simt/warp.hpp"
 
 namespace gpumalloc::workloads::graph {
@@ -39,7 +39,7 @@ struct Changes {
 };
 
 /// Each vertex's thread makes its changes, and moves to another array if their number calls for it.
-struct Update {
+struct Update : bench::Application {
   using Args = Changes;
 
   template <class Client>

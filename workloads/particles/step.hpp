@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "bench/population.hpp"
+#include "bench/binding.hpp"
 #include "simt/warp.hpp"
 #include "workloads/particles/frames.hpp"
 
@@ -153,7 +153,7 @@ class CellStep {
   std::uint32_t count_ = 0;
 };
 
-struct Step {
+struct Step : bench::Application {
   using Args = Plan;
 
   template <class Client>
