@@ -77,9 +77,13 @@ class Turnstile {
     const auto batches = simt::divide_up(static_cast<std::uint32_t>(most_spans), 32 * batch_words);
     const std::size_t classes = class_count(heap);
     heap.set_words = batches * batch_words;
-    heap.pool = {arena_.take<std::uint32_t>(heap.set_words), batches};
-    heap.opened = {arena_.take<std::uint32_t>(heap.set_words), batches};
+    constexpr std::size_t hint_words = turnstile::Layout::hint_words;
+    for (turnstile::SpanSet* set : {&heap.pool, &heap.opened}) {
+      *set = {arena_.take<std::uint32_t>(heap.set_words), arena_.take<std::uint32_t>(hint_words),
+              batches};
+    }
     heap.offers = arena_.take<std::uint32_t>(classes * heap.set_words);
+    heap.offer_hints = arena_.take<std::uint32_t>(classes * hint_words);
     heap.counters = arena_.take<std::uint32_t>(classes * geometry.shards * heap.shard_words);
     heap.headers = arena_.take<turnstile::SpanHeader>(most_spans);
     heap.run_pages = arena_.take<std::uint32_t>(1);
@@ -93,6 +97,7 @@ class Turnstile {
     std::vector<std::uint32_t> pool(heap.last_pool_word + 1, ~0U);
     pool.back() = simt::low_bits((heap.spans - 1) % 32 + 1);
     arena_.memory().upload(heap.pool.words, pool.data(), pool.size() * sizeof(std::uint32_t));
+    arena_.memory().write(heap.pool.hint, simt::low_bits(batches));
     return heap;
   }
 

@@ -75,6 +75,13 @@ SIMT_FN unsigned pop_bit(std::uint32_t& bits, unsigned start) {
   return bit;
 }
 
+/// The place of the set bit that has `rank` others below it. There must be one.
+SIMT_FN unsigned nth_bit(std::uint32_t bits, unsigned rank) {
+  SIMT_ROLLED
+  for (; rank > 0; --rank) bits &= bits - 1;
+  return lowest_bit(bits);
+}
+
 /// Division for a dividend of at most 2^16, in a quarter of the instructions.
 SIMT_FN std::uint32_t divide_small(std::uint32_t dividend, std::uint32_t divisor) {
 #ifdef __CUDA_ARCH__

@@ -38,12 +38,15 @@ struct SizeClass {
 struct Layout {
   /// A shard is a ticket counter on its own cache line, followed by its ring.
   static constexpr std::uint32_t counter_words = 32;
+  /// A set's hint has a sector of the cache to itself.
+  static constexpr std::uint32_t hint_words = 8;
 
   std::byte* base;
   SpanHeader* headers;
   std::uint32_t* bitmaps;      ///< A bit for each block in use. No class needs them set up.
   std::uint32_t* counters;     ///< The shards, by class and then by number.
   std::uint32_t* offers;       ///< A set for each class.
+  std::uint32_t* offer_hints;  ///< Theirs, `hint_words` apart.
   std::uint32_t* run_lengths;  ///< In pages, by a run's first page.
   std::uint32_t* run_pages;    ///< How many pages runs hold or are looking for.
   SpanSet pool;                ///< Empty spans. Whoever takes a span's bit owns the span.
@@ -96,7 +99,8 @@ struct Layout {
   /// Includes every reusable span of the class.
   [[nodiscard]] SIMT_FN SpanSet offered(unsigned size_class) const {
     const std::uint32_t first_word = size_class * set_words;
-    return {offers + first_word, pool.batches};
+    const std::uint32_t hint = size_class * hint_words;
+    return {offers + first_word, offer_hints + hint, pool.batches};
   }
 };
 

@@ -77,7 +77,7 @@ class Opener {
     SIMT_ROLLED
     for (std::uint32_t row = rows() / 4;; ++row) {
       const std::uint32_t span =
-          row < rows() ? span_at(row) : heap_.pool.pick(simt::scramble(seed + row));
+          row < rows() ? span_at(row) : heap_.pool.pick(simt::scramble(seed + row), Search::quick);
       if (span == SpanSet::none) return no_span;
       if (heap_.pool.take(span)) return span;
     }
@@ -101,7 +101,7 @@ class Opener {
       return false;
     SIMT_ROLLED
     for (;;) {
-      const std::uint32_t span = heap_.offered(size_class_.index).pick(seed);
+      const std::uint32_t span = heap_.offered(size_class_.index).pick(seed, Search::quick);
       if (span == SpanSet::none) return false;
       // An offer with no room has been withdrawn, and is not picked again.
       if (room_in(heap_, size_class_, span) != 0) return true;

@@ -56,14 +56,14 @@ SIMT_FN std::uint32_t win_any_block(const Layout& heap, std::uint32_t span, std:
 }
 
 /// A block from a partly free span, or null if the class has none to be had.
-SIMT_FN void* reuse_block(const Layout& heap, unsigned class_index, std::uint32_t seed) {
+SIMT_FN void* reuse_block(const Layout& heap, unsigned class_index, std::uint32_t seed, Search search) {
   SIMT_ROLLED
   for (unsigned patience = 64; patience > 0; seed = simt::scramble(seed + 1)) {
-    const auto group = simt::Lanes::active().matching(class_index);
+    const auto group = simt::Lanes::active().matching(class_index * 2 + static_cast<unsigned>(search));
     std::uint32_t span = 0;
     std::uint32_t granted = 0;
     if (group.leads()) {
-      span = heap.offered(class_index).pick(seed);
+      span = heap.offered(class_index).pick(seed, search);
       if (span != SpanSet::none) {
         granted = reserve(heap, heap.size_class(simt::opaque(class_index)), span, group.size());
       }
@@ -97,10 +97,10 @@ struct Leftovers {
 SIMT_FN Leftovers find_leftovers(const Layout& heap, unsigned class_index, std::uint32_t salt) {
   const std::uint32_t seed = simt::scramble(salt ^ simt::sm_id() << 24);
   SIMT_ROLLED
-  for (bool revoked = false;; revoked = true) {
-    void* block = reuse_block(heap, class_index, seed);
-    if (block != nullptr || !heap.pool.empty()) return {block, false};
-    if (revoked) return {nullptr, true};
+  for (Search search = Search::quick;; search = Search::thorough) {
+    void* block = reuse_block(heap, class_index, seed, search);
+    if (block != nullptr || heap.pool.pick(seed, search) != SpanSet::none) return {block, false};
+    if (search == Search::thorough) return {nullptr, true};
     revoke_all(heap, seed);
   }
 }

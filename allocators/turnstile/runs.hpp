@@ -81,7 +81,7 @@ class Runs {
 
   [[nodiscard]] SIMT_FN bool take_spans(Piece piece) const {
     const std::uint32_t got = simt::fetch_and(pool_word(piece.span), ~piece.mask) & piece.mask;
-    if (got != piece.mask) simt::fetch_or(pool_word(piece.span), got);
+    if (got != piece.mask) heap_.pool.insert(piece.span / 32, got);
     return got == piece.mask;
   }
 
@@ -122,7 +122,7 @@ class Runs {
     for (std::uint32_t page = first; page < end;) {
       const Piece piece(page, end);
       if (piece.is_whole_spans()) {
-        simt::fetch_or(pool_word(piece.span), piece.mask);
+        heap_.pool.insert(piece.span / 32, piece.mask);
       } else if (simt::fetch_and(&heap_.headers[piece.span].pages, ~piece.mask) == piece.mask) {
         // Acquires from the runs that shared the span, and releases that to its next owner.
         simt::fence<simt::acq_rel>();

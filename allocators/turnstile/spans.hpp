@@ -75,7 +75,7 @@ SIMT_FN void revoke_all(const Layout& heap, std::uint32_t seed) {
   // Bounded, because others may open spans as fast as they are revoked.
   SIMT_ROLLED
   for (std::uint32_t left = 2 * heap.spans; left > 0; --left) {
-    const std::uint32_t span = heap.opened.pick(simt::scramble(seed + left));
+    const std::uint32_t span = heap.opened.pick(simt::scramble(seed + left), Search::thorough);
     // Pairs with the release below, in the threads that got to other spans first.
     simt::fence<simt::acquire>();
     if (span == SpanSet::none) return;
