@@ -12,7 +12,8 @@
 namespace gpumalloc::turnstile {
 
 /// Whether a group's lanes hold consecutive values, in lane order. By all of `warp`.
-SIMT_FN bool in_sequence(simt::Lanes warp, simt::Lanes group, std::uint32_t value) {
+template <class Lanes>
+SIMT_FN bool in_sequence(Lanes warp, Lanes group, std::uint32_t value) {
   const bool fits = value - group.rank() == warp.shuffle(value, group.leader());
   return (warp.ballot(!fits) & group.mask()) == 0;
 }
@@ -32,35 +33,39 @@ inline constexpr std::uint32_t made_reusable = 4;
 inline constexpr std::uint32_t not_claimed = 8;
 }  // namespace trouble
 
-/// Raises the span's count and sets the ticket's bit, with one lane acting for its neighbours.
-SIMT_FN std::uint32_t claim(const Layout& heap, const SizeClass& size_class, const Ticket& ticket) {
-  const auto warp = simt::Lanes::active();
-  const std::uint32_t word = heap.word_of(ticket.span, ticket.position);
-  const auto group = warp.matching(word);
-  const bool together = in_sequence(warp, group, size_class.index << 24 | ticket.position);
-  const bool acts = group.leads() || !together;
-
+/// Raises the span's count and sets the ticket's bit. By all of `warp`. The leader of `neighbours`
+/// acts for them: they hold consecutive positions in one word of the bitmap, or all have no span.
+template <class Lanes>
+SIMT_FN std::uint32_t claim(const Layout& heap, const SizeClass& size_class, const Ticket& ticket,
+                            Lanes warp, Lanes neighbours) {
   std::uint32_t taken = 0;
-  std::uint32_t found = 0;
-  if (acts) {
-    const std::uint32_t tickets = together ? group.size() : 1;
-    const std::uint32_t bits = bits_from(ticket.position, tickets);
+  std::uint32_t found = ticket.span < no_span ? 0 : trouble::not_claimed;
+  if (neighbours.leads() && found == 0) {
+    const std::uint32_t bits = bits_from(ticket.position, neighbours.size());
+    const std::uint64_t spent = SpanState::spend(neighbours.size());
     // Both in flight at once. If the span has changed class, the bits only stand in the way of its
     // real claimants until they are cleared again.
-    const SpanState before{simt::fetch_add(heap.state(ticket.span), SpanState::spend(tickets))};
-    taken = simt::fetch_or(heap.bitmaps + word, bits) & bits;
-    const SpanState after{before.word + SpanState::spend(tickets)};
+    const SpanState before{simt::fetch_add(heap.state(ticket.span), spent)};
+    taken = simt::fetch_or(heap.bitmaps + heap.word_of(ticket.span, ticket.position), bits) & bits;
     if (before.granules() != size_class.granules) found = trouble::wrong_size;
-    if (after.reusable(heap.span_granules)) found |= trouble::made_reusable;
+    if (SpanState{before.word + spent}.reusable(heap.span_granules)) found |= trouble::made_reusable;
     // For the old owners' writes, released through the bit or the count.
     simt::fence<simt::acquire>();
   }
   warp.sync();
   if (warp.ballot((taken | found) != 0) == 0) return 0;
 
-  const unsigned agent = acts ? simt::lane() : group.leader();
-  found |= warp.shuffle(found, agent) & trouble::wrong_size;
-  return found | (warp.shuffle(taken, agent) >> ticket.position % 32 & trouble::bit_taken);
+  found |= warp.shuffle(found, neighbours.leader()) & trouble::wrong_size;
+  taken = warp.shuffle(taken, neighbours.leader());
+  return found | (taken >> ticket.position % 32 & trouble::bit_taken);
+}
+
+/// The same for lanes that may have drawn their tickets apart.
+SIMT_FN std::uint32_t claim(const Layout& heap, const SizeClass& size_class, const Ticket& ticket) {
+  const auto warp = simt::Lanes::active();
+  const auto group = warp.matching(heap.word_of(ticket.span, ticket.position));
+  const bool together = in_sequence(warp, group, size_class.index << 24 | ticket.position);
+  return claim(heap, size_class, ticket, warp, together ? group : simt::Lanes(1U << simt::lane()));
 }
 
 /// Finishes a claim that met trouble. Returns whether the block is the caller's.

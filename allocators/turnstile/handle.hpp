@@ -25,8 +25,28 @@ class Handle {
     if (block == nullptr) return;
     const auto offset = static_cast<std::uint64_t>(static_cast<std::byte*>(block) - heap_.base);
     const auto span = static_cast<std::uint32_t>(offset >> heap_.span_shift);
-    const auto warp = simt::Lanes::active();
-    const auto group = warp.matching(span);
+    const Release done =
+        simt::with_active_lanes([&](auto warp) { return release(warp, span, offset); });
+    if (done.is_run) Runs(heap_).free(offset);
+    if (done.blocks != 0) follow_up(heap_, span, done.before, {done.before.word - done.blocks});
+  }
+
+ private:
+  struct Release {
+    SpanState before;
+    std::uint32_t blocks;  ///< By which this lane lowered the count of a span with a class.
+    bool is_run;
+  };
+
+  struct Attempt {
+    Ticket ticket;
+    std::uint32_t found;
+  };
+
+  template <class Lanes>
+  [[nodiscard]] SIMT_FN Release release(Lanes warp, std::uint32_t span,
+                                        std::uint64_t offset) const {
+    const Lanes group = warp.matching(span);
     // Release: every lane's writes come before the atomics that any lane makes for it.
     warp.sync();
     simt::fence<simt::release>();
@@ -39,38 +59,40 @@ class Handle {
     const std::uint32_t position =
         simt::divide_small(in_span / std::uint32_t{granule_bytes}, simt::max(granules, 1U));
     const bool together = in_sequence(warp, group, position);
-    if (granules == 0) {
-      Runs(heap_).free(offset);
-      return;
-    }
-
-    if (!together || group.leads() || position % 32 == 0) {
+    if (granules != 0 && (!together || group.leads() || position % 32 == 0)) {
       simt::clear_bits(heap_.bitmaps + heap_.word_of(span, position),
                        bits_from(position, together ? group.size() - group.rank() : 1));
     }
-    if (group.leads()) follow_up(heap_, span, before, {before.word - group.size()});
+    return {before, before.granules() != 0 ? group.size() : 0, granules == 0};
   }
 
- private:
-  /// The fast path: one atomic for a ticket, and two at once for the block.
   [[nodiscard]] SIMT_FN void* malloc_block(std::uint32_t size) const {
     const SizeClass size_class = heap_.class_for(size);
+    const auto [ticket, found] =
+        simt::with_active_lanes([&](auto warp) { return attempt(warp, size_class); });
+    if (found == 0) return heap_.address(ticket.span, ticket.position, size_class);
+    return persist(size_class.index, ticket, found);
+  }
+
+  /// The fast path: one atomic for a ticket, and two at once for the block.
+  template <class Lanes>
+  [[nodiscard]] SIMT_FN Attempt attempt(Lanes warp, const SizeClass& size_class) const {
     const Shard shard(heap_, size_class);
-    Ticket ticket = shard.draw();
-    if (ticket.span == not_known) {
+    const Lanes group = warp.matching(size_class.index);
+    Ticket ticket = shard.draw(warp, group);
+    const Lanes neighbours = group.stretch(warp.ballot(group.leads() || ticket.position % 32 == 0));
+    if (warp.ballot(ticket.span == not_known) != 0) {
       if (ticket.position == 0) {
         ticket.span = Opener(heap_, size_class, shard, ticket.number).open_quickly();
       }
       // Lanes must not wait here for an opener in their own warp that has yet to finish elsewhere.
-      const bool held_up = ticket.position == 0 && ticket.span == not_known;
-      if (simt::Lanes::active().ballot(held_up) == 0 && ticket.span == not_known) {
+      const bool held_up = warp.ballot(ticket.position == 0 && ticket.span == not_known) != 0;
+      if (!held_up && ticket.span == not_known && neighbours.leads()) {
         ticket.span = shard.await(ticket.number);
       }
+      ticket.span = warp.shuffle(ticket.span, neighbours.leader());
     }
-    const std::uint32_t found =
-        ticket.span < no_span ? claim(heap_, size_class, ticket) : trouble::not_claimed;
-    if (found == 0) return heap_.address(ticket.span, ticket.position, size_class);
-    return persist(size_class.index, ticket, found);
+    return {ticket, claim(heap_, size_class, ticket, warp, neighbours)};
   }
 
   /// Carries a ticket on from wherever the fast path left it, and draws more if need be. A retry

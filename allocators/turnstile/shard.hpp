@@ -33,11 +33,10 @@ class Shard {
 
   [[nodiscard]] SIMT_FN std::uint32_t index() const { return index_; }
 
-  /// One atomic for all the lanes that want this class.
-  [[nodiscard]] SIMT_FN Ticket draw() const {
-    // Collectives are over all the lanes here: one for each class would run once for each class.
-    const auto warp = simt::Lanes::active();
-    const auto group = warp.matching(size_class_.index);
+  /// One atomic for `group`, the lanes that want this class. Collectives are over all of `warp`:
+  /// one for each class would run once for each class.
+  template <class Lanes>
+  [[nodiscard]] SIMT_FN Ticket draw(Lanes warp, Lanes group) const {
     const std::uint64_t word = warp.shuffle(
         group.leads() ? simt::fetch_add(counter(), std::uint64_t{group.size()} << 32) : 0,
         group.leader());
@@ -47,6 +46,11 @@ class Shard {
     const std::uint32_t position = ticket - number * size_class_.capacity;
     const std::uint32_t latest = static_cast<std::uint32_t>(word) - tag(number);
     return {number, position, position != 0 && latest < heap_.spans ? latest : not_known};
+  }
+
+  [[nodiscard]] SIMT_FN Ticket draw() const {
+    const auto warp = simt::Lanes::active();
+    return draw(warp, warp.matching(size_class_.index));
   }
 
   /// The span in which the counter wraps has fewer tickets than blocks.
