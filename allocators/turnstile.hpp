@@ -66,7 +66,7 @@ class Turnstile {
     heap.bitmap_words = heap.span_granules / 32;
     heap.shard_shift = static_cast<std::uint32_t>(std::countr_zero(geometry.shards));
     heap.shard_mask = geometry.shards - 1;
-    heap.shard_words = turnstile::Layout::counter_words + simt::round_up(geometry.ring_entries, 2);
+    heap.shard_counters = simt::round_up(class_count(heap), 16);
     heap.ring_shift = static_cast<std::uint32_t>(std::countr_zero(geometry.ring_entries));
     heap.ring_mask = geometry.ring_entries - 1;
 
@@ -84,7 +84,9 @@ class Turnstile {
     }
     heap.offers = arena_.take<std::uint32_t>(classes * heap.set_words);
     heap.offer_hints = arena_.take<std::uint32_t>(classes * hint_words);
-    heap.counters = arena_.take<std::uint32_t>(classes * geometry.shards * heap.shard_words);
+    const std::size_t counters = std::size_t{geometry.shards} * heap.shard_counters;
+    heap.counters = arena_.take<std::uint64_t>(counters);
+    heap.rings = arena_.take<std::uint32_t>(counters * geometry.ring_entries);
     heap.headers = arena_.take<turnstile::SpanHeader>(most_spans);
     heap.run_pages = arena_.take<std::uint32_t>(1);
     heap.run_lengths = arena_.take<std::uint32_t>(most_spans * turnstile::span_pages);

@@ -36,15 +36,15 @@ struct SizeClass {
 /// It never changes, so a kernel reads it straight from its arguments. Values
 /// that follow from others are stored too: an argument costs no instruction and no register.
 struct Layout {
-  /// A shard is a ticket counter on its own cache line, followed by its ring.
-  static constexpr std::uint32_t counter_words = 32;
   /// A set's hint has a sector of the cache to itself.
   static constexpr std::uint32_t hint_words = 8;
 
   std::byte* base;
   SpanHeader* headers;
   std::uint32_t* bitmaps;      ///< A bit for each block in use. No class needs them set up.
-  std::uint32_t* counters;     ///< The shards, by class and then by number.
+  /// By shard, then by class, so that one warp's atomics for mixed sizes share a few sectors.
+  std::uint64_t* counters;
+  std::uint32_t* rings;  ///< In the same order.
   std::uint32_t* offers;       ///< A set for each class.
   std::uint32_t* offer_hints;  ///< Theirs, `hint_words` apart.
   std::uint32_t* run_lengths;  ///< In pages, by a run's first page.
@@ -60,7 +60,7 @@ struct Layout {
   std::uint32_t bitmap_words;  ///< For each span.
   std::uint32_t shard_shift;   ///< log2 of the shards in a class.
   std::uint32_t shard_mask;
-  std::uint32_t shard_words;
+  std::uint32_t shard_counters;  ///< One for each class, rounded up to whole cache lines.
   std::uint32_t ring_shift;  ///< log2 of the entries in a ring.
   std::uint32_t ring_mask;
   std::uint32_t set_words;
@@ -92,8 +92,12 @@ struct Layout {
   }
 
   [[nodiscard]] SIMT_FN std::uint64_t* counter(unsigned size_class, std::uint32_t shard) const {
-    const std::uint32_t first_word = ((size_class << shard_shift) + shard) * shard_words;
-    return reinterpret_cast<std::uint64_t*>(counters + first_word);
+    return counters + (shard * shard_counters + size_class);
+  }
+
+  [[nodiscard]] SIMT_FN std::uint32_t* ring_entry(unsigned size_class, std::uint32_t shard,
+                                                  std::uint32_t number) const {
+    return rings + ((shard * shard_counters + size_class) << ring_shift | (number & ring_mask));
   }
 
   /// Includes every reusable span of the class.

@@ -102,8 +102,7 @@ class Shard {
   }
 
   [[nodiscard]] SIMT_FN std::uint32_t* ring_entry(std::uint32_t number) const {
-    return reinterpret_cast<std::uint32_t*>(counter()) + Layout::counter_words +
-           (number & heap_.ring_mask);
+    return heap_.ring_entry(size_class_.index, index_, number);
   }
 
   const Layout& heap_;
