@@ -82,7 +82,8 @@ TEST_P(Filling, AgeingKeepsHalfTheHeapLive) {
   EXPECT_GT(result.metrics.at("utilization"), 0.6);
   EXPECT_GE(result.metrics.at("address_span"), live.back());
   const auto& map = result.series.at("occupancy");
-  EXPECT_NEAR(std::reduce(map.begin(), map.end()) / static_cast<double>(map.size()), 0.5, 0.03);
+  EXPECT_NEAR(std::reduce(map.begin(), map.end()) / static_cast<double>(map.size()),
+              live.back() / (heap_bytes - result.metrics.at("metadata_bytes")), 0.005);
 }
 
 TEST_P(Filling, ABumpHeapSpreadsByATenthInEachRoundAndTheRestIsOneBlock) {
