@@ -76,14 +76,14 @@ class Turnstile {
     constexpr std::uint32_t batch_words = turnstile::SpanSet::batch_words;
     const auto batches = simt::divide_up(static_cast<std::uint32_t>(most_spans), 32 * batch_words);
     const std::size_t classes = class_count(heap);
-    heap.set_words = batches * batch_words;
-    constexpr std::size_t hint_words = turnstile::Layout::hint_words;
-    for (turnstile::SpanSet* set : {&heap.pool, &heap.opened}) {
-      *set = {arena_.take<std::uint32_t>(heap.set_words), arena_.take<std::uint32_t>(hint_words),
-              batches};
-    }
-    heap.offers = arena_.take<std::uint32_t>(classes * heap.set_words);
-    heap.offer_hints = arena_.take<std::uint32_t>(classes * hint_words);
+    constexpr std::uint32_t hint_words = turnstile::SpanSet::hint_words;
+    heap.set_words = hint_words + simt::round_up(batches * batch_words, hint_words);
+    const auto take_sets = [&](std::size_t count) {
+      return arena_.take<std::uint32_t>(count * heap.set_words) + hint_words;
+    };
+    heap.pool = {take_sets(1), batches};
+    heap.opened = {take_sets(1), batches};
+    heap.offers = take_sets(classes);
     const std::size_t counters = std::size_t{geometry.shards} * heap.shard_counters;
     heap.counters = arena_.take<std::uint64_t>(counters);
     heap.rings = arena_.take<std::uint32_t>(counters * geometry.ring_entries);
@@ -99,7 +99,7 @@ class Turnstile {
     std::vector<std::uint32_t> pool(heap.last_pool_word + 1, ~0U);
     pool.back() = simt::low_bits((heap.spans - 1) % 32 + 1);
     arena_.memory().upload(heap.pool.words, pool.data(), pool.size() * sizeof(std::uint32_t));
-    arena_.memory().write(heap.pool.hint, simt::low_bits(batches));
+    arena_.memory().write(heap.pool.hint(), simt::low_bits(batches));
     return heap;
   }
 

@@ -41,7 +41,8 @@ struct Application {
 struct Microbenchmark {};
 
 template <class Body, Grouping grouping, class H>
-struct Bound : std::conditional_t<std::derived_from<Body, Application>, Application, Microbenchmark> {
+struct Bound
+    : std::conditional_t<std::derived_from<Body, Application>, Application, Microbenchmark> {
   using Client =
       std::conditional_t<grouping == Grouping::thread, PerThread<H>,
                          std::conditional_t<grouping == Grouping::warp, PerWarp<H>, PerBlock<H>>>;

@@ -26,6 +26,7 @@ struct SizeBin {
   std::uint64_t size = 0;
   std::uint64_t count = 0;
 
+  friend bool operator==(const SizeBin&, const SizeBin&) = default;
   friend auto operator<=>(const SizeBin&, const SizeBin&) = default;
 };
 

@@ -42,15 +42,6 @@ class Lanes {
   [[nodiscard]] SIMT_FN unsigned leader() const { return lowest_bit(mask_); }
   [[nodiscard]] SIMT_FN bool leads() const { return below() == 0; }
 
-  /// Cuts these lanes into stretches, each starting at one of `starts`, and gives the caller's.
-  /// The leader must be among them.
-  [[nodiscard]] SIMT_FN Lanes stretch(std::uint32_t starts) const {
-    const std::uint32_t up_to_here = lower_lanes() * 2 + 1;
-    const std::uint32_t later = starts & mask_ & ~up_to_here;
-    const unsigned first = highest_bit(starts & mask_ & up_to_here);
-    return Lanes(mask_ & ~0U << first & (later - 1) & ~later);
-  }
-
   /// The only collective that orders memory among the lanes.
   SIMT_FN void sync() const {
 #ifdef __CUDA_ARCH__
@@ -121,17 +112,15 @@ class Lanes {
   }
 
  private:
-  SIMT_FN static std::uint32_t lower_lanes() {
+  [[nodiscard]] SIMT_FN std::uint32_t below() const {
 #ifdef __CUDA_ARCH__
-    std::uint32_t lanes = 0;
-    asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lanes));
-    return lanes;
+    std::uint32_t lower_lanes = 0;
+    asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lower_lanes));
+    return mask_ & lower_lanes;
 #else
-    return low_bits(lane());
+    return mask_ & low_bits(lane());
 #endif
   }
-
-  [[nodiscard]] SIMT_FN std::uint32_t below() const { return mask_ & lower_lanes(); }
 
   std::uint32_t mask_;
 };
@@ -143,7 +132,6 @@ struct LoneLane {
   SIMT_FN static unsigned leader() { return 0; }
   SIMT_FN static bool leads() { return true; }
   SIMT_FN static std::uint32_t mask() { return 1; }
-  SIMT_FN static LoneLane stretch(std::uint32_t /*starts*/) { return {}; }
   SIMT_FN static void sync() {}
   SIMT_FN static std::uint32_t ballot(bool vote) { return vote ? 1 : 0; }
   SIMT_FN static LoneLane matching(std::uint32_t /*key*/) { return {}; }
@@ -154,8 +142,8 @@ struct LoneLane {
   }
 };
 
-/// Calls `task` with the active lanes, in the form that is cheapest. Before a collective over a mask
-/// that is not a constant, the GPU spends two more on checking it.
+/// Calls `task` with the active lanes, in the form that is cheapest. Before a collective over a
+/// mask that is not a constant, the GPU spends two more on checking it.
 template <class Task>
 SIMT_FN auto with_active_lanes(Task task) {
   const Lanes lanes = Lanes::active();

@@ -33,39 +33,36 @@ inline constexpr std::uint32_t made_reusable = 4;
 inline constexpr std::uint32_t not_claimed = 8;
 }  // namespace trouble
 
-/// Raises the span's count and sets the ticket's bit. By all of `warp`. The leader of `neighbours`
-/// acts for them: they hold consecutive positions in one word of the bitmap, or all have no span.
+/// Raises the span's count and sets the ticket's bit, with one lane acting for its neighbours.
 template <class Lanes>
-SIMT_FN std::uint32_t claim(const Layout& heap, const SizeClass& size_class, const Ticket& ticket,
-                            Lanes warp, Lanes neighbours) {
+SIMT_FN std::uint32_t claim(Lanes warp, const Layout& heap, const SizeClass& size_class,
+                            const Ticket& ticket) {
+  const std::uint32_t word = heap.word_of(ticket.span, ticket.position);
+  const auto group = warp.matching(word);
+  const bool together = in_sequence(warp, group, size_class.index << 24 | ticket.position);
+  const bool acts = group.leads() || !together;
+
   std::uint32_t taken = 0;
-  std::uint32_t found = ticket.span < no_span ? 0 : trouble::not_claimed;
-  if (neighbours.leads() && found == 0) {
-    const std::uint32_t bits = bits_from(ticket.position, neighbours.size());
-    const std::uint64_t spent = SpanState::spend(neighbours.size());
+  std::uint32_t found = 0;
+  if (acts) {
+    const std::uint32_t tickets = together ? group.size() : 1;
+    const std::uint32_t bits = bits_from(ticket.position, tickets);
     // Both in flight at once. If the span has changed class, the bits only stand in the way of its
     // real claimants until they are cleared again.
-    const SpanState before{simt::fetch_add(heap.state(ticket.span), spent)};
-    taken = simt::fetch_or(heap.bitmaps + heap.word_of(ticket.span, ticket.position), bits) & bits;
+    const SpanState before{simt::fetch_add(heap.state(ticket.span), SpanState::spend(tickets))};
+    taken = simt::fetch_or(heap.bitmaps + word, bits) & bits;
+    const SpanState after{before.word + SpanState::spend(tickets)};
     if (before.granules() != size_class.granules) found = trouble::wrong_size;
-    if (SpanState{before.word + spent}.reusable(heap.span_granules)) found |= trouble::made_reusable;
+    if (after.reusable(heap.span_granules)) found |= trouble::made_reusable;
     // For the old owners' writes, released through the bit or the count.
     simt::fence<simt::acquire>();
   }
   warp.sync();
   if (warp.ballot((taken | found) != 0) == 0) return 0;
 
-  found |= warp.shuffle(found, neighbours.leader()) & trouble::wrong_size;
-  taken = warp.shuffle(taken, neighbours.leader());
-  return found | (taken >> ticket.position % 32 & trouble::bit_taken);
-}
-
-/// The same for lanes that may have drawn their tickets apart.
-SIMT_FN std::uint32_t claim(const Layout& heap, const SizeClass& size_class, const Ticket& ticket) {
-  const auto warp = simt::Lanes::active();
-  const auto group = warp.matching(heap.word_of(ticket.span, ticket.position));
-  const bool together = in_sequence(warp, group, size_class.index << 24 | ticket.position);
-  return claim(heap, size_class, ticket, warp, together ? group : simt::Lanes(1U << simt::lane()));
+  const unsigned agent = acts ? simt::lane() : group.leader();
+  found |= warp.shuffle(found, agent) & trouble::wrong_size;
+  return found | (warp.shuffle(taken, agent) >> ticket.position % 32 & trouble::bit_taken);
 }
 
 /// Finishes a claim that met trouble. Returns whether the block is the caller's.

@@ -38,11 +38,6 @@ class Handle {
     bool is_run;
   };
 
-  struct Attempt {
-    Ticket ticket;
-    std::uint32_t found;
-  };
-
   template <class Lanes>
   [[nodiscard]] SIMT_FN Release release(Lanes warp, std::uint32_t span,
                                         std::uint64_t offset) const {
@@ -66,33 +61,28 @@ class Handle {
     return {before, before.granules() != 0 ? group.size() : 0, granules == 0};
   }
 
+  /// The fast path: one atomic for a ticket, and two at once for the block.
   [[nodiscard]] SIMT_FN void* malloc_block(std::uint32_t size) const {
     const SizeClass size_class = heap_.class_for(size);
-    const auto [ticket, found] =
-        simt::with_active_lanes([&](auto warp) { return attempt(warp, size_class); });
-    if (found == 0) return heap_.address(ticket.span, ticket.position, size_class);
-    return persist(size_class.index, ticket, found);
-  }
-
-  /// The fast path: one atomic for a ticket, and two at once for the block.
-  template <class Lanes>
-  [[nodiscard]] SIMT_FN Attempt attempt(Lanes warp, const SizeClass& size_class) const {
     const Shard shard(heap_, size_class);
-    const Lanes group = warp.matching(size_class.index);
-    Ticket ticket = shard.draw(warp, group);
-    const Lanes neighbours = group.stretch(warp.ballot(group.leads() || ticket.position % 32 == 0));
-    if (warp.ballot(ticket.span == not_known) != 0) {
+    Ticket ticket = simt::with_active_lanes([&](auto warp) { return shard.draw(warp); });
+    if (ticket.span == not_known) {
       if (ticket.position == 0) {
         ticket.span = Opener(heap_, size_class, shard, ticket.number).open_quickly();
       }
       // Lanes must not wait here for an opener in their own warp that has yet to finish elsewhere.
-      const bool held_up = warp.ballot(ticket.position == 0 && ticket.span == not_known) != 0;
-      if (!held_up && ticket.span == not_known && neighbours.leads()) {
+      const bool held_up = ticket.position == 0 && ticket.span == not_known;
+      if (simt::Lanes::active().ballot(held_up) == 0 && ticket.span == not_known) {
         ticket.span = shard.await(ticket.number);
       }
-      ticket.span = warp.shuffle(ticket.span, neighbours.leader());
     }
-    return {ticket, claim(heap_, size_class, ticket, warp, neighbours)};
+    std::uint32_t found = trouble::not_claimed;
+    if (ticket.span < no_span) {
+      found = simt::with_active_lanes(
+          [&](auto warp) { return claim(warp, heap_, size_class, ticket); });
+    }
+    if (found == 0) return heap_.address(ticket.span, ticket.position, size_class);
+    return persist(size_class.index, ticket, found);
   }
 
   /// Carries a ticket on from wherever the fast path left it, and draws more if need be. A retry
@@ -104,8 +94,9 @@ class Handle {
     // Worked out anew at each use, which keeps this loop within the fast path's registers.
     const auto size_class = [&] { return heap_.size_class(simt::opaque(class_index)); };
     const auto shard = [&] { return Shard(heap_, size_class()); };
-    // Only frees that have stalled with their bits set can make a thread lose this often.
-    unsigned patience = 4096;
+    // More than a reopened span has survivors. Only frees that have stalled with their bits set can
+    // make a thread lose this often.
+    unsigned patience = 4096 + heap_.span_granules / 4;
     for (bool may_reuse = true;; found = trouble::not_claimed) {
       if (ticket.span == not_known && ticket.position == 0) {
         ticket.span = Opener(heap_, size_class(), shard(), ticket.number).open_carefully(may_reuse);
@@ -113,16 +104,22 @@ class Handle {
       if (ticket.span == not_known) ticket.span = shard().await(ticket.number);
 
       bool skips = true;
+      bool searches = ticket.span == no_span;
       if (ticket.span < no_span) {
-        if (found == trouble::not_claimed) found = claim(heap_, size_class(), ticket);
+        if (found == trouble::not_claimed)
+          found = claim(simt::Lanes::active(), heap_, size_class(), ticket);
         if (found == 0 || settle(heap_, ticket, found)) {
           return heap_.address(ticket.span, ticket.position, size_class());
         }
-        // A span that still waits for its tickets has only lost this block to a late free.
+        // A span that still waits for its tickets has only lost this block, to a late free or a
+        // survivor.
         skips = (found & trouble::wrong_size) != 0 ||
                 !SpanState{simt::load(heap_.state(ticket.span))}.open();
         patience -= (found & trouble::wrong_size) == 0 ? 1 : 0;
-      } else if (ticket.span == no_span) {
+        // Survivors in a reopened span may stand in a long row.
+        searches = !skips && patience % 4 == 0;
+      }
+      if (searches) {
         const Leftovers rest =
             find_leftovers(heap_, class_index, ticket.number << 16 ^ ticket.position);
         if (rest.block != nullptr || rest.heap_is_full) return rest.block;
@@ -130,7 +127,7 @@ class Handle {
       }
       if (skips) shard().skip(ticket.number);
       if (patience == 0) return nullptr;
-      ticket = shard().draw();
+      ticket = shard().draw(simt::Lanes::active());
     }
   }
 

@@ -36,17 +36,13 @@ struct SizeClass {
 /// It never changes, so a kernel reads it straight from its arguments. Values
 /// that follow from others are stored too: an argument costs no instruction and no register.
 struct Layout {
-  /// A set's hint has a sector of the cache to itself.
-  static constexpr std::uint32_t hint_words = 8;
-
   std::byte* base;
   SpanHeader* headers;
-  std::uint32_t* bitmaps;      ///< A bit for each block in use. No class needs them set up.
+  std::uint32_t* bitmaps;  ///< A bit for each block in use. No class needs them set up.
   /// By shard, then by class, so that one warp's atomics for mixed sizes share a few sectors.
   std::uint64_t* counters;
-  std::uint32_t* rings;  ///< In the same order.
+  std::uint32_t* rings;        ///< In the same order.
   std::uint32_t* offers;       ///< A set for each class.
-  std::uint32_t* offer_hints;  ///< Theirs, `hint_words` apart.
   std::uint32_t* run_lengths;  ///< In pages, by a run's first page.
   std::uint32_t* run_pages;    ///< How many pages runs hold or are looking for.
   SpanSet pool;                ///< Empty spans. Whoever takes a span's bit owns the span.
@@ -61,9 +57,9 @@ struct Layout {
   std::uint32_t shard_shift;   ///< log2 of the shards in a class.
   std::uint32_t shard_mask;
   std::uint32_t shard_counters;  ///< One for each class, rounded up to whole cache lines.
-  std::uint32_t ring_shift;  ///< log2 of the entries in a ring.
+  std::uint32_t ring_shift;      ///< log2 of the entries in a ring.
   std::uint32_t ring_mask;
-  std::uint32_t set_words;
+  std::uint32_t set_words;  ///< From one set to the next, which takes in its hint.
   std::uint32_t last_pool_word;
 
   [[nodiscard]] SIMT_FN SizeClass size_class(unsigned index) const {
@@ -103,8 +99,7 @@ struct Layout {
   /// Includes every reusable span of the class.
   [[nodiscard]] SIMT_FN SpanSet offered(unsigned size_class) const {
     const std::uint32_t first_word = size_class * set_words;
-    const std::uint32_t hint = size_class * hint_words;
-    return {offers + first_word, offer_hints + hint, pool.batches};
+    return {offers + first_word, pool.batches};
   }
 };
 

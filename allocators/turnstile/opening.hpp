@@ -23,10 +23,10 @@ class Opener {
   /// Two trips to memory at most, in the first rows. May return `not_known`.
   [[nodiscard]] SIMT_FN std::uint32_t open_quickly() const {
     const std::uint32_t vacant = vacant_rows();
-    const bool littered = is_littered();
+    const Litter litter = look_for_litter();
     std::uint32_t span = span_at(0);
     if (!heap_.pool.take(span)) {
-      if (littered) return decline();
+      if (litter.is_heavy()) return reopen(litter);
       if (vacant == 0) return not_known;
       span = span_at(simt::lowest_bit(vacant));
       if (!heap_.pool.take(span)) return not_known;
@@ -39,12 +39,27 @@ class Opener {
   [[nodiscard]] SIMT_FN std::uint32_t open_carefully(bool may_reuse) const {
     const std::uint32_t seed =
         simt::scramble(number_ << 12 ^ size_class_.index << 5 ^ shard_.index());
-    const std::uint32_t span = may_reuse && should_reuse(seed) ? no_span : take_any(seed);
+    const bool crowded = is_crowded();
+    if (may_reuse && crowded && has_offer(seed)) return decline();
+    // The column's first quarter is nearly always taken, and in a crowded heap so is the rest.
+    const std::uint32_t span = take_any(crowded ? rows() : rows() / 4, seed);
     return span != no_span ? open(span) : decline();
   }
 
  private:
   static constexpr std::uint32_t rows_at_a_glance = 4;
+
+  /// The class's offers in the rows after the first.
+  struct Litter {
+    unsigned spans;
+    std::uint32_t fullest_row;
+    std::uint32_t in_fullest_row;
+
+    /// Whether survivors hold a whole row's worth of the spans in sight. Reuse waits for that,
+    /// since it is slower than a new span, and in a busy heap many spans are partly free only on
+    /// their way to being empty.
+    [[nodiscard]] SIMT_FN bool is_heavy() const { return spans >= 32; }
+  };
 
   [[nodiscard]] SIMT_FN std::uint32_t first_word() const {
     return heap_.last_pool_word - shard_.index();
@@ -71,11 +86,10 @@ class Opener {
     return vacant;
   }
 
-  /// Down the column from its second quarter, since the first is nearly always taken; then
-  /// anywhere.
-  [[nodiscard]] SIMT_FN std::uint32_t take_any(std::uint32_t seed) const {
+  /// Down the column from `row`, then anywhere.
+  [[nodiscard]] SIMT_FN std::uint32_t take_any(std::uint32_t row, std::uint32_t seed) const {
     SIMT_ROLLED
-    for (std::uint32_t row = rows() / 4;; ++row) {
+    for (;; ++row) {
       const std::uint32_t span =
           row < rows() ? span_at(row) : heap_.pool.pick(simt::scramble(seed + row), Search::quick);
       if (span == SpanSet::none) return no_span;
@@ -83,22 +97,25 @@ class Opener {
     }
   }
 
-  /// Whether survivors of this class hold a whole row's worth of the spans in sight. Reuse waits
-  /// for that, since it is several times slower than a new span, and in a busy heap many spans are
-  /// partly free only on their way to being empty.
-  [[nodiscard]] SIMT_FN bool is_littered() const {
+  [[nodiscard]] SIMT_FN Litter look_for_litter() const {
     const std::uint32_t* offers = heap_.offered(size_class_.index).words;
-    unsigned offered = 0;
+    Litter litter{};
     for (std::uint32_t row = 1; row <= rows_at_a_glance; ++row) {
-      offered += simt::count_bits(row < rows() ? simt::load(offers + word_at(row)) : 0);
+      const std::uint32_t bits = row < rows() ? simt::load(offers + word_at(row)) : 0;
+      litter.spans += simt::count_bits(bits);
+      if (simt::count_bits(bits) <= simt::count_bits(litter.in_fullest_row)) continue;
+      litter.fullest_row = row;
+      litter.in_fullest_row = bits;
     }
-    return offered >= 32;
+    return litter;
   }
 
   /// The last quarter of the heap is kept for classes that have no freed blocks.
-  [[nodiscard]] SIMT_FN bool should_reuse(std::uint32_t seed) const {
-    if (simt::count_bits(simt::load(heap_.pool.words + word_at(rows() * 3 / 4))) >= 16)
-      return false;
+  [[nodiscard]] SIMT_FN bool is_crowded() const {
+    return simt::count_bits(simt::load(heap_.pool.words + word_at(rows() * 3 / 4))) < 16;
+  }
+
+  [[nodiscard]] SIMT_FN bool has_offer(std::uint32_t seed) const {
     SIMT_ROLLED
     for (;;) {
       const std::uint32_t span = heap_.offered(size_class_.index).pick(seed, Search::quick);
@@ -113,12 +130,43 @@ class Opener {
     return no_span;
   }
 
+  [[nodiscard]] SIMT_FN std::uint64_t format() const {
+    return SpanState::format(size_class_.granules, shard_.tickets_in(number_));
+  }
+
   [[nodiscard]] SIMT_FN std::uint32_t open(std::uint32_t span) const {
-    // An addition, because a stale ticket may have raised the count for a moment. Acquire only
-    // waits for it to land, without the cost of a fence: nobody's safety rests on this order.
-    simt::fetch_add<simt::acquire>(
-        heap_.state(span), SpanState::format(size_class_.granules, shard_.tickets_in(number_)));
+    // An addition, because a stale ticket may have raised the count for a moment.
+    simt::fetch_add(heap_.state(span), format());
+    return announce(span);
+  }
+
+  /// Gives a span with few survivors a new round of tickets, or declines. Its offer is left for
+  /// whoever finds it stale.
+  [[nodiscard]] SIMT_FN std::uint32_t reopen(Litter litter) const {
+    SIMT_ROLLED
+    for (unsigned patience = 6; patience > 0 && litter.in_fullest_row != 0; --patience) {
+      // Neighbours were filled together, so the next try is far from this one.
+      const unsigned start = (column() + patience * 11) % 32;
+      const std::uint32_t span =
+          word_at(litter.fullest_row) * 32 + simt::pop_bit(litter.in_fullest_row, start);
+      const SpanState state{simt::load(heap_.state(span))};
+      if (state.granules() == size_class_.granules && !state.open() &&
+          state.count() <= size_class_.capacity / 4 &&
+          simt::compare_and_swap(heap_.state(span), state.word, format() + state.count()) ==
+              state.word) {
+        return announce(span);
+      }
+    }
+    return decline();
+  }
+
+  [[nodiscard]] SIMT_FN std::uint32_t announce(std::uint32_t span) const {
+    // The span's state has a trip's start on its ticket holders. One that overtook it would draw
+    // again.
     shard_.publish(number_, span);
+    // Only waits for the state to land, at no cost of its own: a revoker that came too early would
+    // leave the span to its tickets. Nobody's safety rests on this order.
+    simt::fence<simt::acquire>();
     heap_.opened.insert(span);
     return span;
   }

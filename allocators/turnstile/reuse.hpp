@@ -40,14 +40,34 @@ SIMT_FN std::uint32_t reserve(const Layout& heap, const SizeClass& size_class, s
 SIMT_FN std::uint32_t win_any_block(const Layout& heap, std::uint32_t span, std::uint32_t capacity,
                                     std::uint32_t seed) {
   const std::uint32_t words = simt::divide_up(capacity, 32);
+  std::uint32_t* bitmap = heap.bitmaps + heap.word_of(span, 0);
   std::uint32_t word = simt::multiply_high(seed, words);
   SIMT_ROLLED
-  for (std::uint32_t left = 2 * words; left > 0; --left, word = word + 1 == words ? 0 : word + 1) {
-    std::uint32_t* bits = heap.bitmaps + heap.word_of(span, word * 32);
-    std::uint32_t vacant = ~simt::load(bits) & simt::low_bits(capacity - word * 32);
+  for (std::uint32_t left = 2 * words; left > 0; --left, word = word + 1 >= words ? 0 : word + 1) {
+    // Several loads at once, so that a full stretch costs one trip. `word` moves on to the first
+    // with room, or else to the last.
+    constexpr std::uint32_t at_a_glance = 4;
+    const std::uint32_t first = word;
+    std::uint32_t vacant = 0;
+    word += at_a_glance - 1;
+    for (std::uint32_t ahead = at_a_glance; ahead-- > 0;) {
+      const std::uint32_t taken = first + ahead < words ? simt::load(bitmap + first + ahead) : ~0U;
+      if (taken == ~0U) continue;
+      word = first + ahead;
+      vacant = ~taken;
+    }
+    vacant &= simt::low_bits(capacity - word * 32);
+
+    // Lanes that search the same span started at different words, and share what they have found.
+    const auto warp = simt::Lanes::active();
+    std::uint32_t finders = warp.matching(span).mask();
+    finders &= warp.ballot(vacant != 0);
+    const unsigned finder = finders != 0 ? simt::pop_bit(finders, simt::lane()) : simt::lane();
+    word = warp.shuffle(word, finder);
+    vacant = warp.shuffle(vacant, finder);
     while (vacant != 0) {
-      const unsigned bit = simt::pop_bit(vacant, seed % 32);
-      const std::uint32_t before = simt::fetch_or(bits, 1U << bit);
+      const unsigned bit = simt::pop_bit(vacant, simt::lane());
+      const std::uint32_t before = simt::fetch_or(bitmap + word, 1U << bit);
       if ((before >> bit & 1) == 0) return word * 32 + bit;
       vacant &= ~before;
     }
@@ -56,14 +76,16 @@ SIMT_FN std::uint32_t win_any_block(const Layout& heap, std::uint32_t span, std:
 }
 
 /// A block from a partly free span, or null if the class has none to be had.
-SIMT_FN void* reuse_block(const Layout& heap, unsigned class_index, std::uint32_t seed, Search search) {
+SIMT_FN void* reuse_block(const Layout& heap, unsigned class_index, std::uint32_t seed,
+                          Search search) {
   SIMT_ROLLED
   for (unsigned patience = 64; patience > 0; seed = simt::scramble(seed + 1)) {
-    const auto group = simt::Lanes::active().matching(class_index * 2 + static_cast<unsigned>(search));
+    const auto group =
+        simt::Lanes::active().matching(class_index * 2 + static_cast<unsigned>(search));
     std::uint32_t span = 0;
     std::uint32_t granted = 0;
     if (group.leads()) {
-      span = heap.offered(class_index).pick(seed, search);
+      span = heap.offered(simt::opaque(class_index)).pick(simt::opaque(seed), search);
       if (span != SpanSet::none) {
         granted = reserve(heap, heap.size_class(simt::opaque(class_index)), span, group.size());
       }

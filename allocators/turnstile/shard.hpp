@@ -33,10 +33,11 @@ class Shard {
 
   [[nodiscard]] SIMT_FN std::uint32_t index() const { return index_; }
 
-  /// One atomic for `group`, the lanes that want this class. Collectives are over all of `warp`:
-  /// one for each class would run once for each class.
+  /// One atomic for all the lanes that want this class.
   template <class Lanes>
-  [[nodiscard]] SIMT_FN Ticket draw(Lanes warp, Lanes group) const {
+  [[nodiscard]] SIMT_FN Ticket draw(Lanes warp) const {
+    // Collectives are over all the lanes here: one for each class would run once for each class.
+    const auto group = warp.matching(size_class_.index);
     const std::uint64_t word = warp.shuffle(
         group.leads() ? simt::fetch_add(counter(), std::uint64_t{group.size()} << 32) : 0,
         group.leader());
@@ -46,11 +47,6 @@ class Shard {
     const std::uint32_t position = ticket - number * size_class_.capacity;
     const std::uint32_t latest = static_cast<std::uint32_t>(word) - tag(number);
     return {number, position, position != 0 && latest < heap_.spans ? latest : not_known};
-  }
-
-  [[nodiscard]] SIMT_FN Ticket draw() const {
-    const auto warp = simt::Lanes::active();
-    return draw(warp, warp.matching(size_class_.index));
   }
 
   /// The span in which the counter wraps has fewer tickets than blocks.
@@ -73,7 +69,8 @@ class Shard {
       const std::uint32_t ahead = simt::load(ring_entry(number)) - tag(number >> heap_.ring_shift);
       if (ahead < 1U << span_bits) return ahead;
       if (ahead < later_laps << span_bits) break;
-      simt::pause("a turnstile span to be opened");
+      // Quicker polls would only be in the opener's way.
+      simt::pause("a turnstile span to be opened", 250);
     }
     return dead_end;
   }

@@ -19,18 +19,21 @@ enum class Search : bool {
 struct SpanSet {
   /// Words that a search loads together, so that an empty stretch costs one round trip.
   static constexpr std::uint32_t batch_words = 4;
+  /// The hint stands this far before the words, in a sector of the cache to itself.
+  static constexpr std::uint32_t hint_words = 8;
   static constexpr std::uint32_t none = ~0U;
 
   std::uint32_t* words;
-  std::uint32_t* hint;
   std::uint32_t batches;
 
   SIMT_FN static std::uint32_t bit(std::uint32_t span) { return 1U << span % 32; }
 
+  [[nodiscard]] SIMT_FN std::uint32_t* hint() const { return words - hint_words; }
+
   SIMT_FN void insert(std::uint32_t span) const { insert(span / 32, bit(span)); }
   SIMT_FN void insert(std::uint32_t word, std::uint32_t bits) const {
     simt::fetch_or(words + word, bits);
-    simt::fetch_or(hint, bit(word / batch_words));
+    simt::fetch_or(hint(), bit(word / batch_words));
   }
   SIMT_FN void erase(std::uint32_t span) const { simt::fetch_and(words + span / 32, ~bit(span)); }
 
@@ -41,17 +44,17 @@ struct SpanSet {
 
   /// Some member, or `none`. The seed decides which, so that searchers spread out.
   [[nodiscard]] SIMT_FN std::uint32_t pick(std::uint32_t seed, Search search) const {
-    std::uint32_t groups = search == Search::quick ? simt::load(hint) : simt::low_bits(batches);
+    std::uint32_t groups = search == Search::quick ? simt::load(hint()) : simt::low_bits(batches);
     SIMT_ROLLED
     while (groups != 0) {
       const unsigned group =
           simt::nth_bit(groups, simt::multiply_high(seed, simt::count_bits(groups)));
-      const std::uint32_t span = pick_in(group, seed);
+      const std::uint32_t span = pick_in(group, simt::opaque(seed));
       if (span != none) {
-        if (search == Search::thorough) simt::fetch_or(hint, bit(span / 32 / batch_words));
+        if (search == Search::thorough) simt::fetch_or(hint(), bit(span / 32 / batch_words));
         return span;
       }
-      if (search == Search::quick) simt::clear_bits(hint, bit(group));
+      if (search == Search::quick) simt::clear_bits(hint(), bit(group));
       groups ^= bit(group);
     }
     return none;

@@ -53,9 +53,12 @@ void Subject::audit() const {
   const Expected expected(layout, probe.live());
   const std::size_t classes = turnstile::Classes::of(layout.largest_block) + 1;
   const auto headers = download(memory(), layout.headers, layout.spans);
-  const auto pool = download(memory(), layout.pool.words, layout.set_words);
-  const auto opened = download(memory(), layout.opened.words, layout.set_words);
-  const auto offers = download(memory(), layout.offers, classes * layout.set_words);
+  const auto sets = [&](const std::uint32_t* words, std::size_t count) {
+    return download(memory(), words, count * layout.set_words - turnstile::SpanSet::hint_words);
+  };
+  const auto pool = sets(layout.pool.words, 1);
+  const auto opened = sets(layout.opened.words, 1);
+  const auto offers = sets(layout.offers, classes);
   require(download(memory(), layout.bitmaps, expected.bitmaps.size()) == expected.bitmaps,
           "the bitmaps are not those of the live blocks");
   require(memory().read(layout.run_pages) == expected.run_pages, "run pages are miscounted");
@@ -64,8 +67,8 @@ void Subject::audit() const {
     const auto check = [&](bool holds, const char* complaint) {
       if (!holds) throw bench::CheckFailed("span " + std::to_string(span) + " " + complaint);
     };
-    const auto member = [&](const std::vector<std::uint32_t>& sets, std::size_t set = 0) {
-      return (sets[set * layout.set_words + span / 32] & turnstile::SpanSet::bit(span)) != 0;
+    const auto member = [&](const std::vector<std::uint32_t>& words, std::size_t set = 0) {
+      return (words[set * layout.set_words + span / 32] & turnstile::SpanSet::bit(span)) != 0;
     };
     const turnstile::SpanState state{headers[span].state};
     const std::uint32_t pages = expected.pages[span];
