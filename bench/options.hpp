@@ -83,6 +83,11 @@ struct Option {
   std::uint64_t most = 0;
   /// What may be given in place of a value of its kind.
   std::vector<std::string_view> words;
+  /// If given, this is part of a case only where that option has that word.
+  struct {
+    std::string_view option;
+    std::string_view word;
+  } only_with;
 };
 
 using Value =

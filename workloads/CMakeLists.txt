@@ -10,10 +10,12 @@ gpumalloc_add_workload(particles HEADER workloads/particles.hpp TYPE workloads::
   SOURCES particles/run.cpp KERNELS particles/census.cpp)
 gpumalloc_add_workload(graph HEADER workloads/graph.hpp TYPE workloads::DynamicGraph
   SOURCES graph/run.cpp graph/script.cpp KERNELS graph/untimed.cpp)
-gpumalloc_add_workload(callback HEADER workloads/callback.hpp TYPE workloads::Callback)
 gpumalloc_add_workload(output HEADER workloads/output.hpp TYPE workloads::Output
   SOURCES output.cpp output/prefix_sum.cpp output/writer.cpp
   KERNELS output/kernels.cpp output/scan.cpp)
+gpumalloc_add_workload(reclaim HEADER workloads/reclaim.hpp TYPE workloads::Reclaim
+  SOURCES reclaim/history.cpp reclaim/host.cpp KERNELS reclaim/audit.cpp)
+gpumalloc_add_workload(callback HEADER workloads/callback.hpp TYPE workloads::Callback)
 gpumalloc_add_workload(staging HEADER workloads/staging.hpp TYPE workloads::Staging
   SOURCES staging.cpp staging/strategies.cpp staging/working_set.cpp KERNELS staging/change.cpp)
 
@@ -23,5 +25,3 @@ target_link_libraries(gpumalloc_holdings
 foreach(user IN ITEMS latency capacity fragmentation)
   target_link_libraries(gpumalloc_workload_${user} PRIVATE gpumalloc_holdings)
 endforeach()
-gpumalloc_add_workload(reclaim HEADER workloads/reclaim.hpp TYPE workloads::Reclaim
-  SOURCES reclaim/history.cpp reclaim/host.cpp KERNELS reclaim/audit.cpp)

@@ -106,8 +106,9 @@ class Handle {
       bool skips = true;
       bool searches = ticket.span == no_span;
       if (ticket.span < no_span) {
-        if (found == trouble::not_claimed)
+        if (found == trouble::not_claimed) {
           found = claim(simt::Lanes::active(), heap_, size_class(), ticket);
+        }
         if (found == 0 || settle(heap_, ticket, found)) {
           return heap_.address(ticket.span, ticket.position, size_class());
         }

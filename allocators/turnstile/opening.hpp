@@ -20,7 +20,7 @@ class Opener {
                  std::uint32_t number)
       : heap_(heap), size_class_(size_class), shard_(shard), number_(number) {}
 
-  /// Two trips to memory at most, in the first rows. May return `not_known`.
+  /// Looks only in the first rows: two trips to memory for an empty span. May return `not_known`.
   [[nodiscard]] SIMT_FN std::uint32_t open_quickly() const {
     const std::uint32_t vacant = vacant_rows();
     const Litter litter = look_for_litter();

@@ -172,30 +172,38 @@ void run(bench::Trial& trial) {
 
 bench::Workload DynamicGraph::describe() {
   using bench::OptionKind;
-  return {
-      .name = "graph",
-      .description = "adjacency arrays that batches of edge updates grow and shrink",
-      .options = bench::with_placement(
-          {bench::graph_option(),
-           {"batch", 0, OptionKind::count, "Edges inserted, or deleted, in a batch", "100k", "256",
-            1, 1U << 28},
-           {"batches", 0, OptionKind::count, "Batches of inserts, and as many of deletes", "10",
-            "4", 1, 10'000},
-           {"sources",
-            0,
-            OptionKind::word,
-            "Where updated edges start: anywhere, or in a sliding window",
-            "uniform",
-            "uniform",
-            0,
-            0,
-            {"uniform", "window"}},
-           {"window", 0, OptionKind::count, "Vertices in that window", "4096", "32", 1, 1U << 30},
-           bench::block_option(),
-           bench::heap_option()},
-          /*fusable=*/false),
-      .run = &graph::run,
-      .crowd = &graph::crowd};
+  return {.name = "graph",
+          .description = "adjacency arrays that batches of edge updates grow and shrink",
+          .options = bench::with_placement(
+              {bench::graph_option(),
+               {"batch", 0, OptionKind::count, "Edges inserted, or deleted, in a batch", "100k",
+                "256", 1, 1U << 28},
+               {"batches", 0, OptionKind::count, "Batches of inserts, and as many of deletes", "10",
+                "4", 1, 10'000},
+               {"sources",
+                0,
+                OptionKind::word,
+                "Where updated edges start: anywhere, or in a sliding window",
+                "uniform",
+                "uniform",
+                0,
+                0,
+                {"uniform", "window"}},
+               {"window",
+                0,
+                OptionKind::count,
+                "Vertices in that window",
+                "4096",
+                "32",
+                1,
+                1U << 30,
+                {},
+                {"sources", "window"}},
+               bench::block_option(),
+               bench::heap_option()},
+              /*fusable=*/false),
+          .run = &graph::run,
+          .crowd = &graph::crowd};
 }
 
 }  // namespace gpumalloc::workloads

@@ -94,6 +94,15 @@ bool only_for_service(const bench::Option& option) {
   return std::ranges::count(bench::service_options, option.name) > 0;
 }
 
+void drop_idle_options(const bench::Workload& workload, bench::Params& params) {
+  for (const bench::Option& option : workload.options) {
+    const auto& [other, word] = option.only_with;
+    if (!other.empty() && bench::param<std::string>(params, std::string(other)) != word) {
+      params.erase(std::string(option.name));
+    }
+  }
+}
+
 bool environment_serialises_kernels() {
   const auto number = [](const char* name) {
     const char* text = std::getenv(name);
@@ -287,7 +296,8 @@ std::vector<bench::Case> Grid::cases(const simt::DeviceInfo& device, std::uint64
       settings = extend(settings, option.name, values_of(*workload, option, device));
     }
     Lineup lineup(floor_of(*workload));
-    for (const bench::Params& setting : settings) {
+    for (bench::Params& setting : settings) {
+      drop_idle_options(*workload, setting);
       for (bench::Case spec : group) {
         spec.params = bench::resolve_placement(setting, spec.mode->route, device, together);
         lineup.add(spec, floor_params(setting, spec, device));
