@@ -130,13 +130,11 @@ class Opener {
     return no_span;
   }
 
-  [[nodiscard]] SIMT_FN std::uint64_t format() const {
-    return SpanState::format(size_class_.granules, shard_.tickets_in(number_));
-  }
+  [[nodiscard]] SIMT_FN std::uint32_t tickets() const { return shard_.tickets_in(number_); }
 
   [[nodiscard]] SIMT_FN std::uint32_t open(std::uint32_t span) const {
     // An addition, because a stale ticket may have raised the count for a moment.
-    simt::fetch_add(heap_.state(span), format());
+    simt::fetch_add(heap_.state(span), SpanState::format(size_class_.granules, tickets()));
     return announce(span);
   }
 
@@ -150,9 +148,11 @@ class Opener {
       const std::uint32_t span =
           word_at(litter.fullest_row) * 32 + simt::pop_bit(litter.in_fullest_row, start);
       const SpanState state{simt::load(heap_.state(span))};
+      // With the pool empty, this could hide the last room from a thread that has just revoked all.
+      if (simt::load(heap_.pool.hint()) == 0) break;
       if (state.granules() == size_class_.granules && !state.open() &&
           state.count() <= size_class_.capacity / 4 &&
-          simt::compare_and_swap(heap_.state(span), state.word, format() + state.count()) ==
+          simt::compare_and_swap(heap_.state(span), state.word, state.reopened(tickets())) ==
               state.word) {
         return announce(span);
       }
@@ -164,9 +164,8 @@ class Opener {
     // The span's state has a trip's start on its ticket holders. One that overtook it would draw
     // again.
     shard_.publish(number_, span);
-    // Only waits for the state to land, at no cost of its own: a revoker that came too early would
-    // leave the span to its tickets. Nobody's safety rests on this order.
-    simt::fence<simt::acquire>();
+    // Release: a revoker that finds the span in the set must see that it is open, or would drop it.
+    simt::fence<simt::release>();
     heap_.opened.insert(span);
     return span;
   }

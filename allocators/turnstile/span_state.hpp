@@ -40,6 +40,12 @@ struct SpanState {
     return granules() != 0 && !open() && std::uint64_t{count() + 1} * granules() <= span_granules;
   }
 
+  /// With a new round of tickets. A debt is kept, since a claim that is about to be undone may have
+  /// run it up.
+  [[nodiscard]] SIMT_FN std::uint64_t reopened(std::uint32_t tickets) const {
+    return revoked() ? format(granules(), tickets) + count() : word + format(0, tickets);
+  }
+
  private:
   static constexpr unsigned size_bits = 14;
 

@@ -1,6 +1,7 @@
 // Null only when the heap is really full.
 #include <gtest/gtest.h>
 
+#include <set>
 #include <vector>
 
 #include "tests/turnstile/subject.hpp"
@@ -66,6 +67,56 @@ TEST_F(TurnstileCapacity, SurvivorsDoNotSpreadOverTheHeap) {
     subject.probe.free({subject.probe.live().end() - 31, subject.probe.live().end()}, {{1}, {32}});
   }
   EXPECT_GT(subject.probe.exhaust(1024, crowd) * 1024, 3 * mebibyte);
+}
+
+TEST_F(TurnstileCapacity, ASpanWithARowOfSurvivorsIsReopenedAndRefusesNobody) {
+  Subject subject(*device_, mebibyte, 6);
+  const turnstile::Layout& heap = subject.layout;
+  constexpr std::size_t size = 64;
+  const std::size_t capacity = heap.span_bytes / size;
+  const auto offset = [&](const bench::Block& block) {
+    return static_cast<std::size_t>(block.start - heap.base);
+  };
+  subject.probe.allocate_all(std::vector(80 * capacity, size), crowd);
+  std::vector<bench::Block> doomed = subject.probe.live();
+  std::erase_if(doomed, [&](const bench::Block& block) {
+    return offset(block) % heap.span_bytes < heap.span_bytes / 4;
+  });
+  subject.probe.free(doomed, crowd);
+  std::set<std::size_t> littered;
+  for (const bench::Block& block : doomed) littered.insert(offset(block) / heap.span_bytes);
+  ASSERT_EQ(littered.size(), 80U) << "a span was left open";
+
+  bool reopened = false;
+  for (int round = 0; round < 16; ++round) {
+    subject.probe.allocate_all(std::vector(capacity / 4, size), {});
+    for (std::uint32_t span = 0; span < heap.spans; ++span) {
+      const turnstile::SpanState state{subject.memory().read(heap.state(span))};
+      reopened |= state.open() && littered.contains(span);
+    }
+    subject.audit();
+  }
+  EXPECT_TRUE(reopened);
+}
+
+TEST_F(TurnstileCapacity, HintsThatWereLostHideNothing) {
+  Subject subject(*device_, 16 * mebibyte, 7);
+  constexpr std::size_t size = 1024;
+  const auto forget = [&] {
+    subject.memory().write(subject.layout.pool.hint(), 0U);
+    subject.memory().write(subject.layout.opened.hint(), 0U);
+    subject.memory().write(subject.layout.offered(turnstile::Classes::of(size)).hint(), 0U);
+  };
+  forget();
+  EXPECT_EQ(subject.probe.exhaust(size, crowd), every_block(subject, size));
+
+  std::vector<bench::Block> scattered;
+  for (std::size_t index = 0; index < subject.probe.live().size(); index += 500) {
+    scattered.push_back(subject.probe.live()[index]);
+  }
+  subject.probe.free(scattered, crowd);
+  forget();
+  EXPECT_EQ(subject.probe.exhaust(size, crowd), scattered.size());
 }
 
 TEST_F(TurnstileCapacity, RunsPackAcrossSpans) {

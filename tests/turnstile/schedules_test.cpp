@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <optional>
 #include <random>
 #include <vector>
 
@@ -31,6 +32,7 @@ class RandomProgram {
   }
 
   void run() {
+    if (random_() % 4 == 0) litter();
     for (int launch = 0; launch < 3; ++launch) {
       subject_.probe.perform(operations(), shape_);
       subject_.audit();
@@ -62,9 +64,19 @@ class RandomProgram {
     }
   }
 
+  /// Leaves a few blocks of one size in most spans, which are then reopened for that size.
+  void litter() {
+    const std::uint32_t capacity = one_of({8U, 16U});
+    littered_size_ = geometry_.span_bytes / capacity;
+    subject_.probe.allocate(std::vector(std::size_t{64} * capacity, *littered_size_), {{4}, {32}});
+    std::vector<bench::Block> doomed = subject_.probe.live();
+    std::erase_if(doomed, [&](const bench::Block&) { return random_() % 5 == 0; });
+    subject_.probe.free(doomed, {{4}, {32}});
+  }
+
   std::vector<Operation> operations() {
     std::vector<Operation> all;
-    const std::size_t favourite = 1 + random_() % largest_;
+    const std::size_t favourite = littered_size_.value_or(1 + random_() % largest_);
     const unsigned variety = one_of({1U, 8U});
     for (unsigned count = one_of({20U, 150U}); count > 0; --count) {
       all.push_back({Operation::Kind::malloc,
@@ -83,6 +95,7 @@ class RandomProgram {
   Subject subject_;
   simt::Shape shape_;
   std::uint32_t largest_;
+  std::optional<std::size_t> littered_size_;
 };
 
 TEST(TurnstileSchedules, RandomProgramsKeepEveryInvariantAndGetTheWholeHeapBack) {
