@@ -103,9 +103,11 @@ struct Churn {
     SIMT_FN static void* allocate(Client& client, const Plan& plan, std::size_t size,
                                   std::uint32_t& result) {
       const auto request = client.post(size);
-      if (plan.work != 0 && plan.works_while_waiting) result = bench::work(result, plan.work);
+      // Added, not assigned: where `result` is spilled, the work itself would go through memory,
+      // and be slower for that backend alone.
+      if (plan.work != 0 && plan.works_while_waiting) result += bench::work(result, plan.work);
       void* block = bench::get_counting_nulls(client, request, size, plan.findings);
-      if (plan.work != 0 && !plan.works_while_waiting) result = bench::work(result, plan.work);
+      if (plan.work != 0 && !plan.works_while_waiting) result += bench::work(result, plan.work);
       return block;
     }
 
