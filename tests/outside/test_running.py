@@ -5,7 +5,11 @@ import os
 import subprocess
 from pathlib import Path
 
+import jsonschema
 import pytest
+
+from plots.report.ranking import rankings
+from plots.results import read_results
 
 DRIVER = Path(os.environ.get("GPUMALLOC_BENCH", "absent")).with_name("gpumalloc-bench-outside")
 MIB = 1 << 20
@@ -79,12 +83,38 @@ def test_the_record_holds_what_the_adapter_declared():
     small, fussy = records("fussy", "--heap", "16MiB,32MiB")
     assert small["status"] == "unsupported"
     assert f"smallest heap is {32 * MIB} B" in small["message"]
-    assert fussy["adapter"] == {"revision": "v7", "smallest_heap": 32 * MIB, "untimed_round": True}
+    assert fussy["adapter"] == {
+        "revision": "v7",
+        "smallest_heap": 32 * MIB,
+        "untimed_round": True,
+        "reuses_memory": False,
+    }
     assert fussy["metrics"]["address_ranges"] == 0
     assert "cold_us" not in fussy["phases"]["alloc"]
     (usual,) = records("two-pieces")
     assert usual["metrics"]["address_ranges"] == 2
     assert "cold_us" in usual["phases"]["alloc"]
+
+
+def test_one_that_never_reuses_is_ranked_apart(tmp_path):
+    path = tmp_path / "run.json"
+    drive("-a", "two-pieces,turnstile", "--executor", "cpu", "--samples", "1", "--json", path)
+    schema = Path(__file__).parents[2] / "docs/results.schema.json"
+    jsonschema.validate(json.loads(path.read_bytes()), json.loads(schema.read_bytes()))
+    (ranking,) = rankings(read_results([path]).cases, None)
+    assert [each.backend.name for each in ranking.reusing.standings] == ["turnstile"]
+    assert [each.backend.name for each in ranking.never_reusing.standings] == ["Two_Pieces"]
+
+
+@pytest.mark.parametrize("declared", [{}, {"reuses_memory": True}, {"reuses_memory": False}])
+def test_a_stored_adapter_is_read_whole_with_or_without_reuses_memory(tmp_path, declared):
+    document = json.loads(drive("-a", "plain", "--executor", "cpu", "--json", "-").stdout)
+    document["results"][-1]["adapter"] = {"smallest_heap": MIB, "untimed_round": False, **declared}
+    (tmp_path / "run.json").write_text(json.dumps(document))
+    # A table is refused if reading the record would lose or add a key.
+    done = drive("merge", tmp_path / "run.json", "--csv", "-")
+    assert done.returncode == 0, done.stderr
+    assert "plain,external," in done.stdout
 
 
 def test_the_footprint_is_measured_unless_declared():

@@ -117,7 +117,8 @@ Record read_record(const bench::Registry& registry, std::string_view json) {
   if (stored.contains("adapter")) {
     const Json& adapter = stored["adapter"];
     record.adapter = {adapter.value("revision", ""), adapter.at("smallest_heap"),
-                      adapter.at("untimed_round")};
+                      adapter.at("untimed_round"), std::nullopt};
+    get_if_there(adapter, "reuses_memory", record.adapter->reuses_memory);
   }
   stored.at("workload").get_to(record.workload);
   stored.at("mode").get_to(record.mode);

@@ -98,6 +98,7 @@ Json json_of(const Record& record) {
     set_if_known(out["adapter"], "revision", record.adapter->revision);
     out["adapter"]["smallest_heap"] = record.adapter->smallest_heap;
     out["adapter"]["untimed_round"] = record.adapter->untimed_round;
+    set_if_known(out["adapter"], "reuses_memory", record.adapter->reuses_memory);
   }
   out["workload"] = record.workload;
   out["mode"] = record.mode;

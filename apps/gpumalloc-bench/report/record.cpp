@@ -117,7 +117,8 @@ Record make_record(const bench::Case& spec, Outcome<bench::Measurement> outcome)
   record.allocator = spec.backend->info.name;
   record.origin = spec.backend->info.origin;
   if (const AllocatorInfo& info = spec.backend->info; info.is_external()) {
-    record.adapter = {std::string(info.revision), info.smallest_heap, info.needs_untimed_round};
+    record.adapter = {std::string(info.revision), info.smallest_heap, info.needs_untimed_round,
+                      info.reuses_memory};
   }
   record.headline_metrics = spec.workload->headline_metrics;
   record.workload = spec.workload->name;

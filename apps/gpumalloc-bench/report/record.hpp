@@ -51,6 +51,7 @@ struct Adapter {
   std::string revision;  ///< May be empty.
   std::size_t smallest_heap = 0;
   bool untimed_round = false;
+  std::optional<bool> reuses_memory;  ///< Older files lack it.
 };
 
 struct Record {
