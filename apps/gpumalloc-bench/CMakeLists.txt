@@ -7,11 +7,17 @@ add_custom_target(gpumalloc_stamp_version
   VERBATIM)
 
 add_library(gpumalloc_driver STATIC
+  commands/compare.cpp
   commands/list.cpp
   commands/measuring.cpp
+  commands/merge.cpp
   commands/run.cpp
   commands/sweep.cpp
   commands/verify.cpp
+  comparison/comparison.cpp
+  comparison/exports.cpp
+  comparison/tables.cpp
+  comparison/verdict.cpp
   driver.cpp
   input/axis_help.cpp
   input/cases.cpp
@@ -24,6 +30,7 @@ add_library(gpumalloc_driver STATIC
   input/parser.cpp
   input/settings.cpp
   input/spreadsheet.cpp
+  input/stored_options.cpp
   input/sweep.cpp
   input/sweep_file.cpp
   input/values.cpp
@@ -40,11 +47,19 @@ add_library(gpumalloc_driver STATIC
   report/record.cpp
   report/results_tables.cpp
   report/table.cpp
+  report/write_results.cpp
   schedule/agenda.cpp
   schedule/campaign.cpp
   schedule/crew.cpp
   schedule/plan.cpp
   schedule/time_left.cpp
+  stored/fields.cpp
+  stored/floors.cpp
+  stored/identity.cpp
+  stored/json_pieces.cpp
+  stored/merging.cpp
+  stored/reader.cpp
+  stored/writer.cpp
   supervision/channel.cpp
   supervision/job_runner.cpp
   supervision/phase_board.cpp
@@ -69,24 +84,6 @@ target_link_libraries(gpumalloc_driver
   PRIVATE gpumalloc_warnings CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB)
 # Nothing here is timed, and more optimisation would only lengthen the build.
 target_compile_options(gpumalloc_driver PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
-
-# Stored results, and the commands that work on them.
-target_sources(gpumalloc_driver PRIVATE
-  commands/compare.cpp
-  commands/merge.cpp
-  commands/stored_outputs.cpp
-  comparison/comparison.cpp
-  comparison/exports.cpp
-  comparison/tables.cpp
-  comparison/verdict.cpp
-  input/stored_options.cpp
-  stored/fields.cpp
-  stored/floors.cpp
-  stored/identity.cpp
-  stored/json_pieces.cpp
-  stored/merging.cpp
-  stored/reader.cpp
-  stored/writer.cpp)
 # Every byte of a results file passes through this one.
 set_source_files_properties(stored/json_pieces.cpp PROPERTIES
   COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)

@@ -3,9 +3,9 @@
 #include <array>
 #include <ctime>
 #include <exception>
-#include <filesystem>
 #include <stdexcept>
 
+#include "apps/gpumalloc-bench/report/write_results.hpp"
 #include "apps/gpumalloc-bench/support/build.hpp"
 #include "apps/gpumalloc-bench/support/console.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
@@ -29,17 +29,6 @@ Run describe_run(const RunCommand& command, const simt::DeviceInfo& device) {
   return {std::string(version()), std::string(commit()),
           binary_hash(),          utc_now(),
           command.argv,           device};
-}
-
-void protect_inputs(std::span<const OutputRequest> outputs, std::span<const std::string> inputs) {
-  for (const std::string& input : inputs) {
-    for (const OutputRequest& output : outputs) {
-      std::error_code missing;
-      if (std::filesystem::equivalent(input, output.path, missing)) {
-        throw UsageError(output.flag, formatted("'{}' is an input of this run", output.path));
-      }
-    }
-  }
 }
 
 void list_tasks(const Agenda& agenda) {
@@ -67,7 +56,7 @@ int measure_and_write(Agenda& agenda, const Outputs& outputs,
   } catch (const std::exception& error) {
     stop_early(error, exit_code::driver_failed);
   }
-  return outputs.write(agenda.close()) ? code : exit_code::driver_failed;
+  return write_results(agenda.close(), outputs) ? code : exit_code::driver_failed;
 }
 
 }  // namespace gpumalloc::driver

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <span>
-#include <string>
 
 #include "apps/gpumalloc-bench/input/command_line.hpp"
 #include "apps/gpumalloc-bench/report/outputs.hpp"
@@ -12,9 +10,6 @@
 namespace gpumalloc::driver {
 
 Run describe_run(const RunCommand& command, const simt::DeviceInfo& device);
-
-/// Throws UsageError if an output is one of `inputs`.
-void protect_inputs(std::span<const OutputRequest> outputs, std::span<const std::string> inputs);
 
 /// Prints the options that run each unfinished task.
 void list_tasks(const Agenda& agenda);

@@ -6,8 +6,7 @@
 #include "apps/gpumalloc-bench/commands/commands.hpp"
 #include "apps/gpumalloc-bench/commands/stored_outputs.hpp"
 #include "apps/gpumalloc-bench/keeping/record_reader.hpp"
-#include "apps/gpumalloc-bench/report/csv.hpp"
-#include "apps/gpumalloc-bench/report/results_tables.hpp"
+#include "apps/gpumalloc-bench/report/write_results.hpp"
 #include "apps/gpumalloc-bench/stored/merging.hpp"
 #include "apps/gpumalloc-bench/stored/reader.hpp"
 #include "apps/gpumalloc-bench/stored/writer.hpp"
@@ -103,8 +102,7 @@ bool write(const bench::Registry& registry, const MergeCommand& command,
   const Results results =
       table != command.outputs.end() ? records_of(registry, stored, *table) : Results{};
   return outputs.write([&](Format format) {
-    if (format == Format::json) return stored_json(stored);
-    return format == Format::csv ? results_csv(results) : draw_markdown(results_tables(results));
+    return format == Format::json ? stored_json(stored) : render_results(results, format);
   });
 }
 

@@ -68,8 +68,7 @@ void give_notices(const SweepCommand& command, const Sweep& sweep, const Agenda&
 int execute(const bench::Registry& registry, const SweepCommand& command) {
   const Sweep sweep(registry, command);
   const RunCommand& options = sweep.options();
-  protect_inputs(options.outputs, sweep.input_paths());
-  const Outputs outputs(options.outputs);
+  const Outputs outputs(options.outputs, sweep.input_paths());
   const Output* const json = outputs.json_file();
   if (command.resume && json == nullptr) {
     throw UsageError("--resume", "needs --json with the path of a file");

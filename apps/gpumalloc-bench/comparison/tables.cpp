@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "apps/gpumalloc-bench/report/marks.hpp"
 #include "apps/gpumalloc-bench/report/number_text.hpp"
 #include "apps/gpumalloc-bench/report/record.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
@@ -58,16 +59,15 @@ class Listing {
   static std::string marked_allocator(const Match& match, std::set<std::string>& notes) {
     const StoredResult& result = match.latest();
     std::string name = result.identity.allocator;
-    const auto mark = [&](bool applies, std::string_view sign, std::string_view meaning) {
+    const auto add = [&](const Mark& mark, bool applies) {
       if (!applies) return;
-      name += sign;
-      notes.insert(formatted("{} {}", sign, meaning));
+      name += mark.sign;
+      notes.insert(mark.note());
     };
-    mark(result.origin == origin::reimplementation, "*",
-         "A reimplementation of the published design, not its authors' code.");
-    mark(result.origin == origin::external, "§", "Outside code, run through an adapter.");
-    mark(result.used_fallback || (match.before != nullptr && match.before->used_fallback), "†",
-         "Requests went to a fallback heap, whose time is included.");
+    add(reimplementation_mark, result.origin == origin::reimplementation);
+    add(external_mark, result.origin == origin::external);
+    add(fallback_mark,
+        result.used_fallback || (match.before != nullptr && match.before->used_fallback));
     return name;
   }
 

@@ -6,6 +6,7 @@
 
 #include "apps/gpumalloc-bench/input/file_axes.hpp"
 #include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/stored/results.hpp"
 #include "apps/gpumalloc-bench/supervision/settings.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
@@ -13,8 +14,6 @@ namespace gpumalloc::driver {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-constexpr int schema_version = 1;
 
 /// Arguments and messages need not be UTF-8, and must not cost the results.
 std::string dump(const Json& value, int indent = -1) {
@@ -197,7 +196,7 @@ std::string line_of(const Run& run) { return dump(json_of(run)).insert(0, line_s
 std::string line_of(const Record& record) { return dump(json_of(record)).insert(0, line_start); }
 
 std::string results_json(const Results& results) {
-  std::string document = formatted("{{\n  \"schema\": {},\n  \"runs\": [", schema_version);
+  std::string document = formatted("{{\n  \"schema\": {},\n  \"runs\": [", stored_schema);
   append_lines(document, results.runs);
   document.append("\n  ],").append(results_opening);
   append_lines(document, results.records);

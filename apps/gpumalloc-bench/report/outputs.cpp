@@ -1,11 +1,8 @@
 #include "apps/gpumalloc-bench/report/outputs.hpp"
 
-#include <string>
+#include <filesystem>
 #include <system_error>
 
-#include "apps/gpumalloc-bench/report/csv.hpp"
-#include "apps/gpumalloc-bench/report/json.hpp"
-#include "apps/gpumalloc-bench/report/results_tables.hpp"
 #include "apps/gpumalloc-bench/support/console.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
@@ -13,27 +10,21 @@
 namespace gpumalloc::driver {
 namespace {
 
-std::string render(const Results& results, Format format) {
-  if (format == Format::json) return results_json(results);
-  if (format == Format::csv) return results_csv(results);
-  return draw_markdown(results_tables(results));
-}
-
-void rescue(const Results& results) {
-  const std::string json = results_json(results);
-  try {
-    notify(formatted("the results are kept in {}", write_rescue_file(json)));
-  } catch (const std::system_error& error) {
-    notify(formatted("the temporary directory failed too ({}), so the results follow here",
-                     error.code().message()));
-    print_to_error(json);
+void protect_inputs(const OutputRequest& request, std::span<const std::string> inputs) {
+  const std::string path = request.path == "-" ? "/dev/stdout" : request.path;
+  for (const std::string& input : inputs) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(input, path, missing)) {
+      throw UsageError(request.flag, formatted("'{}' is an input; write to another file", input));
+    }
   }
 }
 
 }  // namespace
 
-Outputs::Outputs(std::span<const OutputRequest> requests) {
+Outputs::Outputs(std::span<const OutputRequest> requests, std::span<const std::string> inputs) {
   for (const OutputRequest& request : requests) {
+    protect_inputs(request, inputs);
     const Destination destination(request.flag, request.path);
     for (const Output& earlier : outputs_) {
       if (!earlier.destination.is_same_as(destination)) continue;
@@ -54,26 +45,21 @@ const Outputs::Output* Outputs::json_file() const {
   return nullptr;
 }
 
-bool Outputs::write(const Results& results) const {
+bool Outputs::takes_standard_output() const {
+  return !outputs_.empty() && outputs_.back().destination.is_standard_output();
+}
+
+bool Outputs::write(const std::function<std::string(Format)>& render) const {
   bool all_written = true;
   for (const auto& [request, destination] : outputs_) {
     try {
-      destination.write(render(results, request.format));
+      destination.write(render(request.format));
     } catch (const std::system_error& error) {
       notify(formatted("{}: cannot write '{}': {}", request.flag, request.path,
                        error.code().message()));
       all_written = false;
     }
   }
-  if (outputs_.empty() || !outputs_.back().destination.is_standard_output()) {
-    try {
-      print(draw_text(results_tables(results)));
-    } catch (const std::system_error& error) {
-      notify(error.what());
-      all_written = false;
-    }
-  }
-  if (!all_written) rescue(results);
   return all_written;
 }
 

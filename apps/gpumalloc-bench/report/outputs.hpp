@@ -1,15 +1,16 @@
 #pragma once
 
+#include <functional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "apps/gpumalloc-bench/report/destination.hpp"
 #include "apps/gpumalloc-bench/report/format.hpp"
-#include "apps/gpumalloc-bench/report/record.hpp"
 
 namespace gpumalloc::driver {
 
-/// Everywhere that results go: the formats asked for, and the table if standard output is free.
+/// The places that `--json`, `--csv` and `--md` name.
 class Outputs {
  public:
   struct Output {
@@ -17,15 +18,16 @@ class Outputs {
     Destination destination;
   };
 
-  /// Throws UsageError for a path that cannot be written, or that two formats share.
-  explicit Outputs(std::span<const OutputRequest> requests);
+  /// Throws UsageError for a path that is one of `inputs`, cannot be written, or that two formats
+  /// share.
+  Outputs(std::span<const OutputRequest> requests, std::span<const std::string> inputs);
 
   /// Null unless the JSON goes to a regular file.
   [[nodiscard]] const Output* json_file() const;
+  [[nodiscard]] bool takes_standard_output() const;
 
-  /// False if any could not be written. The others still are, standard error says what went wrong,
-  /// and the results are kept elsewhere.
-  [[nodiscard]] bool write(const Results& results) const;
+  /// False if any could not be written, which standard error says. The others still are.
+  [[nodiscard]] bool write(const std::function<std::string(Format)>& render) const;
 
  private:
   std::vector<Output> outputs_;

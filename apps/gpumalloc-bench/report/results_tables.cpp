@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/report/marks.hpp"
 #include "apps/gpumalloc-bench/report/number_text.hpp"
 #include "apps/gpumalloc-bench/stored/identity.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
@@ -16,10 +17,6 @@ namespace gpumalloc::driver {
 namespace {
 
 using Records = std::vector<const Record*>;
-
-constexpr std::string_view reimplementation_mark = "*";
-constexpr std::string_view external_mark = "§";
-constexpr std::string_view fallback_mark = "†";
 
 std::string param_text(const std::string& name, const bench::Value& value) {
   if (std::string path = path_of(value); !path.empty()) return path;
@@ -51,8 +48,8 @@ std::string noise_text(const Record& record) {
 }
 
 std::string_view origin_mark(const Record* record) {
-  if (record->origin == origin::reimplementation) return reimplementation_mark;
-  return record->origin == origin::external ? external_mark : "";
+  if (record->origin == origin::reimplementation) return reimplementation_mark.sign;
+  return record->origin == origin::external ? external_mark.sign : "";
 }
 
 /// Every param of any record, in the order that the records agree on.
@@ -150,17 +147,13 @@ class TableBuilder {
 
   void add_legend(const Records& records, const simt::DeviceInfo& device) {
     if (device.executor == simt::Executor::cpu) table_.notes.emplace_back(cpu_warning);
-    if (std::ranges::count(records, reimplementation_mark, origin_mark) > 0) {
-      table_.notes.push_back(
-          formatted("{} A reimplementation of the published design, not its authors' code.",
-                    reimplementation_mark));
-    }
-    if (std::ranges::count(records, external_mark, origin_mark) > 0) {
-      table_.notes.push_back(formatted("{} Outside code, run through an adapter.", external_mark));
+    for (const Mark& mark : {reimplementation_mark, external_mark}) {
+      if (std::ranges::count(records, mark.sign, origin_mark) > 0) {
+        table_.notes.push_back(mark.note());
+      }
     }
     if (std::ranges::any_of(records, &Record::used_fallback)) {
-      table_.notes.push_back(
-          formatted("{} Requests went to a fallback heap, whose time is included.", fallback_mark));
+      table_.notes.push_back(fallback_mark.note());
     }
   }
 
@@ -172,7 +165,7 @@ class TableBuilder {
       row.push_back(value != nullptr ? param_text(name, *value) : std::string(not_measured));
     }
     row.push_back(formatted("{}{}{}", record.allocator, origin_mark(&record),
-                            record.used_fallback() ? fallback_mark : ""));
+                            record.used_fallback() ? fallback_mark.sign : ""));
     row.push_back(record.mode);
     row.push_back(formatted("{}{}", status_name(record.status), footnote(record.message)));
     for (const std::string& phase : phases_) row.push_back(number_text(median_of(record, phase)));
