@@ -46,6 +46,14 @@ const bench::Registry& wider_registry() {
          .headline_metrics = {"utilization", "largest_block"},
          .expects_nulls = true});
     made.workloads.push_back({.name = "edges", .options = {bench::graph_option()}, .run = run});
+    const bench::Option sources{.name = "sources",
+                                .kind = OptionKind::word,
+                                .gpu_default = "uniform",
+                                .cpu_default = "uniform",
+                                .words = {"uniform", "window"}};
+    bench::Option window{"window", 0, OptionKind::count, "Vertices", "32", "32", 1, 99};
+    window.only_with = {"sources", "window"};
+    made.workloads.push_back({.name = "sliding", .options = {sources, window}, .run = run});
     return made;
   }();
   return registry;
@@ -81,6 +89,28 @@ TEST(Workloads, ASharedOptionKeepsEachOnesDefaultAndLimits) {
   EXPECT_THAT([] { cases({{"workload", "churn,filling"}, {"iterations", "10"}}); },
               ThrowsMessage<UsageError>(HasSubstr("the most is 9 (in filling)")));
   EXPECT_EQ(cases({{"workload", "edges"}, {"iterations", "0"}}).size(), 1);
+}
+
+TEST(Workloads, AnOptionThatGoesWithAWordShapesOnlyTheCasesWithIt) {
+  Words lines;
+  for (const bench::Case& spec :
+       cases({{"workload", "sliding"}, {"sources", "uniform,window"}, {"window", "8,16"}})) {
+    lines.push_back(case_arguments(spec));
+  }
+  const std::string start = "-a bump -w sliding -m per-thread --sources ";
+  EXPECT_EQ(lines, (Words{start + "uniform --seed 1", start + "window --window 8 --seed 1",
+                          start + "window --window 16 --seed 1"}));
+}
+
+TEST(Workloads, AnOptionWithoutItsWordIsNoticed) {
+  const auto notices = [](Axes axes) {
+    axes.insert({{"workload", "churn,sliding"}, {"window", "8"}});
+    return Grid(wider_registry(), std::move(axes)).notices();
+  };
+  const Words ignored{"--window is ignored: it needs --sources window"};
+  EXPECT_EQ(notices({}), ignored);
+  EXPECT_EQ(notices({{"sources", "uniform"}}), ignored);
+  EXPECT_EQ(notices({{"sources", "uniform,Window"}}), Words{});
 }
 
 TEST(Workloads, HelpHasEachOnesDefault) {
@@ -207,6 +237,16 @@ TEST_F(Files, TheProgramRunsAHistogramAndRecordsIt) {
               json::parse(R"({"size": {"path": "mix.csv", "bins": [[16, 3], [1024, 2000]]}})"));
     EXPECT_TRUE(record["phases"].front().contains("floor_ratio"));
   }
+}
+
+TEST_F(Files, AGraphWithUniformSourcesHasNoWindow) {
+  const Finished done =
+      run("-a turnstile -w graph --graph rmat:4 --sources uniform --window 8,16 --json -");
+  ASSERT_EQ(done.code, 0) << done.err;
+  const json records = json::parse(done.out)["results"];
+  ASSERT_EQ(records.size(), 1);
+  EXPECT_EQ(records[0]["status"], "ok");
+  EXPECT_FALSE(records[0]["params"].contains("window"));
 }
 
 TEST_F(Files, TheProgramRefusesABadFileAndKeepsAGoodOne) {

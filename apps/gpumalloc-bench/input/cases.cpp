@@ -225,7 +225,27 @@ void Grid::check_axis(const bench::Registry& registry, const bench::Option& any)
     notices_.push_back(flag_of(any) + " is ignored: none of these workloads has it");
   } else if (only_for_service(any) && !uses_service()) {
     notices_.push_back(flag_of(any) + " is ignored: none of these modes uses the service");
+  } else if (is_always_idle(any.name)) {
+    notices_.push_back(formatted("{} is ignored: it needs --{} {}", flag_of(any),
+                                 any.only_with.option, any.only_with.word));
   }
+}
+
+/// Whether no chosen workload will have the word that this option goes with.
+bool Grid::is_always_idle(std::string_view name) const {
+  return std::ranges::all_of(workloads_, [&](const bench::Workload* workload) {
+    const bench::Option* own = option_of(*workload, name);
+    if (own == nullptr) return true;
+    const std::string_view other_name = own->only_with.option;
+    const bench::Option* other = option_of(*workload, other_name);
+    if (other == nullptr) return false;
+    const auto has_word = [&](std::string_view list) {
+      return std::ranges::count(parse_axis(*other, list), own->only_with.word, value_text) > 0;
+    };
+    const auto given = axes_.find(other_name);
+    if (given != axes_.end()) return !has_word(given->second);
+    return !has_word(other->gpu_default) && !has_word(other->cpu_default);
+  });
 }
 
 void Grid::read_histograms() {

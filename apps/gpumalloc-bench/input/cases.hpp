@@ -62,6 +62,7 @@ class Grid {
   [[nodiscard]] const bench::Backend* floor_of(const bench::Workload& workload) const;
   [[nodiscard]] bool uses_service() const;
   [[nodiscard]] bool lists(const std::string& axis, std::string_view word) const;
+  [[nodiscard]] bool is_always_idle(std::string_view name) const;
   void check_placement() const;
   void check_axis(const bench::Registry& registry, const bench::Option& any);
   void check_values(const bench::Option& option);
