@@ -32,7 +32,16 @@ command=run
 if [[ ${arguments[0]:--} != -* ]]; then
   command=${arguments[0],,}
 fi
-[[ $command == run && $results != - ]] || measures=false
+[[ $command =~ ^(run|sweep)$ && $results != - ]] || measures=false
+
+# A sweep file may say where its results go, and a --json from here would override that.
+may_name_its_results() {
+  [[ ! -f $1 || $(gzip -cdf <"$1" | tr -d '\0' | tr '[:upper:]' '[:lower:]') == *'"json"'* ]]
+}
+if $measures && [[ $command == sweep && -z $results ]] && may_name_its_results "${arguments[1]:-}"; then
+  say "for figures of this sweep, give --json PATH"
+  measures=false
+fi
 
 ensure_toolchain
 if $build_only || $measures; then
@@ -59,9 +68,10 @@ $measures || exec "$driver" "${arguments[@]}"
 if [[ -z $results ]]; then
   mkdir -p "$root/out" || die "cannot make $root/out"
   results=$root/out/results.json
-  # In place of `run` and first, so that it cannot become the value of an option left without one.
+  # Before the other options, so that it cannot become the value of one left without a value.
   [[ ${arguments[0]:--} == -* ]] || arguments=("${arguments[@]:1}")
   arguments=(--json "$results" "${arguments[@]}")
+  [[ $command == run ]] || arguments=("$command" "${arguments[@]}")
 fi
 
 results_stamp() { [[ ! -f $results ]] || stat -L -c '%i %y' -- "$results"; }
@@ -79,7 +89,7 @@ if [[ $(results_stamp) == "$stamp_before" ]]; then
   exit "$status"
 fi
 
-rm -f "$figures"/*.png "$figures"/*.svg
+rm -f "$figures"/*.{png,svg,pdf} "$figures/index.html"
 if "$venv/bin/python" "$root/scripts/plot.py" -o "$figures" -- "$results" >/dev/null; then
   say "results in $results, figures in $figures"
 elif ((status == 0)); then

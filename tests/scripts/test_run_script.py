@@ -74,10 +74,11 @@ def run(project, tmp_path):
 def test_it_plots_a_run_with_failed_cases_in_place_of_the_old_figures(run, project):
     figures = project / "out/figures"
     figures.mkdir(parents=True)
-    (figures / "size.png").touch()
+    for suffix in ("png", "svg", "pdf"):
+        (figures / f"size.{suffix}").touch()
     done = run("run", "-s", "64", status=1)
     assert (done.returncode, done.stdout) == (1, f"--json {project}/out/results.json -s 64\n")
-    assert sorted(path.stem for path in figures.glob("*.png")) == ["cold-warm", "comparison"]
+    assert {path.stem for path in figures.iterdir()} == {"cold-warm", "comparison", "index"}
     assert "apt-get" not in done.stderr
 
 
@@ -87,6 +88,24 @@ def test_a_relative_path_is_the_user_s(run, project, tmp_path):
     assert (tmp_path / "list").exists()
     assert (project / "out/figures/comparison.svg").exists()
     assert not (project / "out/results.json").exists()
+
+
+def test_a_sweep_is_plotted(run, project, tmp_path):
+    (tmp_path / "plan").write_text('// sweep plan --json out.json\n{"grids": [{}]}')
+    done = run("Sweep", "plan", "--resume")
+    assert done.stdout == f"sweep --json {project}/out/results.json plan --resume\n"
+    assert done.returncode == 0
+    assert (project / "out/figures/comparison.svg").exists()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_sweep_file_keeps_the_output_that_it_names(run, project, tmp_path, encoding):
+    (tmp_path / "plan").write_text('{"defaults": {"JSON": "mine"}, "grids": [{}]}', encoding)
+    done = run("sweep", "plan")
+    assert (done.returncode, done.stdout) == (0, "sweep plan\n")
+    assert "give --json" in done.stderr
+    assert run("sweep", "plan", "--json", "other").stdout == "sweep plan --json other\n"
+    assert (project / "out/figures/comparison.svg").exists()
 
 
 @pytest.mark.parametrize("status", [2, 139])
