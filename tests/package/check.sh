@@ -59,6 +59,13 @@ for bin in "$prefix/bin" "$scratch/deb/usr/bin"; do
   gpumalloc-bench -a bump,turnstile -m per-thread,per-warp -t 512 --samples 3 --json results.json
   gpumalloc-plot results.json -o figures
   grep -q turnstile figures/comparison.svg || die "the comparison was not plotted"
+
+  data=$bin/../share/gpumalloc-bench
+  sweep=("$data/sweeps/quick.json" -a turnstile -t 256 --heap 16M --samples 1)
+  gpumalloc-bench sweep "${sweep[@]}" --quiet >/dev/null
+  "$data/scripts/slurm.sh" "${sweep[@]}" --json all.json --dry-run >jobs.txt
+  grep -qxF "$(printf 'bench=%q' "$(realpath "$bin/gpumalloc-bench")")" jobs.txt ||
+    die "slurm.sh did not take the installed driver"
 done
 
 if ! have nvcc; then
