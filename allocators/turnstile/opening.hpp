@@ -133,8 +133,11 @@ class Opener {
   [[nodiscard]] SIMT_FN std::uint32_t tickets() const { return shard_.tickets_in(number_); }
 
   [[nodiscard]] SIMT_FN std::uint32_t open(std::uint32_t span) const {
-    // An addition, because a stale ticket may have raised the count for a moment.
-    simt::fetch_add(heap_.state(span), SpanState::format(size_class_.granules, tickets()));
+    // An addition, because a stale ticket may have raised the count for a moment. Acquire waits
+    // for it to land, without the cost of a fence. A ticket holder that overtook it would skip the
+    // span's other tickets, and the span would wait for them until the heap ran out.
+    simt::fetch_add<simt::acquire>(heap_.state(span),
+                                   SpanState::format(size_class_.granules, tickets()));
     return announce(span);
   }
 
@@ -161,8 +164,6 @@ class Opener {
   }
 
   [[nodiscard]] SIMT_FN std::uint32_t announce(std::uint32_t span) const {
-    // The span's state has a trip's start on its ticket holders. One that overtook it would draw
-    // again.
     shard_.publish(number_, span);
     // Release: a revoker that finds the span in the set must see that it is open, or would drop it.
     simt::fence<simt::release>();

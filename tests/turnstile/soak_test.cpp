@@ -19,15 +19,43 @@ struct Soak {
 
 std::ostream& operator<<(std::ostream& out, const Soak& soak) { return out << soak.name; }
 
-class TurnstileSoak : public testing::TestWithParam<Soak> {};
+class TurnstileOnGpu : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      device = simt::open_gpu(0);
+    } catch (const simt::Unavailable& reason) {
+      GTEST_SKIP() << reason.what();
+    }
+  }
+
+  std::unique_ptr<simt::Device> device;
+};
+
+// Ticket holders that reach a span before its opener's write would leave it open for good.
+TEST_F(TurnstileOnGpu, BurstsLeaveOneOpenSpanToEachCounterAtMost) {
+  constexpr std::size_t heap_bytes = std::size_t{8} << 30;
+  if (device->info().memory_bytes < 2 * heap_bytes) GTEST_SKIP() << "the GPU is too small";
+  constexpr std::size_t largest = 4096;
+  Subject subject(*device, heap_bytes, 1);
+  std::vector<std::size_t> sizes(1 << 20);
+  for (std::size_t& size : sizes) size = 1 + subject.probe.random()() % largest;
+  for (int round = 0; round < 6; ++round) {
+    subject.probe.allocate_all(sizes, simt::cover(sizes.size()));
+    subject.probe.free_all(simt::cover(sizes.size()));
+  }
+
+  const turnstile::Layout& heap = subject.layout;
+  std::uint32_t held = 0;
+  for (std::uint32_t span = 0; span < heap.spans; ++span) {
+    held += subject.memory().read(heap.state(span)) != 0 ? 1 : 0;
+  }
+  EXPECT_LE(held, (turnstile::Classes::of(largest) + 1) * (heap.shard_mask + 1));
+}
+
+class TurnstileSoak : public TurnstileOnGpu, public testing::WithParamInterface<Soak> {};
 
 TEST_P(TurnstileSoak, EndsWithNoOverlapAndTheWholeHeap) {
-  std::unique_ptr<simt::Device> device;
-  try {
-    device = simt::open_gpu(0);
-  } catch (const simt::Unavailable& reason) {
-    GTEST_SKIP() << reason.what();
-  }
   const Soak soak = GetParam();
   double mean_size = 0;
   for (std::uint32_t ticket = 0; ticket < 1U << 20; ++ticket) {
