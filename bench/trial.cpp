@@ -76,7 +76,10 @@ void Trial::make_site() {
 void Trial::renew_heap() {
   settle();
   rig().memory().check_guards();
-  if (backend().made_once()) return rig().heap().reset();
+  if (backend().made_once()) {
+    rounds_.add_caveat("it is made once in a process, so a used heap stood in for a new one");
+    return rig().heap().reset();
+  }
   rounds_.enter_phase("init");
   make_site();
   if (backend().needs_untimed_round) prime({});

@@ -434,7 +434,7 @@ TEST_F(ShippedSweeps, HaveTheirCasesWithAnotherBackend) {
     counts[name] = std::ranges::count(done.out, '\n');
   }
   using testing::Pair;
-  EXPECT_THAT(counts, ElementsAre(Pair("choosing.json", 6), Pair("quick.json", 14),
+  EXPECT_THAT(counts, ElementsAre(Pair("choosing.json", 7), Pair("quick.json", 14),
                                   Pair("sm-splits.json", 43), Pair("standard.json", 2 * 15),
                                   Pair("survey.json", 2 * (12 + 12 + 11 + 63) + 12)));
 }

@@ -122,8 +122,10 @@ void run(bench::Trial& trial) {
   while (trial.next_round()) {
     if (trial.is_cold_round() || !trial.backend().reuses_memory) {
       held.clear();
-      // A null here counts like a probe's, so a fill that falls short is never `ok`.
+      // A null here counts like a probe's, so a fill that falls short is never `ok`. It is
+      // collected apart, or more requests would seem to fail than a round has.
       held.grow("fill", trial.sizes(), level);
+      trial.collect();
       held.check();
     }
     prober.run_round();
