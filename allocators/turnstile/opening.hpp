@@ -20,12 +20,12 @@ class Opener {
                  std::uint32_t number)
       : heap_(heap), size_class_(size_class), shard_(shard), number_(number) {}
 
-  /// Looks only in the first rows: two trips to memory for an empty span. May return `not_known`.
+  /// Looks only in the first rows. May return `not_known`.
   [[nodiscard]] SIMT_FN std::uint32_t open_quickly() const {
-    const std::uint32_t vacant = vacant_rows();
-    const Litter litter = look_for_litter();
     std::uint32_t span = span_at(0);
     if (!heap_.pool.take(span)) {
+      const std::uint32_t vacant = vacant_rows();
+      const Litter litter = look_for_litter();
       if (litter.is_heavy()) return reopen(litter);
       if (vacant == 0) return not_known;
       span = span_at(simt::lowest_bit(vacant));
@@ -167,7 +167,7 @@ class Opener {
     shard_.publish(number_, span);
     // Release: a revoker that finds the span in the set must see that it is open, or would drop it.
     simt::fence<simt::release>();
-    heap_.opened.insert(span);
+    heap_.opened.insert_unhinted(span);
     return span;
   }
 

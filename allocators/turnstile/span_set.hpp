@@ -35,6 +35,10 @@ struct SpanSet {
     simt::fetch_or(words + word, bits);
     simt::fetch_or(hint(), bit(word / batch_words));
   }
+  /// For a set that is only searched thoroughly.
+  SIMT_FN void insert_unhinted(std::uint32_t span) const {
+    simt::fetch_or(words + span / 32, bit(span));
+  }
   SIMT_FN void erase(std::uint32_t span) const { simt::fetch_and(words + span / 32, ~bit(span)); }
 
   /// Acquire, so that what the caller then does to the span follows what its last owner did.
