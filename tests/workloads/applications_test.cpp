@@ -107,7 +107,7 @@ TEST(Beams, AParticleIsExplainedByItsOwnFlightAlone) {
 }
 
 TEST(GraphScript, ArraysHoldTheNextPowerOfTwo) {
-  for (const auto [degree, bytes] :
+  for (const auto& [degree, bytes] :
        std::map<unsigned, std::size_t>{{0, 0}, {1, 4}, {2, 8}, {3, 16}, {4, 16}, {5, 32}}) {
     EXPECT_EQ(workloads::graph::array_bytes(degree), bytes);
   }
