@@ -62,11 +62,19 @@ TEST_F(TurnstileCapacity, OneRequestCanHaveNineTenthsOfAnyHeapAfterUse) {
 TEST_F(TurnstileCapacity, SurvivorsDoNotSpreadOverTheHeap) {
   Subject subject(*device_, 4 * mebibyte, 5);
   // Each round fills a span, and keeps one block of it. There are more rounds than spans.
-  for (int round = 0; round < 1000; ++round) {
-    subject.probe.allocate_all(std::vector<std::size_t>(32, 256), {{1}, {32}});
-    subject.probe.free({subject.probe.live().end() - 31, subject.probe.live().end()}, {{1}, {32}});
-  }
-  EXPECT_GT(subject.probe.exhaust(1024, crowd) * 1024, 3 * mebibyte);
+  const auto litter = [&] {
+    for (int round = 0; round < 1000; ++round) {
+      subject.probe.allocate_all(std::vector<std::size_t>(32, 256), {{1}, {32}});
+      const auto& live = subject.probe.live();
+      subject.probe.free({live.end() - 31, live.end()}, {{1}, {32}});
+    }
+    return subject.spans_with_a_size();
+  };
+  const std::uint32_t held = litter();
+  EXPECT_LE(held, subject.layout.spans / 4);
+  EXPECT_EQ(litter(), held);
+  EXPECT_GE(subject.probe.exhaust(1024, crowd) * 1024,
+            (subject.layout.spans - held) * std::size_t{subject.layout.span_bytes});
 }
 
 TEST_F(TurnstileCapacity, ASpanWithARowOfSurvivorsIsReopenedAndRefusesNobody) {

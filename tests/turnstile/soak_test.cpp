@@ -45,12 +45,8 @@ TEST_F(TurnstileOnGpu, BurstsLeaveOneOpenSpanToEachCounterAtMost) {
     subject.probe.free_all(simt::cover(sizes.size()));
   }
 
-  const turnstile::Layout& heap = subject.layout;
-  std::uint32_t held = 0;
-  for (std::uint32_t span = 0; span < heap.spans; ++span) {
-    held += subject.memory().read(heap.state(span)) != 0 ? 1 : 0;
-  }
-  EXPECT_LE(held, (turnstile::Classes::of(largest) + 1) * (heap.shard_mask + 1));
+  EXPECT_LE(subject.spans_with_a_size(),
+            (turnstile::Classes::of(largest) + 1) * (subject.layout.shard_mask + 1));
 }
 
 class TurnstileSoak : public TurnstileOnGpu, public testing::WithParamInterface<Soak> {};

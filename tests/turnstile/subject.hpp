@@ -30,6 +30,14 @@ class Subject {
   [[nodiscard]] simt::Memory& memory() const { return context_.device.memory(); }
   [[nodiscard]] std::size_t block_bytes() const { return probe.rig().bounds().size; }
 
+  [[nodiscard]] std::uint32_t spans_with_a_size() const {
+    std::uint32_t count = 0;
+    for (std::uint32_t span = 0; span < layout.spans; ++span) {
+      count += turnstile::SpanState{memory().read(layout.state(span))}.granules() != 0 ? 1 : 0;
+    }
+    return count;
+  }
+
   /// While no kernel runs: throws bench::CheckFailed unless the metadata says exactly which blocks
   /// are live, and every span with room can be found.
   void audit() const;
