@@ -78,7 +78,8 @@ void Trial::renew_heap() {
   rig().memory().check_guards();
   if (backend().made_once()) {
     rounds_.add_caveat("it is made once in a process, so a used heap stood in for a new one");
-    return rig().heap().reset();
+    rig().heap().reset();
+    return;
   }
   rounds_.enter_phase("init");
   make_site();
