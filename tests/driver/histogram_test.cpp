@@ -48,8 +48,7 @@ TEST_F(Histograms, ReadAsSpreadsheetsSaveThem) {
            "size count\n16 3\n1024 2000\n",
            "\"size\",\"count\"\n\"16\",\"3\"\n\"1,024\",\"2,000\"\n",
            "Größe;Anzahl\n16;3\n1.024;2.000\n",
-           "size;count\n16,00;3,00\n1.024,00;2\xC2\xA0"
-           "000,00\n",
+           "size;count\n16,00;3,00\n1.024,00;2\u00A0000,00\n",
            "size,count\n16.0,3.0\n1.024E+03,2e3\n",
            "size,count\n16 B,3\n1 KiB,2k\n",
            "Size (KiB),Count\n0.015625,3\n1,2000\n",

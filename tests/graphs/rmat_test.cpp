@@ -24,6 +24,7 @@ TEST(Rmat, FollowsItsScaleAndSeed) {
 TEST(Rmat, HasTheSkewOfItsParametersAtRandomIds) {
   const auto graph = load_graph(rmat_source(15), 1);
   std::vector<std::uint64_t> degrees;
+  degrees.reserve(graph->vertices());
   for (std::uint64_t vertex = 0; vertex < graph->vertices(); ++vertex) {
     degrees.push_back(graph->offsets[vertex + 1] - graph->offsets[vertex]);
   }

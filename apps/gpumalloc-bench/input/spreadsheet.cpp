@@ -137,7 +137,7 @@ std::string ShownNumber::plain() const {
       last != npos && (rest.starts_with('e') || !is_grouped(digits, digits[last]));
   std::string whole = digits.substr(0, has_decimals ? last : npos);
   for (const char mark : {',', '.', '\'', ' ', '_'}) {
-    if (is_grouped(whole, mark) && !(has_decimals && mark == digits[last])) std::erase(whole, mark);
+    if (is_grouped(whole, mark) && (!has_decimals || mark != digits[last])) std::erase(whole, mark);
   }
   return has_decimals ? whole + '.' + digits.substr(last + 1) : whole;
 }
