@@ -59,10 +59,10 @@ TEST_F(Histograms, ReadAsSpreadsheetsSaveThem) {
            "n,bytes\n3,16\n2000,1024\n",
            ",size,count\n0,16,3\n1,1024,2000\n",
            ",16,3,,\n,1024,2000,,\n",
-           "Total bytes,Request size,Calls,Note\n48,16,3,\"a, "
-           "\"\"b\"\"\n7,8\"\n2048000,1024,2000,5\" disk\n",
-           "2024 sizes by "
-           "count,,\nExported,2024-05-01\n\nsize,count\n16,3\n1024,2000\nTotal,2003\n",
+           ("Total bytes,Request size,Calls,Note\n48,16,3,\"a, "
+            "\"\"b\"\"\n7,8\"\n2048000,1024,2000,5\" disk\n"),
+           ("2024 sizes by "
+            "count,,\nExported,2024-05-01\n\nsize,count\n16,3\n1024,2000\nTotal,2003\n"),
            "Sizes and counts\n16,3\n1024,2000\n",
            "Row Labels,Count of size\n16,3\n1024,2000\nGrand Total,2003\n",
            "Bin,Frequency\n16,3\n1024,2000\nMore,0\n,2003\n",
