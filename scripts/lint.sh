@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# Runs the named checks, or all of them, on the files that git tracks or would add.
+# Runs the named checks, or the usual ones, on the files that git tracks or would add.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/setup.sh"
 cd "$root"
 
-all_checks=(clang-format shellcheck ruff mypy clang-tidy)
+usual_checks=(clang-format shellcheck ruff mypy clang-tidy)
+# The static analyser doubles clang-tidy's time, to about an hour on two cores, so it runs only by name.
+all_checks=("${usual_checks[@]}" analyser)
 
 # The tools come from Debian packages of their own names.
 need() {
@@ -42,16 +44,20 @@ check_mypy() {
 }
 
 # On the build without CUDA, generated units included: they instantiate the backends' templates.
-check_clang-tidy() {
+# tidy CHECKS
+tidy() {
   need clang-tidy-19
   ensure_toolchain
   configure cpu
   build build-cpu
-  run-clang-tidy-19 -clang-tidy-binary clang-tidy-19 -p build-cpu -j "$jobs" -quiet \
+  run-clang-tidy-19 -clang-tidy-binary clang-tidy-19 -p build-cpu -j "$jobs" -quiet -checks="$1" \
     -extra-arg=-Wno-unknown-warning-option -source-filter '^(?!.*/_deps/)'
 }
 
-(($#)) || set -- "${all_checks[@]}"
+check_clang-tidy() { tidy '-clang-analyzer-*'; }
+check_analyser() { tidy '-*,clang-analyzer-*,-clang-analyzer-optin.*'; }
+
+(($#)) || set -- "${usual_checks[@]}"
 for check; do
   if [[ " ${all_checks[*]} " != *" $check "* ]]; then
     say "no check named $check; choose from ${all_checks[*]}"
