@@ -20,6 +20,7 @@ add_library(gpumalloc_driver STATIC
   comparison/verdict.cpp
   driver.cpp
   input/axis_help.cpp
+  input/case_arguments.cpp
   input/cases.cpp
   input/command_line.cpp
   input/file_axes.cpp

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "apps/gpumalloc-bench/input/case_arguments.hpp"
 #include "apps/gpumalloc-bench/input/cases.hpp"
 #include "apps/gpumalloc-bench/keeping/growing_file.hpp"
 #include "apps/gpumalloc-bench/keeping/record_reader.hpp"

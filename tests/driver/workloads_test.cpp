@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "apps/gpumalloc-bench/input/case_arguments.hpp"
 #include "apps/gpumalloc-bench/input/cases.hpp"
 #include "apps/gpumalloc-bench/input/command_line.hpp"
 #include "apps/gpumalloc-bench/input/values.hpp"

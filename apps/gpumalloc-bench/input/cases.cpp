@@ -83,13 +83,6 @@ double mean_bins(const std::vector<bench::Value>& values) {
   return static_cast<double>(bins) / static_cast<double>(values.size());
 }
 
-std::string argument_of(const bench::Option& option, const bench::Value& value) {
-  const std::string path = path_of(value);
-  if (path.empty()) return formatted("{} {}", flag_of(option), value_text(value));
-  const bool is_histogram = std::holds_alternative<bench::SizeHistogram>(value);
-  return formatted("--{} {}", is_histogram ? histogram_axis : option.name, shell_word(path));
-}
-
 bool only_for_service(const bench::Option& option) {
   return std::ranges::count(bench::service_options, option.name) > 0;
 }
@@ -421,20 +414,6 @@ std::size_t Grid::check_count(const simt::DeviceInfo& device) const {
   throw UsageError(
       join(flags, ", "),
       formatted("these make {:.15g} cases, floors included; the most is {}", total, most_cases));
-}
-
-std::string case_arguments(const bench::Case& spec) {
-  std::string arguments = formatted("-w {} -m {}", spec.workload->name, spec.mode->name);
-  if (spec.workload->uses_allocator()) {
-    arguments = formatted("-a {} {}", spec.backend->info.name, arguments);
-  }
-  for (const bench::Option& option : spec.workload->options) {
-    const auto given = spec.params.find(option.name);
-    if (given == spec.params.end()) continue;
-    if (option.name == "threads" && spec.params.contains("blocks-per-sm")) continue;
-    arguments += ' ' + argument_of(option, given->second);
-  }
-  return arguments + formatted(" --seed {}", bench::param(spec.params, "seed"));
 }
 
 }  // namespace gpumalloc::driver

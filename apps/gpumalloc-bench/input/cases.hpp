@@ -79,7 +79,4 @@ class Grid {
   std::vector<std::string> notices_;
 };
 
-/// The options that run this case alone.
-std::string case_arguments(const bench::Case& spec);
-
 }  // namespace gpumalloc::driver
