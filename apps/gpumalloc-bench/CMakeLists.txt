@@ -7,6 +7,17 @@ add_custom_target(gpumalloc_stamp_version
   VERBATIM)
 
 add_library(gpumalloc_driver STATIC
+  axes/axis_help.cpp
+  axes/choices.cpp
+  axes/file_axes.cpp
+  axes/histogram_file.cpp
+  axes/histogram_layout.cpp
+  axes/names.cpp
+  axes/spreadsheet.cpp
+  axes/values.cpp
+  cases/case_arguments.cpp
+  cases/grid.cpp
+  cases/identity.cpp
   commands/compare.cpp
   commands/list.cpp
   commands/measuring.cpp
@@ -19,22 +30,13 @@ add_library(gpumalloc_driver STATIC
   comparison/tables.cpp
   comparison/verdict.cpp
   driver.cpp
-  input/axis_help.cpp
-  input/case_arguments.cpp
-  input/cases.cpp
   input/command_line.cpp
-  input/file_axes.cpp
-  input/histogram_file.cpp
-  input/histogram_layout.cpp
   input/located_json.cpp
-  input/names.cpp
   input/parser.cpp
   input/settings.cpp
-  input/spreadsheet.cpp
   input/stored_options.cpp
   input/sweep.cpp
   input/sweep_file.cpp
-  input/values.cpp
   keeping/earlier_results.cpp
   keeping/growing_file.cpp
   keeping/output_lock.cpp
@@ -56,7 +58,6 @@ add_library(gpumalloc_driver STATIC
   schedule/time_left.cpp
   stored/fields.cpp
   stored/floors.cpp
-  stored/identity.cpp
   stored/json_pieces.cpp
   stored/merging.cpp
   stored/reader.cpp

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "apps/gpumalloc-bench/input/histogram_file.hpp"
+#include "apps/gpumalloc-bench/axes/histogram_file.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 #include "bench/files/text_file.hpp"
 #include "tests/driver/process.hpp"

@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "apps/gpumalloc-bench/input/case_arguments.hpp"
-#include "apps/gpumalloc-bench/input/cases.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
+#include "apps/gpumalloc-bench/cases/case_arguments.hpp"
+#include "apps/gpumalloc-bench/cases/grid.hpp"
 #include "apps/gpumalloc-bench/input/command_line.hpp"
-#include "apps/gpumalloc-bench/input/values.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 #include "tests/driver/fake_registry.hpp"
@@ -169,7 +169,7 @@ TEST(Cases, AnAxisThatAWorkloadLacksMakesNoDuplicates) {
   EXPECT_FALSE(all[0].params.contains("iterations"));
   EXPECT_EQ(bench::param(all[3].params, "iterations"), 3);
 
-  EXPECT_EQ(Grid(fake_registry(), {{"iterations", "2"}}).notices(),
+  EXPECT_EQ(Grid(fake_registry(), {{"iterations", "2"}}).choices().notices(),
             Words{"--iterations is ignored: none of these workloads has it"});
   EXPECT_THAT(complaint([] { cases({{"iterations", "many"}}); }), HasSubstr("--iterations"));
 }

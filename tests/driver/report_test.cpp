@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "apps/gpumalloc-bench/input/cases.hpp"
+#include "apps/gpumalloc-bench/cases/grid.hpp"
 #include "apps/gpumalloc-bench/report/csv.hpp"
 #include "apps/gpumalloc-bench/report/json.hpp"
 #include "apps/gpumalloc-bench/report/record.hpp"

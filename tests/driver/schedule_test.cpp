@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "apps/gpumalloc-bench/input/case_arguments.hpp"
-#include "apps/gpumalloc-bench/input/cases.hpp"
+#include "apps/gpumalloc-bench/cases/case_arguments.hpp"
+#include "apps/gpumalloc-bench/cases/grid.hpp"
 #include "apps/gpumalloc-bench/keeping/growing_file.hpp"
 #include "apps/gpumalloc-bench/keeping/record_reader.hpp"
 #include "apps/gpumalloc-bench/report/json.hpp"

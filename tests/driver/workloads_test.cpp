@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include "apps/gpumalloc-bench/input/case_arguments.hpp"
-#include "apps/gpumalloc-bench/input/cases.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
+#include "apps/gpumalloc-bench/cases/case_arguments.hpp"
+#include "apps/gpumalloc-bench/cases/grid.hpp"
 #include "apps/gpumalloc-bench/input/command_line.hpp"
-#include "apps/gpumalloc-bench/input/values.hpp"
 #include "apps/gpumalloc-bench/report/csv.hpp"
 #include "apps/gpumalloc-bench/report/json.hpp"
 #include "apps/gpumalloc-bench/report/number_text.hpp"
@@ -106,7 +106,7 @@ TEST(Workloads, AnOptionThatGoesWithAWordShapesOnlyTheCasesWithIt) {
 TEST(Workloads, AnOptionWithoutItsWordIsNoticed) {
   const auto notices = [](Axes axes) {
     axes.insert({{"workload", "churn,sliding"}, {"window", "8"}});
-    return Grid(wider_registry(), std::move(axes)).notices();
+    return Grid(wider_registry(), std::move(axes)).choices().notices();
   };
   const Words ignored{"--window is ignored: it needs --sources window"};
   EXPECT_EQ(notices({}), ignored);
@@ -211,7 +211,9 @@ TEST_F(Files, GraphsAreScalesOrFiles) {
 }
 
 TEST_F(Files, AHistogramThatShapesNothingIsNoticed) {
-  EXPECT_EQ(Grid(wider_registry(), {{"workload", "edges"}, {"size-histogram", mix()}}).notices(),
+  EXPECT_EQ(Grid(wider_registry(), {{"workload", "edges"}, {"size-histogram", mix()}})
+                .choices()
+                .notices(),
             Words{"--size-histogram is ignored: none of these workloads has it"});
 }
 

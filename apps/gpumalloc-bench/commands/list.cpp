@@ -2,10 +2,10 @@
 #include <system_error>
 #include <vector>
 
+#include "apps/gpumalloc-bench/axes/axis_help.hpp"
+#include "apps/gpumalloc-bench/axes/file_axes.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/commands/commands.hpp"
-#include "apps/gpumalloc-bench/input/axis_help.hpp"
-#include "apps/gpumalloc-bench/input/file_axes.hpp"
-#include "apps/gpumalloc-bench/input/values.hpp"
 #include "apps/gpumalloc-bench/report/destination.hpp"
 #include "apps/gpumalloc-bench/report/json.hpp"
 #include "apps/gpumalloc-bench/report/table.hpp"

@@ -5,7 +5,7 @@
 #include <exception>
 #include <stdexcept>
 
-#include "apps/gpumalloc-bench/input/case_arguments.hpp"
+#include "apps/gpumalloc-bench/cases/case_arguments.hpp"
 #include "apps/gpumalloc-bench/report/write_results.hpp"
 #include "apps/gpumalloc-bench/support/build.hpp"
 #include "apps/gpumalloc-bench/support/console.hpp"

@@ -1,3 +1,4 @@
+#include "apps/gpumalloc-bench/cases/grid.hpp"
 #include "apps/gpumalloc-bench/commands/commands.hpp"
 #include "apps/gpumalloc-bench/commands/measuring.hpp"
 #include "apps/gpumalloc-bench/schedule/campaign.hpp"
@@ -10,7 +11,7 @@ namespace {
 
 void give_notices(const RunCommand& command, const Grid& grid, const Effort& effort) {
   if (command.jobs.quiet) return;
-  for (const std::string& notice : grid.notices()) notify(notice);
+  for (const std::string& notice : grid.choices().notices()) notify(notice);
   if (command.jobs.supervision.profile) {
     if (command.sampling.samples) notify("--samples is ignored: --profile takes one");
   } else if (effort.may_time_out_sampling()) {
@@ -23,7 +24,7 @@ void give_notices(const RunCommand& command, const Grid& grid, const Effort& eff
 int execute(const bench::Registry& registry, const RunCommand& command) {
   const bool profile = command.jobs.supervision.profile;
   const Grid grid(registry, command.axes.empty() ? default_comparison() : command.axes, profile);
-  const Outputs outputs(command.outputs, grid.input_paths());
+  const Outputs outputs(command.outputs, grid.choices().input_paths());
   // A case in this process could not notice a deferred one.
   if (!profile) defer_interrupts();
   Crew crew(registry, command.jobs.supervision, command.devices);

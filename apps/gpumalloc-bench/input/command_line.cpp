@@ -3,8 +3,8 @@
 #include <array>
 #include <string_view>
 
-#include "apps/gpumalloc-bench/input/axis_help.hpp"
-#include "apps/gpumalloc-bench/input/names.hpp"
+#include "apps/gpumalloc-bench/axes/axis_help.hpp"
+#include "apps/gpumalloc-bench/axes/names.hpp"
 #include "apps/gpumalloc-bench/input/parser.hpp"
 #include "apps/gpumalloc-bench/input/settings.hpp"
 #include "apps/gpumalloc-bench/input/sweep_file.hpp"

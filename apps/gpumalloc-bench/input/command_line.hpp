@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "apps/gpumalloc-bench/input/cases.hpp"
+#include "apps/gpumalloc-bench/axes/choices.hpp"
 #include "apps/gpumalloc-bench/input/stored_options.hpp"
 #include "apps/gpumalloc-bench/report/format.hpp"
 #include "apps/gpumalloc-bench/schedule/plan.hpp"

@@ -5,7 +5,7 @@
 #include <CLI/Formatter.hpp>
 #include <string_view>
 
-#include "apps/gpumalloc-bench/input/names.hpp"
+#include "apps/gpumalloc-bench/axes/names.hpp"
 #include "apps/gpumalloc-bench/support/build.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"

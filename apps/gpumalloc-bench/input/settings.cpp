@@ -6,8 +6,8 @@
 #include <limits>
 #include <string_view>
 
-#include "apps/gpumalloc-bench/input/names.hpp"
-#include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/axes/names.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <string_view>
 
-#include "apps/gpumalloc-bench/input/names.hpp"
-#include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/axes/names.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
 
 namespace gpumalloc::driver {
 

@@ -6,10 +6,10 @@
 #include <string_view>
 #include <utility>
 
-#include "apps/gpumalloc-bench/input/file_axes.hpp"
-#include "apps/gpumalloc-bench/input/names.hpp"
+#include "apps/gpumalloc-bench/axes/file_axes.hpp"
+#include "apps/gpumalloc-bench/axes/names.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/input/settings.hpp"
-#include "apps/gpumalloc-bench/input/values.hpp"
 #include "apps/gpumalloc-bench/support/build.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
@@ -184,7 +184,7 @@ void Sweep::gather_notices(const SweepFile& file) {
   std::map<std::string, std::size_t> grids_with;
   for (std::size_t index = 0; index < parts_.size(); ++index) {
     const Part& part = parts_[index];
-    for (const std::string& notice : part.grid.notices()) {
+    for (const std::string& notice : part.grid.choices().notices()) {
       const std::string_view key = subject_of(notice);
       const auto entry = part.source.entries.find(key);
       const bool is_own = file.grids[index].entries.contains(key) &&
@@ -227,7 +227,7 @@ std::vector<Task> Sweep::tasks(const simt::DeviceInfo& device) const {
 std::vector<std::string> Sweep::input_paths() const {
   std::vector<std::string> paths{path_};
   for (const Part& part : parts_) {
-    std::ranges::move(part.grid.input_paths(), std::back_inserter(paths));
+    std::ranges::move(part.grid.choices().input_paths(), std::back_inserter(paths));
   }
   return paths;
 }

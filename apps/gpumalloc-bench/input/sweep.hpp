@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/gpumalloc-bench/input/cases.hpp"
+#include "apps/gpumalloc-bench/cases/grid.hpp"
 #include "apps/gpumalloc-bench/input/command_line.hpp"
 #include "apps/gpumalloc-bench/input/sweep_file.hpp"
 #include "apps/gpumalloc-bench/schedule/plan.hpp"

@@ -7,11 +7,11 @@
 #include <span>
 #include <utility>
 
-#include "apps/gpumalloc-bench/input/cases.hpp"
-#include "apps/gpumalloc-bench/input/file_axes.hpp"
+#include "apps/gpumalloc-bench/axes/choices.hpp"
+#include "apps/gpumalloc-bench/axes/file_axes.hpp"
+#include "apps/gpumalloc-bench/axes/names.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/input/located_json.hpp"
-#include "apps/gpumalloc-bench/input/names.hpp"
-#include "apps/gpumalloc-bench/input/values.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 #include "bench/files/text_file.hpp"

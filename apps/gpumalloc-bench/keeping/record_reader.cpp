@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/report/json.hpp"
 #include "apps/gpumalloc-bench/supervision/settings.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/supervision/settings.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "apps/gpumalloc-bench/input/file_axes.hpp"
-#include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/axes/file_axes.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/stored/results.hpp"
 #include "apps/gpumalloc-bench/supervision/settings.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"

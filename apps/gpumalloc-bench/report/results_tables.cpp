@@ -7,10 +7,10 @@
 #include <string>
 #include <utility>
 
-#include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
+#include "apps/gpumalloc-bench/cases/identity.hpp"
 #include "apps/gpumalloc-bench/report/marks.hpp"
 #include "apps/gpumalloc-bench/report/number_text.hpp"
-#include "apps/gpumalloc-bench/stored/identity.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {

@@ -4,8 +4,8 @@
 #include <map>
 #include <utility>
 
-#include "apps/gpumalloc-bench/input/values.hpp"
-#include "apps/gpumalloc-bench/stored/identity.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
+#include "apps/gpumalloc-bench/cases/identity.hpp"
 
 namespace gpumalloc::driver {
 namespace {

@@ -7,8 +7,7 @@
 #include <thread>
 #include <utility>
 
-#include "apps/gpumalloc-bench/input/case_arguments.hpp"
-#include "apps/gpumalloc-bench/input/cases.hpp"
+#include "apps/gpumalloc-bench/cases/case_arguments.hpp"
 #include "apps/gpumalloc-bench/schedule/time_left.hpp"
 #include "apps/gpumalloc-bench/support/console.hpp"
 #include "apps/gpumalloc-bench/support/signals.hpp"

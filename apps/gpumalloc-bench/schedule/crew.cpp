@@ -1,6 +1,6 @@
 #include "apps/gpumalloc-bench/schedule/crew.hpp"
 
-#include "apps/gpumalloc-bench/stored/identity.hpp"
+#include "apps/gpumalloc-bench/cases/identity.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "apps/gpumalloc-bench/stored/identity.hpp"
+#include "apps/gpumalloc-bench/cases/identity.hpp"
 #include "apps/gpumalloc-bench/stored/json_pieces.hpp"
 #include "bench/statistics.hpp"
 

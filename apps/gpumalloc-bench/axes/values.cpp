@@ -1,4 +1,4 @@
-#include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include <set>
 #include <system_error>
 
-#include "apps/gpumalloc-bench/input/names.hpp"
+#include "apps/gpumalloc-bench/axes/names.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 #include "bench/files/digest.hpp"

@@ -1,6 +1,6 @@
-#include "apps/gpumalloc-bench/stored/identity.hpp"
+#include "apps/gpumalloc-bench/cases/identity.hpp"
 
-#include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {

@@ -1,12 +1,12 @@
-#include "apps/gpumalloc-bench/input/file_axes.hpp"
+#include "apps/gpumalloc-bench/axes/file_axes.hpp"
 
 #include <unistd.h>
 
 #include <algorithm>
 #include <climits>
 
-#include "apps/gpumalloc-bench/input/histogram_file.hpp"
-#include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/axes/histogram_file.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 #include "bench/files/text_file.hpp"

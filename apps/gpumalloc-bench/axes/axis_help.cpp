@@ -1,11 +1,11 @@
-#include "apps/gpumalloc-bench/input/axis_help.hpp"
+#include "apps/gpumalloc-bench/axes/axis_help.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "apps/gpumalloc-bench/input/cases.hpp"
-#include "apps/gpumalloc-bench/input/file_axes.hpp"
-#include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/axes/choices.hpp"
+#include "apps/gpumalloc-bench/axes/file_axes.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "apps/gpumalloc-bench/input/spreadsheet.hpp"
+#include "apps/gpumalloc-bench/axes/spreadsheet.hpp"
 
 namespace gpumalloc::driver {
 

@@ -1,4 +1,4 @@
-#include "apps/gpumalloc-bench/input/histogram_layout.hpp"
+#include "apps/gpumalloc-bench/axes/histogram_layout.hpp"
 
 #include <algorithm>
 #include <array>

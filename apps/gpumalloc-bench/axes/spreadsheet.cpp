@@ -1,4 +1,4 @@
-#include "apps/gpumalloc-bench/input/spreadsheet.hpp"
+#include "apps/gpumalloc-bench/axes/spreadsheet.hpp"
 
 #include <algorithm>
 #include <cctype>

@@ -1,9 +1,9 @@
-#include "apps/gpumalloc-bench/input/case_arguments.hpp"
+#include "apps/gpumalloc-bench/cases/case_arguments.hpp"
 
 #include <variant>
 
-#include "apps/gpumalloc-bench/input/file_axes.hpp"
-#include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/axes/file_axes.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {

@@ -1,4 +1,4 @@
-#include "apps/gpumalloc-bench/input/histogram_file.hpp"
+#include "apps/gpumalloc-bench/axes/histogram_file.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "apps/gpumalloc-bench/input/histogram_layout.hpp"
-#include "apps/gpumalloc-bench/input/values.hpp"
+#include "apps/gpumalloc-bench/axes/histogram_layout.hpp"
+#include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 #include "bench/files/text_file.hpp"

@@ -1,4 +1,4 @@
-#include "apps/gpumalloc-bench/input/names.hpp"
+#include "apps/gpumalloc-bench/axes/names.hpp"
 
 #include <algorithm>
 #include <array>
