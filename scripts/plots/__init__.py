@@ -1,1 +1,1 @@
-"""Figures from results: `results` reads cases, `charts` arranges them, `render` draws them."""
+"""Figures from results: `reader` reads cases, `charts` arranges them, `render` draws them."""

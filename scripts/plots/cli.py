@@ -10,8 +10,8 @@ from pathlib import Path
 from plots import budget, render, words, workers
 from plots.chart import Chart
 from plots.charts import charts_of
+from plots.reader import ResultsError, read_results
 from plots.report import document
-from plots.results import ResultsError, read_results
 from plots.selection import Selection, SelectionError, select
 
 BAD_INPUT = 2

@@ -8,8 +8,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from plots.reader import read_results
 from plots.report.ranking import rankings
-from plots.results import read_results
 
 DRIVER = Path(os.environ.get("GPUMALLOC_BENCH", "absent")).with_name("gpumalloc-bench-outside")
 MIB = 1 << 20

@@ -6,7 +6,7 @@ import pytest
 from made_up import write
 from plots import render
 from plots.charts import charts_of
-from plots.results import read_results
+from plots.reader import read_results
 from plots.selection import select
 
 

@@ -8,8 +8,8 @@ import pytest
 from drawn import assert_figure_is_legible, draw, wording
 from plots.charts import charts_of
 from plots.designs import DESIGNS
+from plots.reader import read_results
 from plots.report.ranking import rankings
-from plots.results import read_results
 from plots.selection import select
 
 pytestmark = pytest.mark.usefixtures("_theme")

@@ -14,8 +14,8 @@ from selenium.webdriver.support.select import Select
 from made_up import CHURN, CPU, H100, external, grid, record, write
 from plots import cli
 from plots.notes import CPU_WARNING
+from plots.reader import read_results
 from plots.report.cases import Wording
-from plots.results import read_results
 from plots.selection import select
 
 A100 = {"executor": "gpu", "device": {"name": "NVIDIA A100", "sms": 108}}

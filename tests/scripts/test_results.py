@@ -4,7 +4,7 @@ import pytest
 
 from made_up import document, record
 from plots import cli
-from plots.results import read_results
+from plots.reader import read_results
 
 
 def test_time_is_the_sum_of_the_phases_without_drain(cases):

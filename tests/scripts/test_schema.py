@@ -9,7 +9,7 @@ import pytest
 
 from plots.charts import charts_of
 from plots.partners import linked
-from plots.results import read_results
+from plots.reader import read_results
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = ROOT / "tests" / "samples" / "results-v1.json"

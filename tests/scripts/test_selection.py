@@ -6,7 +6,7 @@ from drawn import assert_legible, draw, lines, wording
 from made_up import CHURN, CPU, H100, external, from_file, graph, grid, particles, record, write
 from plots import budget, cli
 from plots.charts import charts_of
-from plots.results import read_results
+from plots.reader import read_results
 from plots.selection import select
 
 pytestmark = pytest.mark.usefixtures("_theme")
