@@ -152,6 +152,7 @@ def _case(record: object, earlier: Results, run: int, place: str) -> Case:
         workload=workload,
         mode=_member(record, "mode", str, place),
         params=params,
+        effort=_effort(record, place),
         status=status,
         message=_optional(record, "message", str, place) or "",
         used_fallback=(_optional(record, "fallback", int, place) or 0) > 0,
@@ -187,6 +188,11 @@ def _params(record: object, place: str) -> dict[str, Value]:
         params[name] = digest = Input(params[name])
         digest.path = _member(inputs[name], "path", str, f"{place}.inputs.{name}")
     return params
+
+
+def _effort(record: object, place: str) -> dict[str, str]:
+    effort = _optional(record, "effort", dict, place) or {}
+    return {name: _member(effort, name, str, f"{place}.effort") for name in effort}
 
 
 def _value(value: object) -> Value:

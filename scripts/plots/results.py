@@ -96,6 +96,8 @@ class Case:
     workload: str
     mode: str
     params: Mapping[str, Value]
+    # From a sweep: the options of its sampling and its timeout, without their dashes.
+    effort: Mapping[str, str]
     status: str
     message: str
     used_fallback: bool

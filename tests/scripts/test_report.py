@@ -174,6 +174,29 @@ def test_a_command_keeps_the_run_s_sampling_but_not_its_outputs(tmp_path):
     ]
 
 
+def test_a_command_has_the_sampling_that_a_sweep_s_grid_gave(tmp_path, driver):
+    defaults = {"executor": "cpu", "allocator": "bump", "threads": 64, "heap": "1M", "samples": 2}
+    grids = [{"size": 16}, {"size": 32, "samples": 3}, {"size": 48, "max-time": 0.01}]
+    (tmp_path / "s.json").write_text(json.dumps({"defaults": defaults, "grids": grids}))
+    sweep = [driver, "sweep", "s.json", "--timeout", "90s", "--json", "out.json", "--resume"]
+    for shard in ("0/2", "1/2"):
+        subprocess.run([*sweep, "--shard", shard], cwd=tmp_path, check=True, timeout=300)
+    endings = {
+        (shlex.split(command)[10], command.partition("--seed 1 ")[2])
+        for command in commands(tmp_path / "out.json")
+    }
+    assert endings == {
+        ("16", "--timeout 90s --samples 2"),
+        ("32", "--timeout 90s --samples 3"),
+        ("48", "--timeout 90s --max-time 0.01"),
+    }
+
+
+def test_a_file_cannot_add_other_options_to_a_command(tmp_path):
+    (command,) = commands(write(tmp_path, [record(effort={"json": "notes", "samples": "$(x)"})]))
+    assert command.endswith("--seed 1 --samples '$(x)'")
+
+
 @pytest.mark.parametrize(
     "options",
     [

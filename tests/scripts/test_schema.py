@@ -48,6 +48,15 @@ def test_the_schema_rejects_an_unknown_status():
         validate(document)
 
 
+def test_a_fresh_sweep_is_valid(tmp_path, driver):
+    path = tmp_path / "fresh.json"
+    sweep = SAMPLE.with_name("sweep-v1.json")
+    subprocess.run([driver, "sweep", sweep, "--json", path], check=True, timeout=300)
+    document = json.loads(path.read_bytes())
+    validate(document)
+    assert all("effort" in result for result in document["results"])
+
+
 def test_fresh_results_are_valid(tmp_path, driver):
     path = tmp_path / "fresh.json"
     command = [driver, "--executor", "cpu", "-t", "256", "--samples", "6", "--json", path]

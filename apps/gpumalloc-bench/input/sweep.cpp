@@ -58,6 +58,16 @@ RunCommand read_settings(const Entries& entries) {
   return run;
 }
 
+Effort effort_of(const Entries& entries, const RunCommand& settings) {
+  Effort effort{settings.sampling, settings.jobs.supervision.timeout_seconds};
+  for (const std::string_view key : effort_keys) {
+    if (const auto entry = entries.find(key); entry != entries.end()) {
+      effort.stated.emplace(key, entry->second.text);
+    }
+  }
+  return effort;
+}
+
 Axes axes_of(const Entries& entries) {
   Axes axes;
   for (const auto& [name, entry] : entries) axes[name] = entry.text;
@@ -148,7 +158,7 @@ void Sweep::add_part(const SweepFile::Section& source, const std::vector<const E
   Part part{{entries, source.place},
             grid_of({entries, source.place}),
             settings.jobs.seed,
-            {settings.sampling, settings.jobs.supervision.timeout_seconds}};
+            effort_of(entries, settings)};
   // These add up, so that leaving out one more does not bring back what a grid cannot run.
   for (const Entries* layer : layers) {
     const auto entry = layer->find(exclude_key);

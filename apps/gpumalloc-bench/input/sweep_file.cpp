@@ -42,9 +42,8 @@ std::vector<Key> keys_of(const bench::Registry& registry) {
     keys.push_back(
         {option.name, option.kind == bench::OptionKind::graph ? Shape::graphs : Shape::list});
   }
-  for (const auto* name : {"seed", "samples", "max-noise", "max-time", "timeout"}) {
-    keys.push_back({name});
-  }
+  keys.push_back({"seed"});
+  for (const std::string_view name : effort_keys) keys.push_back({name});
   for (const auto* name : {"json", "csv", "md"}) {
     keys.push_back({name, Shape::output_path, Scope::sweep});
   }

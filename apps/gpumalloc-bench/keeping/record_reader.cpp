@@ -127,6 +127,7 @@ Record read_record(const bench::Registry& registry, std::string_view json) {
   for (const auto& param : stored.at("params").items()) {
     record.params.emplace_back(param.key(), param_of(stored, param.key(), workload));
   }
+  if (stored.contains("effort")) stored["effort"].get_to(record.effort);
   record.status = status_named(stored.at("status"));
   stored.at("message").get_to(record.message);
   if (stored.contains("requests")) {

@@ -108,6 +108,7 @@ Json json_of(const Record& record) {
   for (const auto& [name, value] : record.params) {
     if (!path_of(value).empty()) out["inputs"][name] = input_of(value);
   }
+  if (!record.effort.empty()) out["effort"] = record.effort;
   out["status"] = status_name(record.status);
   out["message"] = record.message;
   if (record.counts) {

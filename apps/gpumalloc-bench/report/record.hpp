@@ -63,6 +63,7 @@ struct Record {
   std::string mode;
   /// The workload's options that shape the case, in their order, and `seed`.
   std::vector<std::pair<std::string, bench::Value>> params;
+  std::map<std::string, std::string> effort;  ///< A sweep's sampling and timeout, as written.
   Status status = Status::ok;
   std::string message;
   std::optional<Counts> counts;

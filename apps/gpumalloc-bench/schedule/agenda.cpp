@@ -84,6 +84,7 @@ std::vector<std::vector<std::size_t>> Agenda::begin(const Run& run,
 
 const Record& Agenda::finish(std::size_t task, std::size_t device, Record record) {
   record.run = first_run_ + device;
+  record.effort = tasks_.at(task).effort.stated;
   result_of_.at(task) = results_.records.size();
   ++finished_;
   Record& kept = results_.records.emplace_back(std::move(record));

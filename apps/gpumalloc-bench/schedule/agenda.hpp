@@ -29,7 +29,7 @@ class Agenda {
   /// to one device: that of its floor, if the floor has run on one of these.
   std::vector<std::vector<std::size_t>> begin(const Run& run,
                                               std::span<const simt::DeviceInfo> devices);
-  /// Gives the record its run and its ratios.
+  /// Gives the record its run, its effort and its ratios.
   const Record& finish(std::size_t task, std::size_t device, Record record);
   /// In the order of the tasks, and without runs that have no result.
   Results close();

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <span>
+#include <string>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -18,6 +19,8 @@ namespace gpumalloc::driver {
 struct Effort {
   bench::Sampling sampling;
   double timeout_seconds = 0;
+  /// A sweep's options behind these, as written, since its command line may not show them.
+  std::map<std::string, std::string> stated;
 
   [[nodiscard]] bool may_time_out_sampling() const {
     return !sampling.samples && sampling.max_seconds >= timeout_seconds;
