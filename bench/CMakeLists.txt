@@ -8,4 +8,4 @@ target_link_libraries(gpumalloc_bench
 target_sources(gpumalloc_bench PRIVATE outside/machine.cpp)
 target_sources(gpumalloc_bench PRIVATE
   files/text_file.cpp graphs/builder.cpp graphs/columns.cpp graphs/edge_list.cpp graphs/formats.cpp
-  graphs/graph.cpp graphs/matrix_market.cpp graphs/rmat.cpp graphs/snapshots.cpp)
+  graphs/graph.cpp graphs/headings.cpp graphs/matrix_market.cpp graphs/rmat.cpp graphs/snapshots.cpp)

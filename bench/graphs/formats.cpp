@@ -1,6 +1,7 @@
 #include "bench/graphs/formats.hpp"
 
 #include <cctype>
+#include <vector>
 
 #include "bench/files/whole_number.hpp"
 
@@ -33,18 +34,22 @@ bool is_named_matrix_market(std::string path) {
 Graph read_graph(const std::string& path) {
   TextFile file(path);
   std::uint64_t edges_announced = 0;
+  std::vector<WordRow> above;
   while (const auto line = file.next_line()) {
     if (const auto banner = as_banner(*line)) return read_matrix_market(file, *banner);
     const Columns columns(*line);
     if (!columns.is_data()) {
       edges_announced = announced_edges(columns).value_or(edges_announced);
+    } else if (starts_with_word(columns) && above.size() < most_word_rows) {
+      above.push_back({file.line_number(), std::string(*line)});
     } else if (is_named_matrix_market(path)) {
       // Its line of sizes would pass for an edge.
       file.refuse("no %%MatrixMarket line comes first; add one, or rename an edge list");
     } else {
-      return read_edge_list(file, columns, edges_announced);
+      return read_edge_list(file, columns, ends_under(path, above), edges_announced);
     }
   }
+  ends_under(path, above);  // Edges between names get their own cause.
   file.refuse("the file ends before any edge");
 }
 

@@ -7,6 +7,7 @@
 #include "bench/files/text_file.hpp"
 #include "bench/graphs/columns.hpp"
 #include "bench/graphs/graph.hpp"
+#include "bench/graphs/headings.hpp"
 
 // The formats of graph files. Each reader throws BadFile.
 namespace gpumalloc::bench {
@@ -17,9 +18,10 @@ Graph read_graph(const std::string& path);
 /// `banner` is the line that was just read.
 Graph read_matrix_market(TextFile& file, const Columns& banner);
 
-/// `first` is the line that was just read, and the first that is not a comment. `edges_announced`
+/// `first` is the line that was just read, and the first edge. `edges_announced`
 /// is what a comment before it said, or zero.
-Graph read_edge_list(TextFile& file, const Columns& first, std::uint64_t edges_announced);
+Graph read_edge_list(TextFile& file, const Columns& first, Ends ends,
+                     std::uint64_t edges_announced);
 
 /// Passes over blank lines and comments. Valid until the file's next line is read.
 inline std::optional<Columns> next_data(TextFile& file) {

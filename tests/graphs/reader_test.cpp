@@ -53,6 +53,7 @@ TEST(MatrixMarket, ReadsAsPeopleHaveIt) {
            "%%MATRIXMARKET Matrix Coordinate PATTERN General\r\n% a\r\n\r\n3 3 2\r\n1 2\r\n3 1",
            "\xEF\xBB\xBF%%MatrixMarket matrix coordinate pattern general\r3 3 2\r1 2\r3 1\r",
            "\n% a\n%MatrixMarket  matrix\tcoordinate pattern general \n 3\t3\t2\n1 2 9\n%\n3,1\n\n",
+           "My graph\n%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n3 1\n",
            "%% MatrixMarket matrix coordinate real general,,\n3,3,2\n1,2,.5\n,,\n3,1,0\n# end\n",
        }) {
     EXPECT_EQ(reading(contents), "3: 0>1 2>0") << contents;
@@ -114,6 +115,9 @@ TEST(EdgeLists, ReadAsPeopleHaveThem) {
            "Node 1;Node 2\n5;1;0,5\n1;0;\n;;\n",
            "\"From\",\"To\"\n\"5\",\"1\"\n\"1\",\"0\",\"a, b\"\n",
            ",target,source\n0,1,5\n1,0,1\n",
+           "Roads, 2024\nExported by hand,,\n\nid,Source,Target\n0,5,1\n1,1,0\n",
+           "Übersicht\nvon;nach\n5;1\n1;0\n",
+           "Karate\n5 1\n1 0\n",
            "5|1|x\n1|0|y\n",
            "5.0 1.0\n1.000000e+00 0.000000e+00\n",
            "+5 01 {'weight': 3}\n1 0 {}\n",
@@ -138,6 +142,8 @@ TEST(EdgeLists, AFaultGetsItsLineAndCause) {
       {"1 2x\n", ":1: the target '2x' is not a whole number"},
       {"x 2\n1 2\n", ":1: the source 'x' is not a whole number"},
       {"ann bob\nbob eve\n", ":2: the source 'bob' is not a whole number"},
+      {"Graph 5\n1 2\n", ":1: the source 'Graph' is not a whole number; below a title, head"},
+      {"My graph\nu,v\n1,2\n", ":2: the source 'u' is not a whole number; below a title, head"},
       {"1 268435456\n", ":1: the id '268435456' is past the limit"},
       {"18446744073709551617 1\n", ":1: the id '18446744073709551617' is past the limit"},
       {"1,234 5\n", ":1: '1,234' is ambiguous"},
@@ -151,6 +157,13 @@ TEST(EdgeLists, AFaultGetsItsLineAndCause) {
   for (const auto& [contents, refusal] : examples) {
     EXPECT_THAT(reading(contents), StartsWith(refusal)) << contents.substr(0, 80);
   }
+}
+
+TEST(EdgeLists, ThoseBetweenNamesAreRefusedEarly) {
+  std::string contents;
+  for (std::size_t row = 0; row < 2 * most_word_rows; ++row) contents += "ann bob\n";
+  contents.append(2 * TextFile::longest_line, 'x');
+  EXPECT_THAT(reading(contents), StartsWith(":2: the source 'ann' is not a whole number"));
 }
 
 TEST(GraphFiles, OtherKindsOfFileAreNamed) {

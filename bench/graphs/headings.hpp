@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "bench/graphs/columns.hpp"
+
+// The titles and headings above an edge list.
+namespace gpumalloc::bench {
+
+/// More are taken for edges between names, so that such a file is refused early.
+inline constexpr std::size_t most_word_rows = 100;
+
+struct WordRow {
+  std::uint64_t line = 0;
+  std::string text;
+};
+
+bool starts_with_word(const Columns& line);
+
+/// The columns that hold an edge's ids.
+struct Ends {
+  std::size_t source = 0;
+  std::size_t target = 1;
+};
+
+/// Throws BadFile, also if one of the rows may be an edge.
+Ends ends_under(const std::string& path, std::span<const WordRow> rows);
+
+}  // namespace gpumalloc::bench
