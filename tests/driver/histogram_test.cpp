@@ -73,6 +73,11 @@ TEST_F(Histograms, ReadAsSpreadsheetsSaveThem) {
   }
 }
 
+TEST_F(Histograms, AHeadingGivesTheUnit) {
+  EXPECT_EQ(reading("Size (MB),Count\n2,1\n"), "2097152×1");
+  EXPECT_EQ(reading("size_gib,count\n0.5,1\n"), "536870912×1");
+}
+
 TEST_F(Histograms, AFaultGetsItsLineAndCause) {
   const std::vector<std::pair<std::string, std::string>> examples{
       {"", ": no row has a size and a count"},

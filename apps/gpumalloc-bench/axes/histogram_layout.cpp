@@ -37,8 +37,8 @@ std::string unit_of(std::string_view heading) {
   std::string name = lower_case(heading);
   std::ranges::replace_if(name, [](unsigned char c) { return std::isalpha(c) == 0; }, ' ');
   for (const std::string_view word : split(name, ' ')) {
-    for (const std::string_view unit :
-         {"kib", "kb", "kbytes", "kilobytes", "mib", "mb", "mbytes", "megabytes"}) {
+    for (const std::string_view unit : {"kib", "kb", "kbytes", "kilobytes", "mib", "mb", "mbytes",
+                                        "megabytes", "gib", "gb", "gbytes", "gigabytes"}) {
       if (word == unit || word == formatted("size{}", unit)) return formatted("{}ib", unit.front());
     }
   }
