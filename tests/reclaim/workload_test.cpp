@@ -47,6 +47,14 @@ void expect_all_reclaimed(const bench::Measurement& found) {
   EXPECT_EQ(found.metrics.at("reclaimed"), found.metrics.at("retired"));
 }
 
+TEST_P(Reclaim, EveryBitOfTheSeedCounts) {
+  const auto retired = [&](std::uint64_t seed) {
+    return reclaim("turnstile", {{"seed", seed}}).metrics.at("retired");
+  };
+  EXPECT_EQ(retired(1), retired(1));
+  EXPECT_NE(retired(1), retired((std::uint64_t{1} << 32) + 1));
+}
+
 TEST_P(Reclaim, EveryBackendGetsBackEveryNode) {
   for (const bench::Backend& each : bench::registry().backends) {
     const AllocatorInfo& info = each.info;

@@ -41,7 +41,7 @@ Plan plan_for(const bench::Trial& trial) {
           .operations = option("operations"),
           .between_checkpoints = option("checkpoint-every"),
           .update_percent = option("update-percent"),
-          .salt = simt::scramble(option("seed")),
+          .salt = bench::salt_of(bench::param(trial.params(), "seed")),
           .stall_ns = bench::param(trial.params(), "stall") * 1000};
 }
 
