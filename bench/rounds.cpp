@@ -92,6 +92,10 @@ void Rounds::set_metric(const std::string& name, double value) {
   observer_.on_metric(name, value);
 }
 
+void Rounds::add_caveat(std::string caveat) {
+  if (std::ranges::count(caveats_, caveat) == 0) caveats_.push_back(std::move(caveat));
+}
+
 Measurement Rounds::finish() {
   set_metric("trial_s", seconds(Clock::now() - cold_start_));
   if (conduct_.profile) {

@@ -38,7 +38,8 @@ class Rounds {
   /// The current phase runs once in the case, and so has one sample and no cold time.
   void record_once(simt::Timing timing);
   void set_metric(const std::string& name, double value);
-  void add_caveat(std::string caveat) { caveats_.push_back(std::move(caveat)); }
+  /// One that comes up in every round is said once.
+  void add_caveat(std::string caveat);
 
   Measurement finish();
   /// `flaw` is what a check of the current phase found.

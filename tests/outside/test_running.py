@@ -21,8 +21,8 @@ def drive(*arguments):
     return subprocess.run([DRIVER, *arguments], capture_output=True, text=True, timeout=100)
 
 
-def records(allocators, *more, status=0):
-    small = ["--executor", "cpu", "-t", "256", "--samples", "1"]
+def records(allocators, *more, status=0, samples=1):
+    small = ["--executor", "cpu", "-t", "256", "--samples", str(samples)]
     heap = [] if "--heap" in more else ["--heap", "16MiB"]
     done = drive("-a", allocators, *small, *heap, *more, "--json", "-")
     assert done.returncode == status, done.stderr
@@ -42,6 +42,12 @@ def test_runs_every_mode_in_a_new_process_for_each_case():
     found = records("two-pieces", "-w", "alloc-free,churn", "-m", "all")
     assert len(found) == 2 * len(catalogue()["modes"])
     assert {(each["status"], each["origin"]) for each in found} == {("ok", "external")}
+
+
+def test_a_caveat_of_every_round_is_said_once():
+    small = ["--keys", "64", "--operations", "4"]
+    (found,) = records("two-pieces", "-w", "reclaim", *small, samples=3)
+    assert found["message"] == "it is made once in a process, so a used heap stood in for a new one"
 
 
 def test_does_not_inherit_the_floors_process():
