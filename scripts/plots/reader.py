@@ -1,8 +1,10 @@
 """Reads results files into cases."""
 
+import gzip
 import json
 import math
 import os
+import zlib
 from array import array
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -60,7 +62,10 @@ def _add_file(path: Path, results: Results) -> None:
 
 def _read_json(path: Path) -> object:
     try:
-        content = path.read_bytes()
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            content = file.read()
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ResultsError(f"not gzip, or cut short: {error}") from error
     except OSError as error:
         raise ResultsError(error.strerror) from error
     if not content or content.isspace():

@@ -1,10 +1,11 @@
+import gzip
 import json
 
 import pytest
 
 from made_up import document, record
 from plots import cli
-from plots.reader import read_results
+from plots.reader import ResultsError, read_results
 
 
 def test_time_is_the_sum_of_the_phases_without_drain(cases):
@@ -57,6 +58,17 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
 
 def one_record(**changes):
     return json.dumps(document([record(**changes)])).encode()
+
+
+def test_a_gzipped_file_reads_the_same_unless_it_is_cut_short(tmp_path):
+    path = tmp_path / "results.json.gz"
+    packed = gzip.compress(json.dumps(document([record("bump", 30)])).encode())
+    path.write_bytes(packed)
+    (case,) = read_results([path]).cases
+    assert (case.backend.name, case.warm_us) == ("bump", 30)
+    path.write_bytes(packed[:-20])
+    with pytest.raises(ResultsError, match="not gzip, or cut short"):
+        read_results([path])
 
 
 BAD_FILES = [
