@@ -10,54 +10,114 @@ namespace gpumalloc::bench {
 namespace {
 
 /// Any character beyond ASCII counts as a letter.
-bool is_name(std::string_view text) {
-  if (text.empty()) return false;
-  const auto first = static_cast<unsigned char>(text.front());
-  return std::isalpha(first) != 0 || first > 127;
-}
+bool is_letter(unsigned char c) { return std::isalpha(c) != 0 || c > 127; }
+
+bool is_name(std::string_view text) { return !text.empty() && is_letter(text.front()); }
 
 /// Such as `source,target`, or `Node 1,Node 2`.
 bool is_heading(const Columns& line) {
   return is_name(line[1]) || (is_name(line[0]) && is_name(line[2]));
 }
 
-std::optional<std::size_t> column_named(const Columns& heading,
-                                        std::initializer_list<std::string_view> names) {
-  for (std::size_t column = 0; column < heading.size(); ++column) {
-    if (std::ranges::count(names, heading.word(column)) > 0) return column;
+/// With `_` for the blanks within a cell, which would part it into columns.
+std::string with_cells_joined(std::string text) {
+  constexpr std::size_t npos = std::string::npos;
+  constexpr std::string_view cell_ends = ",;|\t\"";
+  const auto ends_cell = [&](std::size_t at) { return cell_ends.find(text[at]) != npos; };
+  for (std::size_t blank = text.find(' ', text.find_first_not_of(' ')); blank != npos;) {
+    const std::size_t next = text.find_first_not_of(' ', blank);
+    if (next != npos && !ends_cell(blank - 1) && !ends_cell(next)) {
+      text.replace(blank, next - blank, next - blank, '_');
+    }
+    blank = text.find(' ', next);
   }
-  return std::nullopt;
+  return text;
 }
 
-[[noreturn]] void refuse_as_edge(const std::string& path, const WordRow& row) {
-  throw BadFile(path, row.line,
-                "the source " + excerpt(Columns(row.text)[0]) +
-                    " is not a whole number; below a title, head the ids 'source' and 'target'");
+struct Match {
+  std::size_t column = 0;
+  bool is_one_of_several = false;
+};
+
+/// A cell that is one of the names, or else the first that starts with one, as `source id` does.
+std::optional<Match> column_named(const Columns& heading,
+                                  std::initializer_list<std::string_view> names) {
+  std::optional<Match> match;
+  for (std::size_t column = 0; column < heading.size(); ++column) {
+    const std::string cell = heading.word(column);
+    const std::string_view word(cell.begin(), std::ranges::find_if_not(cell, is_letter));
+    if (std::ranges::count(names, word) == 0) continue;
+    if (word == cell) return Match{column};
+    match = Match{match ? match->column : column, match.has_value()};
+  }
+  return match;
+}
+
+/// What a row says of the ends, if it is taken for headings.
+struct Headings {
+  explicit Headings(const WordRow& row) {
+    const std::string joined = with_cells_joined(row.text);
+    are_delimited = Columns(joined).size() > 1;
+    const Columns cells(are_delimited ? joined : row.text);
+    size = cells.size();
+    starts_empty = cells[0].empty();
+    source = column_named(cells, {"source", "src", "from", "fromnodeid"});
+    target = column_named(cells, {"target", "dst", "dest", "destination", "to", "tonodeid"});
+  }
+
+  [[nodiscard]] bool name_both_ends() const { return source && target; }
+  [[nodiscard]] Ends ends() const {
+    return {source ? source->column : Ends{}.source, target ? target->column : Ends{}.target};
+  }
+
+  /// Whether ends that are not the first two columns can be trusted.
+  [[nodiscard]] bool are_certain(const Columns& edge) const {
+    if (!source || !target || source->is_one_of_several || target->is_one_of_several) return false;
+    // Between blanks, a heading of two words looks like two columns.
+    return are_delimited || edge.size() == 0 || edge.size() == size;
+  }
+
+  bool are_delimited;
+  std::size_t size;
+  bool starts_empty;
+  std::optional<Match> source;
+  std::optional<Match> target;
+};
+
+[[noreturn]] void refuse_as_edge(const std::string& path, const WordRow& row,
+                                 std::string_view hint = {}) {
+  throw BadFile(
+      path, row.line,
+      ("the source " + excerpt(Columns(row.text)[0]) + " is not a whole number").append(hint));
+}
+
+/// For rows whose last does not name both ends.
+void refuse_unless_one_heading(const std::string& path, std::span<const WordRow> rows) {
+  for (std::size_t row = rows.size() - 1; row > 0; --row) {
+    if (Headings(rows[row - 1]).name_both_ends()) refuse_as_edge(path, rows[row]);
+  }
+  constexpr std::string_view hint = "; below a title, head the ids 'source' and 'target'";
+  if (!is_heading(Columns(rows.front().text))) refuse_as_edge(path, rows.front(), hint);
+  if (rows.size() > 1) refuse_as_edge(path, rows[1], hint);
 }
 
 }  // namespace
 
 bool starts_with_word(const Columns& line) { return is_name(line[line[0].empty() ? 1 : 0]); }
 
-Ends ends_under(const std::string& path, std::span<const WordRow> rows) {
+Ends ends_under(const std::string& path, std::span<const WordRow> rows, const Columns& edge) {
   // One word is no edge and no heading.
   while (!rows.empty() && Columns(rows.front().text).size() == 1) rows = rows.subspan(1);
   if (rows.empty()) return {};
 
-  const Columns heading(rows.back().text);
-  const auto source = column_named(heading, {"source", "src", "from", "fromnodeid"});
-  const auto target =
-      column_named(heading, {"target", "dst", "dest", "destination", "to", "tonodeid"});
-  if (source && target) return {*source, *target};
-
-  if (!is_heading(Columns(rows.front().text))) refuse_as_edge(path, rows.front());
-  if (rows.size() > 1) refuse_as_edge(path, rows[1]);
+  const Headings headings(rows.back());
+  if (!headings.name_both_ends()) refuse_unless_one_heading(path, rows);
   // Another column of numbers, such as the row's, would pass for ids.
-  if (heading[0].empty() || source.value_or(0) != 0 || target.value_or(1) != 1) {
+  if ((headings.starts_empty || headings.ends() != Ends{}) && !headings.are_certain(edge)) {
     throw BadFile(path, rows.back().line,
                   "the ids are not in the first two columns; head them 'source' and 'target'");
   }
-  return {};
+  return headings.ends();
 }
 
 }  // namespace gpumalloc::bench

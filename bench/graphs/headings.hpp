@@ -24,9 +24,11 @@ bool starts_with_word(const Columns& line);
 struct Ends {
   std::size_t source = 0;
   std::size_t target = 1;
+
+  bool operator==(const Ends&) const = default;
 };
 
-/// Throws BadFile, also if one of the rows may be an edge.
-Ends ends_under(const std::string& path, std::span<const WordRow> rows);
+/// `edge` is the line below the rows, or a blank one. Throws BadFile, also if a row may be an edge.
+Ends ends_under(const std::string& path, std::span<const WordRow> rows, const Columns& edge);
 
 }  // namespace gpumalloc::bench
