@@ -1,8 +1,9 @@
 #include "apps/gpumalloc-bench/axes/histogram_layout.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
+#include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -15,22 +16,36 @@ namespace {
 
 constexpr std::size_t most_title_rows = 1000;
 
-/// How surely a heading names the column of sizes, and the column of counts.
+/// How surely a heading names a column. `derived` is one worked out from another, as a total is.
+enum class Rank : std::uint8_t { none, derived, likely, named, exact };
+
 struct Claim {
-  int size = 0;
-  int count = 0;
+  Rank size = Rank::none;
+  Rank count = Rank::none;
 };
 
 Claim claim_of(std::string_view heading) {
   const std::string name = lower_case(heading);
-  const auto has = [&](std::string_view part) { return name.find(part) != std::string::npos; };
-  if (name == "size") return {.size = 3};
-  if (name == "count") return {.count = 3};
-  if (has("count") || has("freq")) return {.count = 2};  // Also a pivot table's `Count of size`.
-  if (has("size")) return {.size = 2};
-  if (has("bytes")) return {.size = 1};
-  constexpr std::array others{"num", "calls", "requests", "allocations", "occurrences", "weight"};
-  return {.count = name == "n" || std::ranges::any_of(others, has) ? 1 : 0};
+  const auto has = [&](std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(parts,
+                               [&](auto part) { return name.find(part) != std::string::npos; });
+  };
+  const auto unless = [](bool is_derived, Rank rank) { return is_derived ? Rank::derived : rank; };
+  const bool is_share = has({"cumul", "percent", "%"});
+  const bool is_sum = is_share || has({"total", "sum"});
+
+  if (name == "size") return {.size = Rank::exact};
+  if (name == "count") return {.count = Rank::exact};
+  // Before `size`, for a pivot table's `Count of size`.
+  if (has({"count", "freq"})) return {.count = unless(is_share, Rank::named)};
+  // A size class may be a size or an index, so beside `bytes` neither wins.
+  if (has({"size"})) return {.size = unless(is_sum, has({"class"}) ? Rank::likely : Rank::named)};
+  if (has({"bytes"})) return {.size = unless(is_sum, Rank::likely)};
+  if (name == "n" ||
+      has({"num", "calls", "requests", "allocs", "allocations", "occurrences", "weight"})) {
+    return {.count = unless(is_share, Rank::likely)};
+  }
+  return {};
 }
 
 std::string unit_of(std::string_view heading) {
@@ -54,11 +69,11 @@ std::vector<std::size_t> filled_columns(const Cells& cells) {
 }
 
 /// Empty if no heading makes the claim, or if two make it equally.
-std::optional<std::size_t> best_column(const Cells& headings, int Claim::* claim) {
-  std::vector<int> claims;
+std::optional<std::size_t> best_column(const Cells& headings, Rank Claim::* claim) {
+  std::vector<Rank> claims;
   for (const std::string& heading : headings) claims.push_back(claim_of(heading).*claim);
   const auto best = std::ranges::max_element(claims);
-  if (*best == 0 || std::ranges::count(claims, *best) > 1) return std::nullopt;
+  if (*best == Rank::none || std::ranges::count(claims, *best) > 1) return std::nullopt;
   return static_cast<std::size_t>(best - claims.begin());
 }
 
@@ -80,7 +95,7 @@ std::optional<HistogramLayout> as_headings(const Cells& cells, char delimiter) {
 std::optional<HistogramLayout> as_commented_headings(const Cells& cells, char delimiter) {
   const auto is_one_name = [](const std::string& cell) {
     const Claim claim = claim_of(cell);
-    return claim.size + claim.count > 0 && cell.find(' ') >= cell.find(" (");
+    return std::max(claim.size, claim.count) > Rank::none && cell.find(' ') >= cell.find(" (");
   };
   return std::ranges::all_of(cells, is_one_name) ? as_headings(cells, delimiter) : std::nullopt;
 }
@@ -103,6 +118,8 @@ std::optional<HistogramLayout> with_any_delimiter(const SheetRow& row, Reading r
 
 bool has_numbers(const SheetRow& row, const HistogramLayout& layout) {
   Cells cells = split_cells(row.text, layout.delimiter);
+  // Between blanks, a heading of two words looks like two columns.
+  if (layout.delimiter == ' ' && cells.size() < layout.width) return false;
   cells.resize(layout.width);
   return looks_numeric(cells[layout.size_column]) && looks_numeric(cells[layout.count_column]);
 }
@@ -133,6 +150,12 @@ HistogramLayout find_layout(const std::string& path, std::span<const SheetRow> r
       is_firm = !row.is_comment && named->delimiter != ' ';
     } else if (auto unnamed = with_any_delimiter(row, as_numbers); unnamed && !row.is_comment) {
       if (is_firm) break;
+      if (named && named->delimiter == unnamed->delimiter &&
+          named->count_column < named->size_column) {
+        throw bench::BadFile(path, rows[named->first_row - 1].line,
+                             "this may be a title, or headings that put the count first; head two "
+                             "columns 'size' and 'count'");
+      }
       unnamed->first_row = first_with_a_number(rows.first(index), unnamed->delimiter);
       return *unnamed;
     }
