@@ -1,6 +1,7 @@
 #include "bench/graphs/headings.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <initializer_list>
 #include <optional>
@@ -53,6 +54,9 @@ std::optional<Match> column_named(const Columns& heading,
   return match;
 }
 
+/// Headings of a column that may number the rows.
+constexpr std::array<std::string_view, 6> counters{"", "id", "idx", "index", "edge", "edge_id"};
+
 /// What a row says of the ends, if it is taken for headings.
 struct Headings {
   explicit Headings(const WordRow& row) {
@@ -60,7 +64,7 @@ struct Headings {
     are_delimited = Columns(joined).size() > 1;
     const Columns cells(are_delimited ? joined : row.text);
     size = cells.size();
-    starts_empty = cells[0].empty();
+    starts_with_counter = size > 2 && std::ranges::count(counters, cells.word(0)) > 0;
     source = column_named(cells, {"source", "src", "from", "fromnodeid"});
     target = column_named(cells, {"target", "dst", "dest", "destination", "to", "tonodeid"});
   }
@@ -79,7 +83,7 @@ struct Headings {
 
   bool are_delimited;
   std::size_t size;
-  bool starts_empty;
+  bool starts_with_counter;
   std::optional<Match> source;
   std::optional<Match> target;
 };
@@ -113,9 +117,9 @@ Ends ends_under(const std::string& path, std::span<const WordRow> rows, const Co
   const Headings headings(rows.back());
   if (!headings.name_both_ends()) refuse_unless_one_heading(path, rows);
   // Another column of numbers, such as the row's, would pass for ids.
-  if ((headings.starts_empty || headings.ends() != Ends{}) && !headings.are_certain(edge)) {
+  if ((headings.starts_with_counter || headings.ends() != Ends{}) && !headings.are_certain(edge)) {
     throw BadFile(path, rows.back().line,
-                  "the ids are not in the first two columns; head them 'source' and 'target'");
+                  "the ids may not be in the first two columns; head them 'source' and 'target'");
   }
   return headings.ends();
 }
