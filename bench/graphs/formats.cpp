@@ -46,10 +46,10 @@ Graph read_graph(const std::string& path) {
       // Its line of sizes would pass for an edge.
       file.refuse("no %%MatrixMarket line comes first; add one, or rename an edge list");
     } else {
-      return read_edge_list(file, columns, ends_under(path, above, columns), edges_announced);
+      return read_edge_list(file, columns, ends_under(path, above, *line), edges_announced);
     }
   }
-  ends_under(path, above, Columns(""));  // Edges between names get their own cause.
+  ends_under(path, above, "");  // Edges between names get their own cause.
   file.refuse("the file ends before any edge");
 }
 

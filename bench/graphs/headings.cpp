@@ -7,6 +7,8 @@
 #include <optional>
 #include <string_view>
 
+#include "bench/files/whole_number.hpp"
+
 namespace gpumalloc::bench {
 namespace {
 
@@ -88,6 +90,34 @@ struct Headings {
   std::optional<Match> target;
 };
 
+/// Up to the last cell that is not empty, where nothing but `delimiter` parts them.
+std::size_t cell_count(std::string_view line, char delimiter) {
+  std::size_t cell = 0;
+  std::size_t count = 0;
+  bool is_quoted = false;
+  for (const char c : line) {
+    is_quoted = is_quoted != (c == '"');
+    if (c == delimiter && !is_quoted) {
+      cell = delimiter == ' ' ? count : cell + 1;
+    } else if (c != ' ') {
+      count = cell + 1;
+    }
+  }
+  return count;
+}
+
+/// R writes a table's row names in a first column that has no heading.
+bool may_start_with_row_name(std::string_view edge, std::string_view heading, Ends ends) {
+  const std::size_t first_delimiter = heading.find_first_of("\t;|,");
+  const char delimiter = first_delimiter == std::string_view::npos ? ' ' : heading[first_delimiter];
+  if (cell_count(edge, delimiter) != cell_count(heading, delimiter) + 1) return false;
+  const Columns cells(edge);
+  const auto next_may_be_id = [&](std::size_t column) {
+    return column + 1 == Columns::most || whole_number(cells[column + 1]).has_value();
+  };
+  return next_may_be_id(ends.source) && next_may_be_id(ends.target);
+}
+
 [[noreturn]] void refuse_as_edge(const std::string& path, const WordRow& row,
                                  std::string_view hint = {}) {
   throw BadFile(
@@ -109,7 +139,7 @@ void refuse_unless_one_heading(const std::string& path, std::span<const WordRow>
 
 bool starts_with_word(const Columns& line) { return is_name(line[line[0].empty() ? 1 : 0]); }
 
-Ends ends_under(const std::string& path, std::span<const WordRow> rows, const Columns& edge) {
+Ends ends_under(const std::string& path, std::span<const WordRow> rows, std::string_view edge) {
   // One word is no edge and no heading.
   while (!rows.empty() && Columns(rows.front().text).size() == 1) rows = rows.subspan(1);
   if (rows.empty()) return {};
@@ -117,7 +147,12 @@ Ends ends_under(const std::string& path, std::span<const WordRow> rows, const Co
   const Headings headings(rows.back());
   if (!headings.name_both_ends()) refuse_unless_one_heading(path, rows);
   // Another column of numbers, such as the row's, would pass for ids.
-  if ((headings.starts_with_counter || headings.ends() != Ends{}) && !headings.are_certain(edge)) {
+  if (may_start_with_row_name(edge, rows.back().text, headings.ends())) {
+    throw BadFile(path, rows.back().line,
+                  "one column has no heading, and may be the rows' names; head every column");
+  }
+  if ((headings.starts_with_counter || headings.ends() != Ends{}) &&
+      !headings.are_certain(Columns(edge))) {
     throw BadFile(path, rows.back().line,
                   "the ids may not be in the first two columns; head them 'source' and 'target'");
   }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "bench/graphs/columns.hpp"
 
@@ -29,6 +30,6 @@ struct Ends {
 };
 
 /// `edge` is the line below the rows, or a blank one. Throws BadFile, also if a row may be an edge.
-Ends ends_under(const std::string& path, std::span<const WordRow> rows, const Columns& edge);
+Ends ends_under(const std::string& path, std::span<const WordRow> rows, std::string_view edge);
 
 }  // namespace gpumalloc::bench
