@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "bench/files/whole_number.hpp"
 
@@ -90,32 +91,34 @@ struct Headings {
   std::optional<Match> target;
 };
 
-/// Up to the last cell that is not empty, where nothing but `delimiter` parts them.
-std::size_t cell_count(std::string_view line, char delimiter) {
-  std::size_t cell = 0;
-  std::size_t count = 0;
+/// Up to the last that is not empty. Only `delimiter` parts them, so `0,5` between semicolons is
+/// one.
+std::vector<std::string> cells_of(std::string_view line, char delimiter) {
+  std::vector<std::string> cells(1);
   bool is_quoted = false;
   for (const char c : line) {
-    is_quoted = is_quoted != (c == '"');
-    if (c == delimiter && !is_quoted) {
-      cell = delimiter == ' ' ? count : cell + 1;
+    if (c == '"') {
+      is_quoted = !is_quoted;
+    } else if (c == delimiter && !is_quoted) {
+      if (delimiter != ' ' || !cells.back().empty()) cells.emplace_back();
     } else if (c != ' ') {
-      count = cell + 1;
+      cells.back() += c;
     }
   }
-  return count;
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
 }
 
 /// R writes a table's row names in a first column that has no heading.
 bool may_start_with_row_name(std::string_view edge, std::string_view heading, Ends ends) {
   const std::size_t first_delimiter = heading.find_first_of("\t;|,");
   const char delimiter = first_delimiter == std::string_view::npos ? ' ' : heading[first_delimiter];
-  if (cell_count(edge, delimiter) != cell_count(heading, delimiter) + 1) return false;
-  const Columns cells(edge);
-  const auto next_may_be_id = [&](std::size_t column) {
-    return column + 1 == Columns::most || whole_number(cells[column + 1]).has_value();
+  const std::vector<std::string> cells = cells_of(edge, delimiter);
+  const auto next_is_id = [&](std::size_t column) {
+    return column + 1 < cells.size() && whole_number(cells[column + 1]).has_value();
   };
-  return next_may_be_id(ends.source) && next_may_be_id(ends.target);
+  return cells.size() == cells_of(heading, delimiter).size() + 1 && next_is_id(ends.source) &&
+         next_is_id(ends.target);
 }
 
 [[noreturn]] void refuse_as_edge(const std::string& path, const WordRow& row,

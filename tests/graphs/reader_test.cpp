@@ -128,6 +128,8 @@ TEST(EdgeLists, ReadAsPeopleHaveThem) {
            "\"id\" \"from\" \"to\"\n7 5 1\n8 1 0\n",
            "u,v,total\n5,1,9\n1,0,9\n",
            "source target\n5 1 0.5\n1 0 2\n",
+           "source\ttarget\n5\t1\t0,5\n1\t0\t2\n",
+           "source target\n5 1 0,5\n1 0 2\n",
            "source;target;w\n5;1;0,5\n1;0;2\n",
            "source,target,w\n5,1,9,\n1,0,9,\n",
            "source\ttarget\tw\tcity\n5\t1\t9\tNew York\n1\t0\t9\tRome\n",
