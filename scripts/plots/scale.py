@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import MaxNLocator
 
 from plots import style, text
@@ -27,7 +27,7 @@ class Scale:
             return 0, self._largest / (1 - self.spare)
         low = math.floor(math.log10(min(self.values, default=10) / 1.25))
         high = math.log10(self._largest)
-        return 10.0**low, 10.0 ** max(low + 1.0, low + (high - low) / (1 - self.spare))
+        return 10.0**low, 10.0 ** (low + max(1.0, high - low) / (1 - self.spare))
 
     def across(self, axes: Axes, width: float) -> None:
         """Ticks stop just past the largest value, since the rest is for labels."""
@@ -59,7 +59,9 @@ class Scale:
     def _mark_decades(self, axis: Axis, most_labels: float, largest: float) -> None:
         ends = self.ends
         low, high = (math.log10(end) for end in ends)
-        last = min(math.floor(high + 1e-9), math.ceil(math.log10(largest)))
+        # A label at the very end would run into the first of the panel beside it.
+        margin = (high - low) / most_labels / 2 if isinstance(axis, XAxis) else 0
+        last = min(math.floor(high - margin + 1e-9), math.ceil(math.log10(largest)))
         decades = range(round(low), last + 1)
         stride = math.ceil((high - low) / most_labels)
         # Every third decade reads as µs, ms, s; a scale needs two labels.

@@ -36,6 +36,18 @@ def test_every_design_is_drawn_legibly(charts):
         assert_legible(chart)
 
 
+@pytest.mark.parametrize("spread", [1, 2, 4.5, 20, 200, 5e4])
+def test_scales_side_by_side_keep_apart_however_the_times_spread(charts, spread):
+    made = latency()
+    for name in made["metrics"]:
+        if name.startswith(("alloc_", "free_")):
+            made["metrics"][name] = 20_000 * (spread if "max" in name else 1)
+    chart = charts([made])["latency"]
+    assert_legible(chart)
+    for axes in draw(chart).axes:
+        assert sum(bool(label.get_text()) for label in axes.get_xticklabels()) >= 2
+
+
 def test_latency_is_in_microseconds_against_the_fill_with_the_clock_s_cost(charts):
     records = [latency(fill=99), latency(fill=0), latency(fill=50, status="timeout")]
     figure = draw(charts(records)["latency-fill"])
