@@ -24,7 +24,7 @@ class Lanes {
     // same in all lanes that run together later, even lanes from different turns of a loop, and
     // then lets some of them pass a collective alone. This makes it compare the masks.
     std::uint32_t own_bit = 0;
-    asm("mov.u32 %0, %%lanemask_eq;" : "=r"(own_bit));
+    asm volatile("mov.u32 %0, %%lanemask_eq;" : "=r"(own_bit));
     return Lanes(__activemask() | own_bit);
   }
 #else
@@ -41,6 +41,8 @@ class Lanes {
   [[nodiscard]] SIMT_FN unsigned rank() const { return count_bits(below()); }
   [[nodiscard]] SIMT_FN unsigned leader() const { return lowest_bit(mask_); }
   [[nodiscard]] SIMT_FN bool leads() const { return below() == 0; }
+  /// The nearest lane below the caller, who must not lead.
+  [[nodiscard]] SIMT_FN unsigned previous() const { return highest_bit(below()); }
 
   /// The only collective that orders memory among the lanes.
   SIMT_FN void sync() const {
@@ -66,6 +68,17 @@ class Lanes {
 #else
     return Lanes(
         static_cast<std::uint32_t>(cpu::warp_collective(cpu::Collective::match, mask_, key)));
+#endif
+  }
+
+  /// Whether all passed the same key. Quicker than `matching`, whose time grows with the keys.
+  [[nodiscard]] SIMT_FN bool agree_on(std::uint32_t key) const {
+#ifdef __CUDA_ARCH__
+    int agreed = 0;
+    __match_all_sync(mask_, key, &agreed);
+    return agreed != 0;
+#else
+    return matching(key).mask() == mask_;
 #endif
   }
 
@@ -100,13 +113,13 @@ class Lanes {
     // Pointer jumping, because the mask may have gaps: each round doubles the lanes summed.
     constexpr unsigned none = warp_size;
     std::uint64_t sum = value;
-    unsigned previous = leads() ? none : highest_bit(below());
+    unsigned behind = leads() ? none : previous();
     for (unsigned covered = 1; covered < size(); covered *= 2) {
-      const unsigned source = previous == none ? lane() : previous;
+      const unsigned source = behind == none ? lane() : behind;
       const std::uint64_t their_sum = shuffle(sum, source);
-      const unsigned their_previous = shuffle(previous, source);
-      if (previous != none) sum += their_sum;
-      previous = their_previous;
+      const unsigned behind_them = shuffle(behind, source);
+      if (behind != none) sum += their_sum;
+      behind = behind_them;
     }
     return {sum - value, shuffle(sum, highest_bit(mask_))};
   }
@@ -114,8 +127,9 @@ class Lanes {
  private:
   [[nodiscard]] SIMT_FN std::uint32_t below() const {
 #ifdef __CUDA_ARCH__
+    // Volatile, as in `active`, or it would be kept in a register all through a rare loop.
     std::uint32_t lower_lanes = 0;
-    asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lower_lanes));
+    asm volatile("mov.u32 %0, %%lanemask_lt;" : "=r"(lower_lanes));
     return mask_ & lower_lanes;
 #else
     return mask_ & low_bits(lane());
@@ -142,14 +156,31 @@ struct LoneLane {
   }
 };
 
-/// Calls `task` with the active lanes, in the form that is cheapest. Before a collective over a
-/// mask that is not a constant, the GPU spends two more on checking it.
+/// `Lanes` that are all 32, whose ranks need no counting.
+struct FullWarp : Lanes {
+  SIMT_FN FullWarp() : Lanes(~0U) {}
+
+  SIMT_FN static unsigned size() { return warp_size; }
+  SIMT_FN static unsigned rank() { return lane(); }
+  SIMT_FN static unsigned leader() { return 0; }
+  SIMT_FN static bool leads() { return lane() == 0; }
+};
+
+/// Calls `task` with the active lanes, and with those of them that have the caller's key, in the
+/// form that is cheapest. Before a collective over a mask that is not a constant, the GPU spends
+/// two more on checking it.
+template <class Task>
+SIMT_FN auto with_matching_lanes(std::uint32_t key, Task task) {
+  const Lanes lanes = Lanes::active();
+  if (lanes.mask() == ~0U && FullWarp().agree_on(key)) return task(FullWarp(), FullWarp());
+  if ((lanes.mask() & (lanes.mask() - 1)) == 0) return task(LoneLane{}, LoneLane{});
+  return task(lanes, lanes.matching(key));
+}
+
+/// The same without a key.
 template <class Task>
 SIMT_FN auto with_active_lanes(Task task) {
-  const Lanes lanes = Lanes::active();
-  if (lanes.mask() == ~0U) return task(Lanes(~0U));
-  if ((lanes.mask() & (lanes.mask() - 1)) == 0) return task(LoneLane{});
-  return task(lanes);
+  return with_matching_lanes(0, [&](auto lanes, auto /*group*/) { return task(lanes); });
 }
 
 }  // namespace gpumalloc::simt

@@ -85,6 +85,46 @@ TEST_P(Primitives, ActiveLanesAgreeOnTheirGroup) {
   EXPECT_EQ(holders.download(), std::vector<std::uint32_t>(2000, 1));
 }
 
+struct GroupView {
+  std::uint32_t active;
+  std::uint32_t group;
+  std::uint32_t size;
+  std::uint32_t rank;
+  std::uint32_t leader;
+};
+
+struct MatchByRemainder {
+  SIMT_FN static void run(std::uint32_t mask, std::uint32_t keys, GroupView* views) {
+    const unsigned lane = simt::lane();
+    if ((mask >> lane & 1) == 0) return;
+    views[lane] = simt::with_matching_lanes(lane % keys, [&](auto warp, auto group) {
+      return GroupView{warp.mask(), group.mask(), group.size(), group.rank(),
+                       warp.shuffle(lane, group.leader())};
+    });
+  }
+};
+
+TEST_P(Primitives, EveryFormOfAGroupIsTheActiveLanesWithOneKey) {
+  const auto views = zeros<GroupView>(device(), 32);
+  for (const std::uint32_t mask : {~0U, 0x00010000U, 0x12c48a6bU}) {
+    for (const std::uint32_t keys : {1U, 3U}) {
+      run<MatchByRemainder>(device(), {{1}, {32}}, mask, keys, views.data());
+      const auto seen = views.download();
+      for (unsigned lane = 0; lane < 32; ++lane) {
+        if ((mask >> lane & 1) == 0) continue;
+        SCOPED_TRACE(::testing::Message() << mask << ", " << keys << " keys, lane " << lane);
+        const GroupView& view = seen[lane];
+        EXPECT_EQ(view.active & (~mask | 1U << lane), 1U << lane);
+        const std::uint32_t group = view.active & (keys == 1 ? ~0U : 0x49249249U << lane % 3);
+        EXPECT_EQ(view.group, group);
+        EXPECT_EQ(view.size, static_cast<unsigned>(std::popcount(group)));
+        EXPECT_EQ(view.rank, static_cast<unsigned>(std::popcount(group & simt::low_bits(lane))));
+        EXPECT_EQ(view.leader, static_cast<unsigned>(std::countr_zero(group)));
+      }
+    }
+  }
+}
+
 /// The first `stayers` threads of each block but the first pass values round a ring.
 struct Rotate {
   static constexpr unsigned stayers = 40;
