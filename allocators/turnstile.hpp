@@ -81,8 +81,8 @@ class Turnstile {
     const auto take_sets = [&](std::size_t count) {
       return arena_.take<std::uint32_t>(count * heap.set_words) + hint_words;
     };
-    heap.pool = {take_sets(1), batches};
-    heap.opened = {take_sets(1), batches};
+    heap.pool = {take_sets(1), batches, simt::low_bits(batches)};
+    heap.opened = {take_sets(1), batches, heap.pool.all_groups};
     heap.offers = take_sets(classes);
     const std::size_t counters = std::size_t{geometry.shards} * heap.shard_counters;
     heap.counters = arena_.take<std::uint64_t>(counters);
@@ -99,7 +99,7 @@ class Turnstile {
     std::vector<std::uint32_t> pool(heap.last_pool_word + 1, ~0U);
     pool.back() = simt::low_bits((heap.spans - 1) % 32 + 1);
     arena_.memory().upload(heap.pool.words, pool.data(), pool.size() * sizeof(std::uint32_t));
-    arena_.memory().write(heap.pool.hint(), simt::low_bits(batches));
+    arena_.memory().write(heap.pool.hint(), heap.pool.all_groups);
     return heap;
   }
 

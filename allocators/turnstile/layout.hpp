@@ -99,7 +99,7 @@ struct Layout {
   /// Includes every reusable span of the class.
   [[nodiscard]] SIMT_FN SpanSet offered(unsigned size_class) const {
     const std::uint32_t first_word = size_class * set_words;
-    return {offers + first_word, pool.batches};
+    return {offers + first_word, pool.batches, pool.all_groups};
   }
 };
 

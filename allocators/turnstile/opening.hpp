@@ -22,14 +22,18 @@ class Opener {
 
   /// Looks only in the first rows. May return `not_known`.
   [[nodiscard]] SIMT_FN std::uint32_t open_quickly() const {
+    // A shard's warps wait for this, so each look at a set shares its trip with a try for a span.
+    const Glance pooled = glance(heap_.pool);
     std::uint32_t span = span_at(0);
     if (!heap_.pool.take(span)) {
-      const std::uint32_t vacant = vacant_rows();
-      const Litter litter = look_for_litter();
-      if (litter.is_heavy()) return reopen(litter);
-      if (vacant == 0) return not_known;
-      span = span_at(simt::lowest_bit(vacant));
-      if (!heap_.pool.take(span)) return not_known;
+      const std::uint32_t vacant = vacant_rows(pooled);
+      const Glance offers = glance(heap_.offered(size_class_.index));
+      span = take_first_of(vacant);
+      if (is_littered(offers)) {
+        if (span != not_known) heap_.pool.insert(span);
+        return reopen(offers);
+      }
+      if (span == not_known) return not_known;
     }
     return open(span);
   }
@@ -47,18 +51,12 @@ class Opener {
   }
 
  private:
+  /// More would make malloc spill registers.
   static constexpr std::uint32_t rows_at_a_glance = 4;
 
-  /// The class's offers in the rows after the first.
-  struct Litter {
-    unsigned spans;
-    std::uint32_t fullest_row;
-    std::uint32_t in_fullest_row;
-
-    /// Whether survivors hold a whole row's worth of the spans in sight. Reuse waits for that,
-    /// since it is slower than a new span, and in a busy heap many spans are partly free only on
-    /// their way to being empty.
-    [[nodiscard]] SIMT_FN bool is_heavy() const { return spans >= 32; }
+  /// A set's words in the rows after the first.
+  struct Glance {
+    std::uint32_t rows[rows_at_a_glance];
   };
 
   [[nodiscard]] SIMT_FN std::uint32_t first_word() const {
@@ -75,15 +73,34 @@ class Opener {
     return word_at(row) * 32 + column();
   }
 
-  /// A bit for each of the rows after the first that has this opener's column in the pool.
-  [[nodiscard]] SIMT_FN std::uint32_t vacant_rows() const {
-    std::uint32_t vacant = 0;
-    for (std::uint32_t row = 1; row <= rows_at_a_glance; ++row) {
-      const bool in_reach = row < rows() * 3 / 4;
-      const std::uint32_t bits = in_reach ? simt::load(heap_.pool.words + word_at(row)) : 0;
-      vacant |= (bits >> column() & 1) << row;
+  [[nodiscard]] SIMT_FN Glance glance(const SpanSet& set) const {
+    Glance seen{};
+    auto word = static_cast<std::int32_t>(simt::opaque(first_word()));
+    for (std::uint32_t& row : seen.rows) {
+      word -= 1 << heap_.shard_shift;
+      if (word >= 0) row = simt::load(set.words + word);
     }
-    return vacant;
+    return seen;
+  }
+
+  /// A bit for each row in sight that has this opener's column in the pool. The next row is worth
+  /// a try unseen: it completes three quarters of the eight that a shard usually has.
+  [[nodiscard]] SIMT_FN std::uint32_t vacant_rows(const Glance& pooled) const {
+    std::uint32_t vacant = 2U << rows_at_a_glance;
+    for (std::uint32_t row = 1; row <= rows_at_a_glance; ++row) {
+      vacant |= (pooled.rows[row - 1] >> column() & 1) << row;
+    }
+    return vacant & simt::low_bits(rows() * 3 / 4);
+  }
+
+  /// May return `not_known`.
+  [[nodiscard]] SIMT_FN std::uint32_t take_first_of(std::uint32_t vacant) const {
+    SIMT_ROLLED
+    for (; vacant != 0; vacant &= vacant - 1) {
+      const std::uint32_t span = span_at(simt::lowest_bit(vacant));
+      if (heap_.pool.take(span)) return span;
+    }
+    return not_known;
   }
 
   /// Down the column from `row`, then anywhere.
@@ -97,17 +114,13 @@ class Opener {
     }
   }
 
-  [[nodiscard]] SIMT_FN Litter look_for_litter() const {
-    const std::uint32_t* offers = heap_.offered(size_class_.index).words;
-    Litter litter{};
-    for (std::uint32_t row = 1; row <= rows_at_a_glance; ++row) {
-      const std::uint32_t bits = row < rows() ? simt::load(offers + word_at(row)) : 0;
-      litter.spans += simt::count_bits(bits);
-      if (simt::count_bits(bits) <= simt::count_bits(litter.in_fullest_row)) continue;
-      litter.fullest_row = row;
-      litter.in_fullest_row = bits;
-    }
-    return litter;
+  /// Whether survivors hold a whole row's worth of the spans in sight. Reuse waits for that, since
+  /// it is slower than a new span, and in a busy heap many spans are partly free only on their way
+  /// to being empty.
+  SIMT_FN static bool is_littered(const Glance& offers) {
+    unsigned spans = 0;
+    for (const std::uint32_t row : offers.rows) spans += simt::count_bits(row);
+    return spans >= 32;
   }
 
   /// The last quarter of the heap is kept for classes that have no freed blocks.
@@ -135,7 +148,8 @@ class Opener {
   [[nodiscard]] SIMT_FN std::uint32_t open(std::uint32_t span) const {
     // An addition, because a stale ticket may have raised the count for a moment. Acquire waits
     // for it to land, without the cost of a fence. A ticket holder that overtook it would skip the
-    // span's other tickets, and the span would wait for them until the heap ran out.
+    // span's other tickets, and the span would wait for them until the heap ran out. `announce`
+    // needs it too.
     simt::fetch_add<simt::acquire>(heap_.state(span),
                                    SpanState::format(size_class_.granules, tickets()));
     return announce(span);
@@ -143,30 +157,35 @@ class Opener {
 
   /// Gives a span with few survivors a new round of tickets, or declines. Its offer is left for
   /// whoever finds it stale.
-  [[nodiscard]] SIMT_FN std::uint32_t reopen(Litter litter) const {
+  [[nodiscard]] SIMT_FN std::uint32_t reopen(const Glance& offers) const {
+    std::uint32_t fullest_row = 0;
+    std::uint32_t candidates = 0;
+    for (std::uint32_t row = 1; row <= rows_at_a_glance; ++row) {
+      if (simt::count_bits(offers.rows[row - 1]) <= simt::count_bits(candidates)) continue;
+      fullest_row = row;
+      candidates = offers.rows[row - 1];
+    }
     SIMT_ROLLED
-    for (unsigned patience = 6; patience > 0 && litter.in_fullest_row != 0; --patience) {
+    for (unsigned patience = 6; patience > 0 && candidates != 0; --patience) {
       // Neighbours were filled together, so the next try is far from this one.
       const unsigned start = (column() + patience * 11) % 32;
-      const std::uint32_t span =
-          word_at(litter.fullest_row) * 32 + simt::pop_bit(litter.in_fullest_row, start);
+      const std::uint32_t span = word_at(fullest_row) * 32 + simt::pop_bit(candidates, start);
       const SpanState state{simt::load(heap_.state(span))};
       // With the pool empty, this could hide the last room from a thread that has just revoked all.
       if (simt::load(heap_.pool.hint()) == 0) break;
       if (state.granules() == size_class_.granules && !state.open() &&
           state.count() <= size_class_.capacity / 4 &&
-          simt::compare_and_swap(heap_.state(span), state.word, state.reopened(tickets())) ==
-              state.word) {
+          simt::compare_and_swap<simt::acquire>(heap_.state(span), state.word,
+                                                state.reopened(tickets())) == state.word) {
         return announce(span);
       }
     }
     return decline();
   }
 
+  /// The caller has acquired through the span's state; `withdraw` says why.
   [[nodiscard]] SIMT_FN std::uint32_t announce(std::uint32_t span) const {
     shard_.publish(number_, span);
-    // Release: a revoker that finds the span in the set must see that it is open, or would drop it.
-    simt::fence<simt::release>();
     heap_.opened.insert_unhinted(span);
     return span;
   }

@@ -81,7 +81,7 @@ SIMT_FN void* reuse_block(const Layout& heap, unsigned class_index, std::uint32_
   SIMT_ROLLED
   for (unsigned patience = 64; patience > 0; seed = simt::scramble(seed + 1)) {
     const auto group =
-        simt::Lanes::active().matching(class_index * 2 + static_cast<unsigned>(search));
+        simt::Lanes::active().matching(class_index * 4 + static_cast<unsigned>(search));
     std::uint32_t span = 0;
     std::uint32_t granted = 0;
     if (group.leads()) {

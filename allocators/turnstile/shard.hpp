@@ -33,11 +33,10 @@ class Shard {
 
   [[nodiscard]] SIMT_FN std::uint32_t index() const { return index_; }
 
-  /// One atomic for all the lanes that want this class.
+  /// One atomic for the `group` of lanes that want this class.
   template <class Lanes>
-  [[nodiscard]] SIMT_FN Ticket draw(Lanes warp) const {
+  [[nodiscard]] SIMT_FN Ticket draw(Lanes warp, Lanes group) const {
     // Collectives are over all the lanes here: one for each class would run once for each class.
-    const auto group = warp.matching(size_class_.index);
     const std::uint64_t word = warp.shuffle(
         group.leads() ? simt::fetch_add(counter(), std::uint64_t{group.size()} << 32) : 0,
         group.leader());
@@ -59,20 +58,27 @@ class Shard {
     simt::store_low_half(counter(), tag(number) | span);
   }
 
-  /// Gives up if a later lap of the ring has taken the entry, or if the opener has stalled.
-  [[nodiscard]] SIMT_FN std::uint32_t await(std::uint32_t number) const {
+  /// A ticket's span, or `dead_end` if a later lap of the ring has taken the entry or the opener
+  /// has stalled. No lane of `warp` may have a span still to open.
+  template <class Lanes>
+  [[nodiscard]] SIMT_FN std::uint32_t await(Lanes warp, Ticket ticket) const {
     constexpr std::uint32_t later_laps = 16;
     // About a millisecond on a GPU, and far more than an opener's longest search.
     constexpr unsigned patience = 2048;
     SIMT_ROLLED
-    for (unsigned polls = 0; polls < patience; ++polls) {
-      const std::uint32_t ahead = simt::load(ring_entry(number)) - tag(number >> heap_.ring_shift);
-      if (ahead < 1U << span_bits) return ahead;
-      if (ahead < later_laps << span_bits) break;
+    for (unsigned polls = 1;; ++polls) {
+      if (ticket.span == not_known) {
+        const std::uint32_t ahead =
+            simt::load(ring_entry(ticket.number)) - tag(ticket.number >> heap_.ring_shift);
+        if (ahead < later_laps << span_bits || polls == patience) {
+          ticket.span = ahead < 1U << span_bits ? ahead : dead_end;
+        }
+      }
+      // Lanes that left one by one would make their next collectives in turns.
+      if (warp.ballot(ticket.span == not_known) == 0) return ticket.span;
       // Quicker polls would only be in the opener's way.
       simt::pause("a turnstile span to be opened", 250);
     }
-    return dead_end;
   }
 
   /// Passes over a span's remaining tickets. The counter only moves to a ticket that opens a span,

@@ -7,12 +7,13 @@
 
 namespace gpumalloc::turnstile {
 
-enum class Search : bool {
-  quick,  ///< Follows the hint, and so may overlook members.
-  thorough,
+enum class Search : std::uint8_t {
+  quick,     ///< Follows the hint, and so may overlook members.
+  thorough,  ///< Reads the whole set, and mends the hint.
+  unhinted,  ///< Reads the whole of a set whose hint is never followed.
 };
 
-/// A bit for each span. Every operation but `take` is relaxed; callers fence.
+/// A bit for each span. Every operation but `take` is relaxed; callers order them.
 ///
 /// Batches of its words are dealt into 32 groups, and a hint has a bit for each group that is
 /// likely to have members. A race can clear a bit wrongly; a thorough search sets it again.
@@ -25,6 +26,7 @@ struct SpanSet {
 
   std::uint32_t* words;
   std::uint32_t batches;
+  std::uint32_t all_groups;  ///< A bit for each that has a batch.
 
   SIMT_FN static std::uint32_t bit(std::uint32_t span) { return 1U << span % 32; }
 
@@ -35,7 +37,7 @@ struct SpanSet {
     simt::fetch_or(words + word, bits);
     simt::fetch_or(hint(), bit(word / batch_words));
   }
-  /// For a set that is only searched thoroughly.
+  /// For a set whose every search is `unhinted`.
   SIMT_FN void insert_unhinted(std::uint32_t span) const {
     simt::fetch_or(words + span / 32, bit(span));
   }
@@ -48,7 +50,7 @@ struct SpanSet {
 
   /// Some member, or `none`. The seed decides which, so that searchers spread out.
   [[nodiscard]] SIMT_FN std::uint32_t pick(std::uint32_t seed, Search search) const {
-    std::uint32_t groups = search == Search::quick ? simt::load(hint()) : simt::low_bits(batches);
+    std::uint32_t groups = search == Search::quick ? simt::load(hint()) : all_groups;
     SIMT_ROLLED
     while (groups != 0) {
       const unsigned group =

@@ -27,7 +27,12 @@ struct SpanState {
     return std::uint64_t{(0 - tickets) << size_bits} << 32 | tickets;
   }
 
-  [[nodiscard]] SIMT_FN std::uint32_t count() const { return low() & (revoked_bit - 1); }
+  [[nodiscard]] SIMT_FN std::uint32_t low() const { return static_cast<std::uint32_t>(word); }
+  [[nodiscard]] SIMT_FN std::uint32_t high() const {
+    return static_cast<std::uint32_t>(word >> 32);
+  }
+
+  [[nodiscard]] SIMT_FN std::uint32_t count() const { return low() % std::uint32_t{revoked_bit}; }
   [[nodiscard]] SIMT_FN std::uint32_t granules() const { return high() % (1U << size_bits); }
   [[nodiscard]] SIMT_FN bool revoked() const { return (low() & revoked_bit) != 0; }
 
@@ -37,7 +42,7 @@ struct SpanState {
   }
 
   [[nodiscard]] SIMT_FN bool reusable(std::uint32_t span_granules) const {
-    return granules() != 0 && !open() && std::uint64_t{count() + 1} * granules() <= span_granules;
+    return !open() && granules() != 0 && std::uint64_t{count() + 1} * granules() <= span_granules;
   }
 
   /// With a new round of tickets. A debt is kept, since a claim that is about to be undone may have
@@ -48,11 +53,6 @@ struct SpanState {
 
  private:
   static constexpr unsigned size_bits = 14;
-
-  [[nodiscard]] SIMT_FN std::uint32_t low() const { return static_cast<std::uint32_t>(word); }
-  [[nodiscard]] SIMT_FN std::uint32_t high() const {
-    return static_cast<std::uint32_t>(word >> 32);
-  }
 };
 
 }  // namespace gpumalloc::turnstile

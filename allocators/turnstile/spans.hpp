@@ -9,18 +9,25 @@
 // A span's life after it opens: offered for reuse when it has room, closed when it is empty.
 namespace gpumalloc::turnstile {
 
+/// The caller has acquired through the state that it passes; `withdraw` says why.
+SIMT_FN void offer(const Layout& heap, std::uint32_t span, SpanState state) {
+  heap.offered(class_of(state.granules())).insert(span);
+}
+
 /// Returns an empty span to the pool, unless somebody has just raised its count.
 SIMT_FN bool try_close(const Layout& heap, std::uint32_t span, SpanState empty) {
   if (simt::compare_and_swap(heap.state(span), empty.word, 0) != empty.word) return false;
   heap.offered(class_of(empty.granules())).erase(span);
   // Acquires from everyone who lowered the count, and releases that to the next owner. It also
-  // keeps the erasure from undoing an offer in the span's next life.
+  // lands the erasure, so that it cannot undo an offer in the span's next life. PTX would promise
+  // that only if the next opener released as well, which every ticket holder would wait for.
   simt::fence<simt::acq_rel>();
   heap.pool.insert(span);
   return true;
 }
 
-/// Everyone who changes a span's state calls this, and so does what the change calls for.
+/// Does what a change to a span's state calls for. Only a claim, which never empties a span, does
+/// without it.
 SIMT_FN void follow_up(const Layout& heap, std::uint32_t span, SpanState before, SpanState after) {
   if (!after.reusable(heap.span_granules)) return;
   if (after.count() == 0) {
@@ -28,12 +35,12 @@ SIMT_FN void follow_up(const Layout& heap, std::uint32_t span, SpanState before,
   } else if (before.reusable(heap.span_granules)) {
     return;
   }
-  // Release: whoever withdraws this offer and looks again must see the room that it announces.
-  simt::fence<simt::release>();
+  // For the offer.
+  simt::fence<simt::acquire>();
   // Spans are often emptied all at once, and a late offer would only have to be withdrawn. Whoever
   // closed this one has taken over the duty.
   if (SpanState{simt::load(heap.state(span))}.granules() != after.granules()) return;
-  heap.offered(class_of(after.granules())).insert(span);
+  offer(heap, span, after);
 }
 
 SIMT_FN void lower_count(const Layout& heap, std::uint32_t span, std::uint32_t blocks) {
@@ -55,17 +62,16 @@ SIMT_FN void revoke(const Layout& heap, std::uint32_t span) {
 
 /// Withdraws a span from a set in which a stale entry is harmless, a lost one not. Returns the
 /// state after that; if `belongs` accepts it, the span has been put back.
+///
+/// Whoever inserts into such a set has first acquired through the span's state, and the look here
+/// is a write. So either the look comes later, and sees what the insertion was for, or the inserter
+/// has read it, and inserts after the erasure. Of the two, this rare path pays for the release.
 template <class Belongs>
 SIMT_FN SpanState withdraw(const Layout& heap, SpanSet set, std::uint32_t span, Belongs belongs) {
   set.erase(span);
-  // Acquire: if this erased somebody's insertion, the state that they inserted for is seen below.
   simt::fence<simt::acq_rel>();
-  const SpanState state{simt::load(heap.state(span))};
-  if (belongs(state)) {
-    // Release, like every insertion, for the next thread that withdraws it.
-    simt::fence<simt::release>();
-    set.insert(span);
-  }
+  const SpanState state{simt::fetch_add<simt::acquire>(heap.state(span), 0)};
+  if (belongs(state)) set.insert(span);
   return state;
 }
 
@@ -75,7 +81,7 @@ SIMT_FN void revoke_all(const Layout& heap, std::uint32_t seed) {
   // Bounded, because others may open spans as fast as they are revoked.
   SIMT_ROLLED
   for (std::uint32_t left = 2 * heap.spans; left > 0; --left) {
-    const std::uint32_t span = heap.opened.pick(simt::scramble(seed + left), Search::thorough);
+    const std::uint32_t span = heap.opened.pick(simt::scramble(seed + left), Search::unhinted);
     // Pairs with the release below, in the threads that got to other spans first.
     simt::fence<simt::acquire>();
     if (span == SpanSet::none) return;
