@@ -10,14 +10,15 @@
 namespace gpumalloc::workloads {
 namespace readers {
 
-/// A pool that counts the nodes it gets back, and stamps them, so that a reader notices even if the
+/// A pool that counts the nodes it gets back. If it `stamps` them, a reader notices even when the
 /// heap would not reuse them for a while.
 template <reclaim::Pool P>
 struct Watched : P {
   Ledger::Pending* pending;
+  bool stamps;
 
   SIMT_FN void free(void* node) const {
-    simt::store(&Node::at(reinterpret_cast<std::uintptr_t>(node))->stamp, Node::freed);
+    if (stamps) simt::store(&Node::at(reinterpret_cast<std::uintptr_t>(node))->stamp, Node::freed);
     simt::fetch_add(&pending->reclaimed, 1);
     P::free(node);
   }
@@ -61,7 +62,7 @@ struct Steps {
                            const Args& args) {
     const Plan& plan = args.plan;
     Ledger::Pending& pending = args.shared.pending;
-    reclaim::Debr debr(Watched<P>{bare_pool, &pending}, args.domain);
+    reclaim::Debr debr(Watched<P>{bare_pool, &pending, plan.stamps}, args.domain);
     const bool uses_debr = plan.fate == Fate::limbo;
     const auto retire = [&](Node* node) {
       simt::fetch_add(&pending.retired, 1);

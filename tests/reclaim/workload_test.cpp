@@ -23,8 +23,7 @@ class Reclaim : public OnEachExecutor {
 
   static constexpr std::array pairings{"bump-debr", "turnstile"};
 
-  bench::Measurement reclaim(std::string_view backend_name, bench::Params changes,
-                             std::string_view mode = "per-thread") {
+  static bench::Params with_defaults(bench::Params changes) {
     changes.insert({{"size", bench::SizeRange{node_bytes, node_bytes}},
                     {"threads", 64U},
                     {"block", simt::Extent{16}},
@@ -35,7 +34,12 @@ class Reclaim : public OnEachExecutor {
                     {"keys", keys},
                     {"list-length", 8U},
                     {"checkpoint-every", 2U}});
-    return measure(backend_name, "reclaim", mode, changes, {.samples = 1});
+    return changes;
+  }
+
+  bench::Measurement reclaim(std::string_view backend_name, const bench::Params& changes,
+                             std::string_view mode = "per-thread") {
+    return measure(backend_name, "reclaim", mode, with_defaults(changes), {.samples = 1});
   }
 };
 INSTANTIATE_ON_EACH_EXECUTOR(Reclaim);
@@ -129,6 +133,23 @@ TEST_P(Reclaim, FreeingAtOnceIsCaught) {
     const auto found = reclaim(name, {{"reclaimer", "at-once"}, {"stall", 1000U}});
     EXPECT_NE(found.failed_check.value_or("").find("freed or reused"), std::string::npos) << name;
     EXPECT_TRUE(found.phases.empty()) << name;
+  }
+}
+
+TEST_P(Reclaim, NodesAreStampedInOneRoundThatIsNotTimed) {
+  struct Phases : bench::Observer {
+    std::vector<std::string> names;
+    void on_phase(std::string_view name) override { names.emplace_back(name); }
+  };
+  for (const auto& [reclaimer, checks] : {std::pair{"debr", 1}, std::pair{"none", 0}}) {
+    Phases phases;
+    const bench::Case spec =
+        make_case("turnstile", "reclaim", "per-thread", with_defaults({{"reclaimer", reclaimer}}));
+    const auto found = bench::run_case(spec, {.samples = 2}, device(), phases);
+    EXPECT_EQ(std::ranges::count(phases.names, "check"), checks) << reclaimer;
+    ASSERT_EQ(found.phases.size(), 1U) << reclaimer;
+    EXPECT_EQ(found.phases[0].name, "run");
+    EXPECT_EQ(found.phases[0].samples_us.size(), 2U);
   }
 }
 

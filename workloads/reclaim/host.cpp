@@ -77,10 +77,13 @@ class Experiment {
     std::optional<Outcome> worst;
     while (trial_.rounds().next()) {
       if (!trial_.rounds().is_cold()) trial_.renew_heap();
-      const std::optional<Outcome> outcome = run_round();
-      launch("demolish", Step::demolish);
+      const std::optional<Outcome> outcome = run_round(Purpose::time);
       if (!outcome) return;
       if (!worst || outcome->share_before_drain() < worst->share_before_drain()) worst = outcome;
+      if (trial_.rounds().is_cold() && plan_.fate == Fate::limbo) {
+        trial_.renew_heap();
+        run_round(Purpose::check);
+      }
     }
     if (worst) report(*worst);
   }
@@ -88,24 +91,36 @@ class Experiment {
  private:
   static constexpr std::size_t most_points = 1024;
 
+  /// Stamping a node as it is freed can double the time of a busy GPU, and is no work of the
+  /// reclaimer's. So it has a round of its own, unless the case is there to be caught.
+  enum class Purpose : bool { time, check };
+
   /// Nothing if the heap cannot hold the map.
-  std::optional<Outcome> run_round() {
+  std::optional<Outcome> run_round(Purpose purpose) {
     const reclaim::Reclaimer reclaimer(trial_.memory(), bag_limit());
+    plan_.stamps = purpose == Purpose::check || plan_.fate == Fate::freed_at_once;
     plan_.domain = reclaimer.domain();
     plan_.bounds = trial_.checker().bounds();
     plan_.findings = trial_.checker().findings();
     rows_.zero();
     totals_.zero();
 
+    std::optional<Outcome> outcome;
     launch("build", Step::build);
-    if (trial_.collect().failed_requests != 0) {
+    if (trial_.collect().failed_requests == 0) {
+      check_map(0);
+      outcome = operate(purpose);
+    } else {
       count_requests(plan_.map.keys, plan_.map.keys);
       trial_.rounds().add_caveat("the map could not be built");
-      return std::nullopt;
     }
-    check_map(0);
+    launch("demolish", Step::demolish);
+    return outcome;
+  }
 
-    trial_.record<Body>(launch("run", Step::run));
+  Outcome operate(Purpose purpose) {
+    const bool is_timed = purpose == Purpose::time;
+    const simt::Timing timing = launch(is_timed ? "run" : "check", Step::run);
     const Ledger::Totals totals = trial_.memory().read(totals_.data());
     if (totals.stale_reads != 0) {
       throw bench::CheckFailed(fmt::format(
@@ -114,9 +129,12 @@ class Experiment {
     const std::uint64_t nulls = trial_.collect().failed_requests;
     const Moment end = history().back();
     check_map(end.retired);
-    const auto calls = static_cast<double>(end.retired + end.reclaimed);
-    trial_.rounds().count_served(calls, calls);
     count_requests(plan_.map.keys + end.retired + nulls, nodes_wanted());
+    if (is_timed) {
+      const auto calls = static_cast<double>(end.retired + end.reclaimed);
+      trial_.record<Body>(timing);
+      trial_.rounds().count_served(calls, calls);
+    }
 
     Outcome outcome{.reclaimed_before_drain = end.reclaimed,
                     .stalled_us = static_cast<double>(totals.stalled_ns) / 1000};

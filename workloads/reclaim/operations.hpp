@@ -21,6 +21,7 @@ enum class Fate : std::uint8_t { limbo, leaked, freed_at_once };
 struct Plan {
   Step step = Step::nothing;
   Fate fate = Fate::leaked;
+  bool stamps = false;  ///< Whether nodes are overwritten as they are freed.
   Map map;
   std::uint32_t members = 0;
   std::uint32_t operations = 0;
