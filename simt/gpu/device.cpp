@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "simt/gpu/check.hpp"
-#include "simt/gpu/gate.hpp"
+#include "simt/gpu/clock.hpp"
 #include "simt/gpu/mapped_memory.hpp"
 #include "simt/gpu/memory.hpp"
 #include "simt/gpu/owned.hpp"
@@ -19,7 +19,6 @@ namespace gpumalloc::simt {
 namespace {
 
 using gpu::check;
-using gpu::make_event;
 using gpu::make_stream;
 using gpu::Owned;
 
@@ -116,27 +115,13 @@ class GpuDevice final : public Device {
   Timing time(const Kernel& kernel, Shape shape, Arguments arguments) override {
     // The first use of the gate and the events is slow, and would count against a cold round.
     if (std::exchange(warm_stream_, native(Stream::main)) != native(Stream::main)) {
-      time_queued([] {});
+      clock_.time(native(Stream::main), profiling_, [] {});
     }
-    return time_queued([&] { launch(Stream::main, kernel, shape, arguments); });
+    return clock_.time(native(Stream::main), profiling_,
+                       [&] { launch(Stream::main, kernel, shape, arguments); });
   }
 
  private:
-  template <class Queue>
-  Timing time_queued(Queue queue) {
-    cudaStream_t stream = native(Stream::main);
-    if (!profiling_) gate_.close(stream);
-    check(cudaEventRecord(start_.get(), stream), "recording an event");
-    queue();
-    check(cudaEventRecord(end_.get(), stream), "recording an event");
-    gate_.open();
-    check(cudaStreamSynchronize(stream), "running a kernel");
-
-    float milliseconds = 0;
-    check(cudaEventElapsedTime(&milliseconds, start_.get(), end_.get()), "reading events");
-    return {static_cast<double>(milliseconds) * 1000, profiling_ || gate_.gave_up()};
-  }
-
   [[nodiscard]] cudaStream_t native(Stream stream) const {
     cudaStream_t confined = confined_ ? partition_->stream(stream) : nullptr;
     return confined != nullptr ? confined : streams_.at(index_of(stream)).get();
@@ -149,11 +134,9 @@ class GpuDevice final : public Device {
   bool confined_ = false;
   bool profiling_ = false;
   cudaStream_t warm_stream_ = nullptr;
-  Owned<cudaEvent_t> start_ = make_event();
-  Owned<cudaEvent_t> end_ = make_event();
   GpuMemory memory_{native(Stream::main)};
   gpu::MappedMemory mapped_memory_;
-  gpu::Gate gate_;
+  gpu::Clock clock_;
   std::jthread host_thread_;
 };
 

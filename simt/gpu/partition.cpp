@@ -2,10 +2,10 @@
 
 #include <cudaTypedefs.h>
 
-#include <cstdio>
-#include <exception>
 #include <string>
 #include <vector>
+
+#include "simt/quietly.hpp"
 
 namespace gpumalloc::simt::gpu {
 
@@ -96,11 +96,7 @@ Partition::Partition(int device, const SmSplit& wanted) : wanted_(wanted) {
 }
 
 void Partition::DestroyContext::operator()(CUgreenCtx context) const {
-  try {
-    check(DRIVER(cuGreenCtxDestroy, 12040)(context), "destroying a green context");
-  } catch (const Error& error) {
-    if (std::uncaught_exceptions() == 0) std::fprintf(stderr, "gpumalloc: %s\n", error.what());
-  }
+  quietly([&] { check(DRIVER(cuGreenCtxDestroy, 12040)(context), "destroying a green context"); });
 }
 
 #else

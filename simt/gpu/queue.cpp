@@ -1,7 +1,7 @@
 #include "simt/gpu/queue.hpp"
 
 #include "simt/executors.hpp"
-#include "simt/gpu/gate.hpp"
+#include "simt/gpu/clock.hpp"
 
 namespace gpumalloc::simt::gpu {
 namespace {
@@ -11,33 +11,13 @@ class GpuStopwatch final : public Stopwatch {
   GpuStopwatch(GpuQueue& queue, bool profiling) : queue_(queue), profiling_(profiling) {}
 
   Timing time(const Steps& ahead, const Steps& afterwards) override {
-    if (!profiling_) gate_.close(queue_.stream());
-    record(start_);
-    ahead();
-    if (afterwards) {
-      gate_.open();
-      queue_.synchronize();
-      afterwards();
-    }
-    record(end_);
-    gate_.open();
-    queue_.synchronize();
-
-    float milliseconds = 0;
-    check(cudaEventElapsedTime(&milliseconds, start_.get(), end_.get()), "reading events");
-    return {static_cast<double>(milliseconds) * 1000, profiling_ || gate_.gave_up()};
+    return clock_.time(queue_.stream(), profiling_, ahead, afterwards);
   }
 
  private:
-  void record(const Owned<cudaEvent_t>& event) {
-    check(cudaEventRecord(event.get(), queue_.stream()), "recording an event");
-  }
-
   GpuQueue& queue_;
   bool profiling_;
-  Gate gate_;
-  Owned<cudaEvent_t> start_ = make_event();
-  Owned<cudaEvent_t> end_ = make_event();
+  Clock clock_;
 };
 
 }  // namespace
