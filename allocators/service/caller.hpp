@@ -47,30 +47,35 @@ class Caller {
  public:
   struct Future {
     std::uint32_t bit = 0;  ///< The mailbox it holds, if any.
+    CallBox* box = nullptr;
   };
 
   Caller() = default;
   Caller(CallBox* boxes, std::uint64_t requesters, std::uint32_t futures, std::uint64_t patience_ns)
       : boxes_(boxes), requesters_(requesters), futures_(futures), patience_ns_(patience_ns) {}
 
-  SIMT_FN void set_requester(std::uint64_t number) { requester_ = number; }
+  SIMT_FN void set_requester(std::uint64_t number) {
+    if (number != requester()) used_ = 0;
+    requester_ = number;
+  }
 
   SIMT_FN Future post(std::uint32_t function, std::uint64_t argument) {
     const std::uint32_t idle = simt::low_bits(futures_) & ~outstanding_;
     if (idle == 0 || requester() >= requesters_) return {};
-    const Future future{idle & (0 - idle)};
+    const Future future{idle & (0 - idle),
+                        boxes_ + (simt::lowest_bit(idle) * requesters_ + requester())};
     outstanding_ |= future.bit;
     // A call that an earlier kernel gave up on may still be running, and would answer this one.
-    if ((used_ & future.bit) == 0 && CallBox::is_request(simt::load_from_host(&box(future).high))) {
+    if ((used_ & future.bit) == 0 && CallBox::is_request(simt::load_from_host(&future.box->high))) {
       return {};
     }
     used_ |= future.bit;
     // A number that does not fit stays an unknown one.
     const std::uint32_t number = simt::min(function, CallBox::request_flag - 1);
     const CallBox request = CallBox::pack(CallBox::request_flag | number, argument);
-    simt::store_to_host(&box(future).low, request.low);
+    simt::store_to_host(&future.box->low, request.low);
     // Release: the other half, and what we wrote to host memory, come before the function runs.
-    simt::store_to_host<simt::release>(&box(future).high, request.high);
+    simt::store_to_host<simt::release>(&future.box->high, request.high);
     return future;
   }
 
@@ -93,8 +98,8 @@ class Caller {
     const simt::Deadline deadline(patience_ns_);
     for (;;) {
       // Acquire: what the function wrote comes before our reads.
-      const CallBox reply{simt::load_from_host(&box(future).low),
-                          simt::load_from_host<simt::acquire>(&box(future).high)};
+      const CallBox reply{simt::load_from_host(&future.box->low),
+                          simt::load_from_host<simt::acquire>(&future.box->high)};
       if (!CallBox::is_request(reply.low | reply.high)) {
         outstanding_ &= ~future.bit;
         return {static_cast<CallResult::Status>(reply.code()), reply.value()};
@@ -107,10 +112,6 @@ class Caller {
 
   [[nodiscard]] SIMT_FN std::uint64_t requester() const {
     return requester_ != unnamed_requester ? requester_ : simt::thread_index();
-  }
-
-  [[nodiscard]] SIMT_FN CallBox& box(Future future) const {
-    return boxes_[simt::lowest_bit(future.bit) * requesters_ + requester()];
   }
 
   CallBox* boxes_ = nullptr;

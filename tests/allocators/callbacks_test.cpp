@@ -90,6 +90,25 @@ TEST_P(HostCallbacks, ACallWithoutAMailboxSaysSo) {
   EXPECT_EQ(serve(callbacks, {{1}, {2}}, {{}, 7}), expected);
 }
 
+struct RenameBeforeGetting {
+  SIMT_FN static void run(Caller caller, CallResult* result) {
+    const Caller::Future future = caller.post(0, 41);
+    caller.set_requester(1);
+    *result = caller.get(future);
+  }
+};
+
+TEST_P(HostCallbacks, AFutureKeepsItsMailboxWhenTheCallerIsRenamed) {
+  service::Callbacks callbacks(device().mapped_memory(), {2, 1});
+  callbacks.add([](auto argument) { return argument + 1; });
+  const auto result = zeros<CallResult>(device(), 1);
+  {
+    const service::Callbacks::Serving serving(device(), callbacks);
+    run<RenameBeforeGetting>(device(), {}, callbacks.caller(), result.data());
+  }
+  EXPECT_EQ(result.download().front().value, 42U);
+}
+
 TEST_P(HostCallbacks, AHostThatDoesNotPollIsNoHang) {
   const service::Callbacks callbacks(device().mapped_memory(),
                                      {1, 4, std::chrono::milliseconds(1)});
