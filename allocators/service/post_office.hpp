@@ -69,17 +69,20 @@ class PostOffice {
   [[nodiscard]] std::int64_t unfreed() const { return unfreed_; }
 
   /// Before the servers are launched.
-  void open() { control_.zero(); }
+  void open() {
+    stalled_before_ = forget_stall(control());
+    control_.zero();
+  }
   [[nodiscard]] bool never_met() const { return control().arrivals >= Control::never_met; }
 
   /// After they have ended. Throws NeverMet or Stalled.
   void close() {
     const Control last = control();
     unfreed_ += static_cast<std::int64_t>(last.allocated - last.freed);
-    // The next run would answer an abandoned request in place of a new one.
-    if (last.stalled != 0) words_.zero();
+    const bool stalled = forget_stall(last) || stalled_before_;
+    stalled_before_ = false;
     if (last.arrivals >= Control::never_met) throw NeverMet();
-    if (last.stalled != 0) {
+    if (stalled) {
       throw Stalled(
           "the service was not running, or ran out of patience; start it before its clients, load "
           "their kernels before that, and allow it enough time");
@@ -105,6 +108,14 @@ class PostOffice {
                           16);
   }
 
+  /// Returns whether there was one. The next run would answer its request in place of a new one.
+  bool forget_stall(const Control& seen) {
+    if (seen.stalled == 0) return false;
+    words_.zero();
+    control_.memory().write(&control_.data()->stalled, 0U);
+    return true;
+  }
+
   [[nodiscard]] Control control() const { return control_.memory().read(control_.data()); }
 
   simt::Buffer<std::uint64_t> words_;
@@ -112,6 +123,7 @@ class PostOffice {
   Census census_;
   Mailboxes boxes_;
   std::int64_t unfreed_ = 0;
+  bool stalled_before_ = false;  ///< A client came before the start.
 };
 
 }  // namespace gpumalloc::service

@@ -57,7 +57,7 @@ class Service {
   [[nodiscard]] Client client() const { return Client(office_.mailboxes()); }
   [[nodiscard]] const PostOffice& office() const { return office_; }
 
-  /// Returns when the servers are polling. Throws NeverMet.
+  /// Returns when all of the servers are running. Throws NeverMet.
   void start() {
     office_.open();
     launch_servers();

@@ -175,6 +175,17 @@ TEST_P(Service, AClientOfAServiceThatIsNotRunningGivesUp) {
   EXPECT_THROW(service().stop(), service::Stalled);
 }
 
+TEST_P(Service, ARequestFromBeforeTheStartIsReportedOnceAndNeverServed) {
+  open({});
+  const auto block = zeros<void*>(device(), 1);
+  run<AskOnce>(device(), {}, service().client(), ledger(), false, block.data());
+  service().start();
+  EXPECT_THROW(service().stop(), service::Stalled);
+  EXPECT_EQ(frees().size(), 0U);
+  serve<AskOnce>({}, ledger(), false, block.data());
+  EXPECT_EQ(frees().size(), 1U);
+}
+
 TEST_P(Service, AClientOfAStuckAllocatorGivesUp) {
   open({.patience = std::chrono::milliseconds(5)});
   const auto block = zeros<void*>(device(), 1);
