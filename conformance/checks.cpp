@@ -64,15 +64,19 @@ void class_edges(const CheckContext& context) {
   for (std::size_t edge = 16; edge <= 256; edge += 16) edges.insert(edge);
   for (std::size_t edge = 256; edge <= always_served; edge *= 2) edges.insert({edge, edge / 4 * 3});
   for (const std::size_t edge : probe.rig().heap().class_edges()) edges.insert(edge);
+  const std::size_t largest = context.backend.info.largest_request;
+  if (largest <= always_served) edges.insert(largest);
 
   for (const std::size_t edge : edges) {
     if (edge > roomy_heap) break;
-    const std::vector<std::size_t> sizes{edge - 1, edge, edge + 1, edge + 1, edge, edge - 1};
-    if (edge <= always_served && edge < context.backend.info.largest_request) {
-      probe.allocate_all(sizes, shape);
-    } else {
+    std::vector<std::size_t> sizes{edge - 1, edge, edge + 1, edge + 1, edge, edge - 1};
+    if (edge > always_served || edge >= largest) {
       probe.allocate(sizes, shape);
+      probe.free_all(shape);
     }
+    std::erase_if(sizes, [&](std::size_t size) { return size > largest; });
+    if (edge > always_served || sizes.empty()) continue;
+    probe.allocate_all(sizes, shape);
     probe.free_all(shape);
   }
 }
@@ -171,14 +175,16 @@ void dirty_heap(const CheckContext& context) {
   for (const unsigned char dirt : {0xff, 0x01, 0x80, 0x00}) {
     const std::size_t heap = at_least_smallest(context, 16 * mebibyte);
     Probe probe(context, {heap, threads_of(shape)}, dirt);
-    if (context.backend.info.is_external() && probe.rig().memory().footprint() < heap / 2) {
+    const AllocatorInfo& info = context.backend.info;
+    if (info.builtin_heap_above == 0 ||
+        (info.is_external() && probe.rig().memory().footprint() < heap / 2)) {
       throw bench::Unsupported("it takes its own memory, which cannot be dirtied beforehand");
     }
     for (int round = 0; round < 2; ++round) {
       probe.allocate_all(random_sizes(probe, 512, 1024), shape);
       probe.free_all(shape);
     }
-    if (context.backend.info.made_once()) break;
+    if (info.made_once()) break;
   }
 }
 
@@ -197,7 +203,7 @@ void exhaustion(const CheckContext& context) {
 
   Probe probe = make_probe(context, asked, shape);
   size = probe.within_limit(size);
-  const std::size_t heap_bytes = external ? probe.capacity() : small_heap;
+  const std::size_t heap_bytes = external ? probe.capacity() : asked;
   const std::size_t first = probe.exhaust(size, shape);
   require(first * size >= heap_bytes / 4,
           fmt::format("only {} blocks of {} B fit in a heap of {} B", first, size, heap_bytes));

@@ -89,14 +89,9 @@ struct Barter {
   template <class Client>
   SIMT_FN static std::uint64_t make(Client& client, const Args& args, std::uint64_t ticket) {
     const std::size_t size = size_for(ticket, args.largest);
-    void* start = bench::get_counting_nulls(client, client.post(size), size, args.findings);
+    void* start = bench::get_safe_block(client, size, ticket, args.bounds, args.findings);
     if (start == nullptr) return 0;
-    const bench::Block block{static_cast<std::byte*>(start), size};
-    if (const bench::Flaw flaw = args.bounds.inspect(block); flaw != bench::Flaw::none) {
-      args.findings->add_flaw(flaw, ticket, block);
-      return 0;
-    }
-    bench::Pattern(ticket).write(block);
+    bench::Pattern(ticket).write({static_cast<std::byte*>(start), size});
     return ticket << address_bits | reinterpret_cast<std::uintptr_t>(start) / granule_bytes;
   }
 

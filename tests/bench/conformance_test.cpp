@@ -47,7 +47,9 @@ INSTANTIATE_TEST_SUITE_P(, Conformance, ::testing::ValuesIn(sound_subjects()), s
 
 TEST_P(Conformance, Passes) {
   const bench::Verdict verdict = GetParam().judge();
-  EXPECT_EQ(verdict.outcome, Outcome::passed) << verdict.message;
+  const bool out_of_reach =
+      GetParam().backend->info.name == "cuda-malloc" && GetParam().check->name == "dirty-heap";
+  EXPECT_EQ(verdict.outcome, out_of_reach ? Outcome::skipped : Outcome::passed) << verdict.message;
 }
 
 class BrokenBackends : public ::testing::Test {
@@ -76,6 +78,21 @@ TEST_F(BrokenBackends, PassNoCheck) {
   for (const char* name :
        {"broken-overlap", "broken-misalign", "broken-bounds", "broken-scribble"}) {
     EXPECT_EQ(checks_that_end(Outcome::passed, name), std::set<std::string_view>{}) << name;
+  }
+}
+
+TEST_F(BrokenBackends, ADeclaredLargestRequestMustBeServed) {
+  bench::Backend cramped = *find("broken-leak");
+  // Partitions of five pages, which is 320 B.
+  cramped.make_heap = [](simt::Memory& memory, const HeapConfig& config) {
+    return find("broken-leak")->make_heap(memory, {config.bytes, config.bytes / 68 * 2 / 11});
+  };
+  const auto check =
+      std::ranges::find(bench::registry().checks, "class-edges", &bench::Check::name);
+  for (const auto& [declared, outcome] :
+       {std::pair{256, Outcome::passed}, {384, Outcome::failed}}) {
+    cramped.info.largest_request = declared;
+    EXPECT_EQ((Subject{&cramped, &*check}.judge().outcome), outcome) << declared;
   }
 }
 
