@@ -79,8 +79,9 @@ class Experiment {
       if (!trial_.rounds().is_cold()) trial_.renew_heap();
       const std::optional<Outcome> outcome = run_round(Purpose::time);
       if (!outcome) return;
-      if (!worst || outcome->share_before_drain() < worst->share_before_drain()) worst = outcome;
-      if (trial_.rounds().is_cold() && plan_.fate == Fate::limbo) {
+      if (!trial_.rounds().is_cold()) {
+        if (!worst || outcome->share_before_drain() < worst->share_before_drain()) worst = outcome;
+      } else if (plan_.fate == Fate::limbo) {
         trial_.renew_heap();
         run_round(Purpose::check);
       }

@@ -38,15 +38,8 @@ struct Plan {
 /// Null also in place of a block that is not safe to touch.
 template <class Heap>
 SIMT_FN Node* allocate_node(Heap& heap, const Plan& plan, std::uint32_t key) {
-  const std::size_t size = plan.map.node_bytes;
-  const bench::Block block{static_cast<std::byte*>(bench::get_counting_nulls(heap, heap.post(size),
-                                                                             size, plan.findings)),
-                           size};
-  if (block.start == nullptr) return nullptr;
-  const bench::Flaw flaw = plan.bounds.inspect(block);
-  if (flaw == bench::Flaw::none) return Node::at(reinterpret_cast<std::uintptr_t>(block.start));
-  plan.findings->add_flaw(flaw, key, block);
-  return nullptr;
+  return static_cast<Node*>(
+      bench::get_safe_block(heap, plan.map.node_bytes, key, plan.bounds, plan.findings));
 }
 
 /// A list that meets a null lacks its first keys.
