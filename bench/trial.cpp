@@ -79,6 +79,7 @@ void Trial::renew_heap() {
   if (backend().made_once()) {
     rounds_.add_caveat("it is made once in a process, so a used heap stood in for a new one");
     rig().heap().reset();
+    site_->fallback_so_far = rig().heap().fallback_requests();
     return;
   }
   rounds_.enter_phase("init");

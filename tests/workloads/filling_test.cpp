@@ -95,6 +95,32 @@ TEST_P(Filling, ABumpHeapSpreadsByATenthInEachRoundAndTheRestIsOneBlock) {
   EXPECT_GE(result.metrics.at("largest_block"), (heap_bytes - span) * 0.975);
 }
 
+class FillingWithAFallback : public OnEachExecutor {
+ protected:
+  FillingWithAFallback() : OnEachExecutor({"ouroboros"}) {}
+};
+// On a GPU the built-in heap needs a process for each case.
+INSTANTIATE_TEST_SUITE_P(, FillingWithAFallback, ::testing::Values(simt::Executor::cpu),
+                         executor_name);
+
+TEST_P(FillingWithAFallback, ALargestBlockFromThereSaysSo) {
+  const auto result = measure("ouroboros", "fragmentation", "per-thread",
+                              {{"size", bench::SizeRange{4096, 4096}}, {"rounds", 1U}});
+  EXPECT_GT(result.metrics.at("largest_block"), 8192);
+  EXPECT_THAT(result.caveat, HasSubstr("built-in heap"));
+}
+
+TEST_P(FillingWithAFallback, TheSearchForTheCapacityIsInNoRoundsCount) {
+  bench::Case spec =
+      make_case("ouroboros", "latency", "per-thread",
+                {{"size", bench::SizeRange{16384, 16384}}, {"threads", 4U}, {"fill", 0U}});
+  bench::Backend made_once = *spec.backend;
+  made_once.info.origin = origin::external;
+  spec.backend = &made_once;
+  bench::Observer observer;
+  EXPECT_EQ(bench::run_case(spec, {.samples = 1}, device(), observer).fallback, 4U);
+}
+
 TEST_P(Filling, AHeapThatRunsOutWhileAgeingSaysSo) {
   const auto result = fill("bump", "fragmentation", {{"rounds", 20U}});
   EXPECT_THAT(result.caveat, HasSubstr("null while it aged"));

@@ -53,6 +53,10 @@ std::size_t largest_block(bench::Trial& trial, Holdings& held) {
     size -= std::max(size / steps_in_a_size / granule_bytes, std::size_t{1}) * granule_bytes;
   }
   held.check();
+  const std::size_t own_limit = trial.backend().builtin_heap_above;
+  if (own_limit != 0 && size > own_limit) {
+    trial.rounds().add_caveat("largest_block came from CUDA's built-in heap, not from its own");
+  }
   return size;
 }
 
