@@ -41,8 +41,8 @@ concept HasBlockHooks = requires(H handle, typename H::Shared& shared) {
   handle.leave();
 };
 
-/// A handle that wants to know who asks, as a number below `HeapConfig::requesters`. Until told, it
-/// takes the thread's index.
+/// A handle that wants to know who asks, as a number below `HeapConfig::requesters`. Until told, an
+/// allocator takes the thread's index; the floor must be told.
 template <class H>
 concept HasRequesters = requires(H handle, std::uint64_t number) { handle.set_requester(number); };
 

@@ -65,6 +65,7 @@ struct HeapConfig {
   std::size_t bytes = 0;  ///< The whole budget, metadata included.
   /// For designs that divide the heap beforehand. A general-purpose allocator ignores both.
   std::uint64_t requesters = 1;
+  /// Of those known beforehand: the benchmark's `graph` and `fragmentation` go on to larger ones.
   std::size_t largest_request = 0;
   /// For an allocator that takes its own memory and also runs on the CPU executor.
   bool on_gpu = true;

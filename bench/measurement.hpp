@@ -13,7 +13,7 @@ namespace gpumalloc::bench {
 struct Phase {
   std::string name;
   std::optional<double> cold_us;   ///< The first round on a new heap. `drain` has none.
-  std::vector<double> samples_us;  ///< The warm rounds, in order; never empty.
+  std::vector<double> samples_us;  ///< The warm rounds, in order. Empty if the case ended early.
   std::optional<unsigned> registers;
   /// Mallocs and frees that were served, and the threads that they served: the mean of the warm
   /// rounds. Zero where the phase makes no requests, and so has no rate.

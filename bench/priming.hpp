@@ -6,8 +6,8 @@
 
 namespace gpumalloc::bench {
 
-/// The untimed round of a backend that cannot be timed on a new heap: one launch takes what the
-/// case will hold, and another frees it.
+/// The untimed round of a backend that cannot be timed on a new heap: one launch takes blocks of
+/// the members' sizes, and another frees them.
 struct Priming {
   struct Args {
     void** blocks = nullptr;  ///< `held` for each member.
