@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from plots.results import STAGING, STRATEGY, Backend, Case, Device, Input, Results, Run, Value
 
 SCHEMA = 1
+GZIP_MAGIC = b"\x1f\x8b"
 # Work deferred past the last round: it belongs to no round, so to no round's time.
 DRAIN = "drain"
 # Records do not say so of the built-in backends.
@@ -62,8 +63,10 @@ def _add_file(path: Path, results: Results) -> None:
 
 def _read_json(path: Path) -> object:
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            content = file.read()
+        with path.open("rb") as file:
+            # The driver writes plain text under any name.
+            is_packed = file.peek().startswith(GZIP_MAGIC)
+            content = (gzip.open(file) if is_packed else file).read()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ResultsError(f"not gzip, or cut short: {error}") from error
     except OSError as error:

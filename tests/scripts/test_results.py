@@ -71,6 +71,13 @@ def test_a_gzipped_file_reads_the_same_unless_it_is_cut_short(tmp_path):
         read_results([path])
 
 
+@pytest.mark.parametrize(("name", "pack"), [("r.json.gz", bytes), ("r.json", gzip.compress)])
+def test_the_contents_tell_gzip_from_text_whatever_the_name(tmp_path, name, pack):
+    (tmp_path / name).write_bytes(pack(one_record(time=30)))
+    (case,) = read_results([tmp_path / name]).cases
+    assert case.warm_us == 30
+
+
 BAD_FILES = [
     (None, "No such file"),
     (b"", "is empty"),
