@@ -11,6 +11,7 @@ from plots.settings import (
     fields_order,
     floors_of,
     grouped,
+    in_supported_modes,
     key_across_splits,
     placement_order,
     readable,
@@ -59,12 +60,7 @@ def work(cases: Sequence[Case]) -> list[Chart]:
 
 def callback(cases: Sequence[Case]) -> list[Chart]:
     # Calls cannot be summed, so a run of every mode has six that are unsupported throughout.
-    supported = {case.mode for case in cases if case.status != "unsupported"}
-    shown = [
-        case
-        for case in cases
-        if "threads" in case.params and (case.mode in supported or not supported)
-    ]
+    shown = [case for case in in_supported_modes(cases) if "threads" in case.params]
     charts = []
     for fields, members in _settings(shown, "threads"):
         measures = (ROUND_TRIP, CALL_RATE)

@@ -68,6 +68,12 @@ def key_across_splits(case: Case, *ignored: str) -> Key:
     return key_of(case, *ignored, *(["threads"] if BLOCKS_PER_SM in case.params else []))
 
 
+def in_supported_modes(cases: Sequence[Case]) -> list[Case]:
+    """Without the modes that are unsupported throughout, unless all are."""
+    supported = {case.mode for case in cases if case.status != "unsupported"}
+    return [case for case in cases if case.mode in supported or not supported]
+
+
 def lone_floors(cases: Sequence[Case]) -> list[Case]:
     """One floor for each setting that has nothing else."""
     taken = {key_of(case, BLOCKS_PER_SM) for case in cases if not case.is_floor}

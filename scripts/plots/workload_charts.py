@@ -7,7 +7,15 @@ from plots import modes, paging, style, words
 from plots.chart import MOST_ROWS, Chart, Kind, Panel, Row, chunks, columns_for
 from plots.designs import DESIGNS, Design
 from plots.results import UNPLACED, Case
-from plots.settings import Setting, fields_order, grouped, key_of, placement_order, readable
+from plots.settings import (
+    Setting,
+    fields_order,
+    grouped,
+    in_supported_modes,
+    key_of,
+    placement_order,
+    readable,
+)
 
 # What a case reports of its input.
 _FACTS = ("vertices", "edges", "particles")
@@ -16,14 +24,9 @@ _FACTS = ("vertices", "edges", "particles")
 def charts(cases: Sequence[Case]) -> Iterator[Chart]:
     by_workload = grouped(cases, lambda case: case.workload)
     for workload, designs in DESIGNS.items():
-        own = _in_supported_modes(by_workload.get(workload, []))
+        own = in_supported_modes(by_workload.get(workload, []))
         for design in designs:
             yield from _charts(design, own)
-
-
-def _in_supported_modes(cases: Sequence[Case]) -> list[Case]:
-    supported = {case.mode for case in cases if case.status != "unsupported"}
-    return [case for case in cases if case.mode in supported or not supported]
 
 
 def _charts(design: Design, cases: Sequence[Case]) -> Iterator[Chart]:
