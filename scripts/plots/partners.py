@@ -1,7 +1,9 @@
 """Finds the cases that each is measured against."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from plots.results import BLOCKS_PER_SM, LEAKING, PLACEMENT_PARAMS, RECLAIMER, Case
 from plots.settings import grouped, key_of, numbered
@@ -31,14 +33,15 @@ def _but_for_reclaimer(case: Case) -> object:
 
 class _Floors:
     def __init__(self, floors: Sequence[Case]) -> None:
-        self._shapes = list(dict.fromkeys(frozenset(floor.params) for floor in floors))
-        self._by_run: dict[tuple[object, int | None], Case] = {}
-        for floor in floors:
-            for run in (floor.run, None):
-                self._by_run.setdefault((_key(floor, frozenset(floor.params)), run), floor)
+        shapes = dict.fromkeys(frozenset(floor.params) for floor in floors)
+        self._shapes = sorted(shapes, key=len, reverse=True)
+        self._repeats = grouped(floors, lambda floor: _key(floor, frozenset(floor.params)))
+        self._by_run = {
+            (key, floor.run): floor for key, own in self._repeats.items() for floor in reversed(own)
+        }
 
     def of(self, case: Case) -> Case | None:
-        """Another run's floor serves, as in a resumed sweep, only if this run would have the same.
+        """The floor that the driver gives the case, from any run; else a less specific of its own.
 
         The service's is unconfined.
         """
@@ -47,12 +50,23 @@ class _Floors:
             for shape in self._shapes
             if shape <= case.params.keys() and (case.is_direct or "app-sms" not in shape)
         ]
-        shapes.sort(key=len, reverse=True)
-        wanted: list[tuple[frozenset[str], int | None]] = [(shape, case.run) for shape in shapes]
         needed = case.params.keys() - {BLOCKS_PER_SM, *(() if case.is_direct else PLACEMENT_PARAMS)}
-        wanted += [(shape, None) for shape in shapes if shape >= needed]
-        found = (self._by_run.get((_key(case, shape), run)) for shape, run in wanted)
+        exact = [shape for shape in shapes if shape >= needed]
+        found = chain(
+            (self._of_own_run(case, shape) for shape in exact),
+            (self._of_any_run(case, shape) for shape in exact),
+            (self._of_own_run(case, shape) for shape in shapes),
+        )
         return next(filter(None, found), None)
+
+    def _of_own_run(self, case: Case, shape: frozenset[str]) -> Case | None:
+        return self._by_run.get((_key(case, shape), case.run))
+
+    def _of_any_run(self, case: Case, shape: frozenset[str]) -> Case | None:
+        """The last before it, else the first: the driver writes each case behind its floor."""
+        repeats = self._repeats.get(_key(case, shape), [])
+        before = bisect(repeats, case.index, key=lambda floor: floor.index)
+        return repeats[max(0, before - 1)] if repeats else None
 
 
 def _key(case: Case, names: frozenset[str]) -> object:

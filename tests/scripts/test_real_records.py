@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -50,3 +51,38 @@ def test_every_panel_has_the_numbers_of_a_real_run(tmp_path, driver, workload):
             assert "In brackets" in said
     (ranking,) = rankings(cases, None)
     assert all(each.mean for each in ranking.reusing.standings)
+
+
+def sweep(driver, folder, name, options):
+    (folder / "grids.json").write_text('{"grids": [{"workload": "churn"}]}')
+    fixed = f"--executor cpu --samples 1 --quiet -t 64 --heap 4M --iterations 2 --json {name}"
+    command = [driver, "sweep", "grids.json", *fixed.split(), *options.split()]
+    subprocess.run(command, cwd=folder, check=True, timeout=300)
+
+
+def assert_ratios_are_the_stored(*paths):
+    records = [each for path in paths for each in json.loads(path.read_bytes())["results"]]
+    cases = [each for each in select(read_results(paths), [], None, []).cases if not each.is_floor]
+    stored = [records[case.index]["phases"]["churn"]["floor_ratio"] for case in cases]
+    assert len(stored) >= 4
+    assert [case.warm_us / case.floor.warm_us for case in cases] == pytest.approx(stored, rel=1e-4)
+
+
+def test_the_ratio_to_the_floor_is_the_stored_one_after_a_resume(tmp_path, driver):
+    for name in ("a.json", "b.json"):
+        run = partial(sweep, driver, tmp_path, name)
+        run("-a bump --app-sms 2")
+        run("-a bump,turnstile --app-sms 2,rest --resume")
+        assert_ratios_are_the_stored(tmp_path / name)
+    assert_ratios_are_the_stored(tmp_path / "a.json", tmp_path / "b.json")
+
+
+@pytest.mark.parametrize("keep", ["first", "last", "all"])
+def test_the_ratio_to_the_floor_is_the_stored_one_after_a_merge(tmp_path, driver, keep):
+    run = partial(sweep, driver, tmp_path)
+    run("a.json", "-a bump --app-sms 2,rest")
+    run("b.json", "-a turnstile --app-sms 2")
+    run("b.json", "-a turnstile,scatter --app-sms 2,rest --resume")
+    options = f"merge a.json b.json --keep {keep} --quiet --json merged.json"
+    subprocess.run([driver, *options.split()], cwd=tmp_path, check=True, timeout=300)
+    assert_ratios_are_the_stored(tmp_path / "merged.json")
