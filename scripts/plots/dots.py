@@ -80,9 +80,13 @@ def cold_against_warm(chart: Chart) -> Figure:
     def times(_measure: Measure, case: Case) -> tuple[float | None, ...]:
         return case.warm_us, case.cold_us
 
-    note = "Cold is the first round on a new heap, a single sample. The label is cold ÷ warm."
+    own_notes = [
+        "Cold is the first round on a new heap, a single sample. The label is cold ÷ warm."
+    ]
+    if chart.baseline:
+        own_notes.append(f"Dashed: the warm time of {chart.label(chart.baseline)}.")
     legend = _legend("warm", "cold")
-    return _figure(chart, "Cold against warm", times, "888 MiB†", draw, legend, [note])
+    return _figure(chart, "Cold against warm", times, "888 MiB†", draw, legend, own_notes)
 
 
 def _legend(dot: str, ring: str) -> list[Line2D]:

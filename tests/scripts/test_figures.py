@@ -176,3 +176,8 @@ def test_without_matplotlib_it_says_how_to_get_it(tmp_path):
     (line,) = done.stderr.splitlines()
     assert done.returncode == 2
     assert "pip install -r" in line
+
+
+def test_cold_warm_says_whose_the_dashed_line_is(charts):
+    made = charts([record("floor", 6), record("bump", 12), record(time=30)], baseline="bump")
+    assert "Dashed: the warm time of bump." in wording(draw(made["cold-warm"]))
