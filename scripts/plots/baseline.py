@@ -18,13 +18,12 @@ def as_ratios(chart: Chart, parameter: str) -> Chart:
         if measure.unit is not Unit.MICROSECONDS:
             return panel
         divisors = {
-            case.params[parameter]: measure.of(case)
-            for case in panel.cases
-            if case.backend == baseline
+            case.params[parameter]: case for case in panel.cases if case.backend == baseline
         }
 
         def read(case: Case) -> float | None:
-            value, divisor = measure.read(case), divisors.get(case.params[parameter])
+            other = case.own_floor if baseline.is_floor else divisors.get(case.params[parameter])
+            value, divisor = measure.read(case), measure.of(other) if other else None
             return value / divisor if value is not None and divisor else None
 
         return replace(panel, measure=Measure("time ratio", Unit.RATIO, read))
@@ -32,5 +31,5 @@ def as_ratios(chart: Chart, parameter: str) -> Chart:
     changed = chart.with_panels(relative)
     if all(panel.measure.unit is not Unit.RATIO for panel in changed.panels):
         return chart
-    note = f"Each time is divided by that of {chart.label(baseline)} at the same point."
+    note = f"Each time is divided by that of {chart.baseline_name} at the same point."
     return replace(changed, notes=[*chart.notes, note])

@@ -98,6 +98,17 @@ class Chart:
         backends = {case.backend for case in self.cases if not case.is_floor}
         return self.kind in (Kind.SPLITS, Kind.WORK) and len(backends) > 1
 
+    @property
+    def has_several_floors(self) -> bool:
+        return any(case.is_floor and case.backend.tag_place for case in self.cases)
+
+    @property
+    def baseline_name(self) -> str:
+        assert self.baseline
+        name = self.label(self.baseline)
+        is_one_of_several = self.baseline.is_floor and self.has_several_floors
+        return f"each case's own {name}" if is_one_of_several else name
+
     def with_panels(self, change: Callable[[Panel], Panel]) -> "Chart":
         rows = [replace(row, panels=[change(panel) for panel in row.panels]) for row in self.rows]
         return replace(self, rows=rows)

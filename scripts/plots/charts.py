@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from plots import backend_charts, route_charts, style, words, workload_charts
+from plots import backend_charts, floors, route_charts, style, words, workload_charts
 from plots.chart import Chart
 from plots.results import CALLBACK, STAGING, Backend, Case
 from plots.settings import grouped, key_across_splits, lone_floors
@@ -23,7 +23,7 @@ def charts_of(cases: Sequence[Case], baseline: Backend | None = None) -> list[Ch
         for chart in _charts_of_device(device_cases):
             name = "_".join(filter(None, [chart.kind.value, *device_name, chart.name]))
             own = baseline if any(case.backend == baseline for case in chart.cases) else None
-            charts.append(replace(chart, name=name, looks=looks, baseline=own))
+            charts.append(floors.told_apart(replace(chart, name=name, looks=looks, baseline=own)))
     return _with_distinct_names(charts)
 
 

@@ -21,7 +21,7 @@ _REFERENCES = {
     Kind.RECLAIM: ("this case", "the same with reclaimer none"),
 }
 
-# Draws a case that has a value in its row, given the value of the floor or the baseline.
+# Draws a case that has a value in its row, given the value of its floor or the baseline.
 DrawCase = Callable[[Axes, int, Case, Measure, float | None], None]
 
 
@@ -59,7 +59,7 @@ def _values(chart: Chart, title: str) -> Figure:
         own, other = _REFERENCES[chart.kind]
         legend = _legend(own, other)
     if chart.baseline:
-        own_notes.append(f"Dashed: {chart.label(chart.baseline)}. In brackets: the ratio to it.")
+        own_notes.append(f"Dashed: {chart.baseline_name}. In brackets: the ratio to it.")
     elif has_references:
         own_notes.append(f"In brackets: {own} ÷ {other}.")
     widest = "888 MiB†" + " (888.8x)" * bool(has_references or chart.baseline)
@@ -84,7 +84,7 @@ def cold_against_warm(chart: Chart) -> Figure:
         "Cold is the first round on a new heap, a single sample. The label is cold ÷ warm."
     ]
     if chart.baseline:
-        own_notes.append(f"Dashed: the warm time of {chart.label(chart.baseline)}.")
+        own_notes.append(f"Dashed: the warm time of {chart.baseline_name}.")
     legend = _legend("warm", "cold")
     return _figure(chart, "Cold against warm", times, "888 MiB†", draw, legend, own_notes)
 
@@ -120,19 +120,23 @@ def _figure(
         Scale(measure.unit, values[measure.scale_key], spare).across(axes, page.panel_width)
         axes.set_xlabel(measure.axis_label)
         axes.xaxis.set_visible(bool(values[measure.scale_key]))
-        origin = _origin(chart, slot.panel)
-        if origin:
+        origins = _origins(chart, slot.panel)
+        for origin in dict.fromkeys(filter(None, origins.values())):
             axes.axvline(origin, color=style.MUTED, linestyle="--", linewidth=0.9)
         for row, case in rows(chart, slot, measure.has):
-            draw(axes, row, case, measure, origin)
+            draw(axes, row, case, measure, origins.get(case))
     return page.figure
 
 
-def _origin(chart: Chart, panel: Panel) -> float | None:
-    for case in panel.cases:
-        if case.backend == chart.baseline if chart.baseline else case.is_floor:
-            return panel.measure.of(case)
-    return None
+def _origins(chart: Chart, panel: Panel) -> dict[Case, float | None]:
+    """For each case, the value of the baseline or of its own floor."""
+    cases, measure = panel.cases, panel.measure
+    if chart.baseline and not chart.baseline.is_floor:
+        found = (measure.of(case) for case in cases if case.backend == chart.baseline)
+        return dict.fromkeys(cases, next(found, None))
+    if not any(case.is_floor for case in cases):
+        return {}
+    return {case: measure.of(case.own_floor) for case in cases if case.own_floor}
 
 
 def row_room(chart: Chart, row_height: float) -> tuple[float, float]:
@@ -154,7 +158,9 @@ def rows(chart: Chart, slot: Slot, has_value: Callable[[Case], bool]) -> Iterato
     for row, backend in enumerate(backends):
         case = cases.get(backend)
         if case is None:
-            _write_in_row(axes, row, "not run", style.MUTED)
+            # One of several floors may have run, and be the floor of no case here.
+            if not (backend.is_floor and backend.tag_place):
+                _write_in_row(axes, row, "not run", style.MUTED)
         elif case.is_ok and has_value(case):
             yield row, case
         else:

@@ -140,13 +140,14 @@ def _routes_by(
 
 
 def _route_rank(case: Case) -> tuple[int, ...]:
-    return case.is_floor, modes.order(case.mode)[0], case.placement != UNPLACED
+    floor_place = case.backend.tag_place if case.is_floor else 0
+    return case.is_floor, modes.order(case.mode)[0], case.placement != UNPLACED, floor_place
 
 
 def _route_look(case: Case) -> style.Look:
     is_confined = case.placement != UNPLACED
     if case.is_floor:
-        return style.CONFINED_FLOOR_LOOK if is_confined else style.FLOOR_LOOK
+        return style.floor_look(case.backend, is_confined)
     if case.is_direct and is_confined:
         return style.CONFINED_DIRECT_LOOK
     return style.ROUTE_LOOKS[modes.route(case.mode)]

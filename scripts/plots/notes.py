@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from plots import style, words
+from plots import floors, style, words
 from plots.chart import Chart, Kind
 from plots.measures import TIME, Measure, Unit
 from plots.results import BLOCKS_PER_SM, CALLBACK, UNPLACED, Backend, Case
+from plots.settings import grouped
 
 FALLBACK_MARK = "†"
 CAVEAT_MARK = "‡"
@@ -57,6 +58,7 @@ def footnotes(chart: Chart) -> list[str]:
     if chart.has_scale_per_backend:
         notes.append("Each backend has a scale of its own.")
     notes += _about_placement(chart)
+    notes += _about_several_floors(chart)
     notes += about_backends(chart.backends)
     if any(case.used_fallback for case in timed):
         notes.append(FALLBACK_NOTE)
@@ -98,6 +100,24 @@ def _about_adapter(backend: Backend) -> str:
         f"an adapter; {revision if backend.revision else 'revision not recorded'}."
         + (" An untimed round ran first, so it has no cold time." * backend.had_untimed_round)
     )
+
+
+def _about_several_floors(chart: Chart) -> list[str]:
+    if not chart.has_several_floors:
+        return []
+    tags = {backend.tag for backend in chart.backends if backend.is_floor}
+    by_run = grouped(chart.cases, lambda case: floors.run_name(case.floor) if case.floor else "")
+
+    def name(case: Case) -> str:
+        return words.plain(case.mode) if chart.kind is Kind.WORK else chart.label(case.backend)
+
+    # A file's label stands beside its backends too, but a run's number does not.
+    uses = "; ".join(
+        f"that of {run} for {', '.join(dict.fromkeys(map(name, cases)))}"
+        for run, cases in by_run.items()
+        if run and run in tags
+    )
+    return [f"Each case has its own floor{': ' * bool(uses)}{words.plain(uses, 400)}."]
 
 
 def _about_placement(chart: Chart) -> list[str]:

@@ -54,7 +54,8 @@ class Backend(NamedTuple):
     revision: str = ""
     had_untimed_round: bool = False
     reuses_memory: bool = True
-    # From --label: its name as shown, and its file's place and label.
+    # From --label: its name as shown, and its file's place and label. A floor has a place, from 1,
+    # only in a figure that tells several apart.
     label: str = ""
     tag_place: int = 0
     tag: str = ""
@@ -109,6 +110,8 @@ class Case:
     noise: float | None
     metrics: Mapping[str, float]
     series: Mapping[str, Sequence[float]]
+    # From --label.
+    file_label: str = ""
     # These depend on the file's other cases.
     occurrence: int = 1
     floor: "Case | None" = None
@@ -138,6 +141,11 @@ class Case:
     @property
     def is_floor(self) -> bool:
         return self.backend.is_floor
+
+    @property
+    def own_floor(self) -> "Case | None":
+        """A floor is its own."""
+        return self if self.is_floor else self.floor
 
 
 @dataclass(frozen=True)

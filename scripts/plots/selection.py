@@ -182,6 +182,6 @@ def _labelled(results: Results, labels: Sequence[str]) -> Sequence[Case]:
         backend = case.backend._replace(label=by_name.get(case.backend.name, ""))
         if not case.is_floor:
             backend = backend._replace(tag=tags[case.run], tag_place=places[tags[case.run]])
-        return replace(case, backend=backend)
+        return replace(case, backend=backend, file_label=tags[case.run])
 
     return [relabelled(case) for case in results.cases]

@@ -75,10 +75,9 @@ def in_supported_modes(cases: Sequence[Case]) -> list[Case]:
 
 
 def lone_floors(cases: Sequence[Case]) -> list[Case]:
-    """One floor for each setting that has nothing else."""
+    """The floors of each setting that has nothing else."""
     taken = {key_of(case, BLOCKS_PER_SM) for case in cases if not case.is_floor}
-    floors = grouped((case for case in cases if case.is_floor), key_of)
-    return [group[0] for key, group in floors.items() if key not in taken]
+    return [case for case in cases if case.is_floor and key_of(case) not in taken]
 
 
 def settings_of(cases: Iterable[Case]) -> list[Setting]:
@@ -86,7 +85,7 @@ def settings_of(cases: Iterable[Case]) -> list[Setting]:
     settings = []
     for key, members in grouped(cases, key_of).items():
         floors = {
-            placement: floors_of(group)[:1]
+            placement: floors_of(group)
             for placement, group in grouped(members, lambda case: case.placement).items()
         }
         settings.append(Setting(readable(key), [c for c in members if not c.is_floor], floors))
@@ -94,8 +93,7 @@ def settings_of(cases: Iterable[Case]) -> list[Setting]:
 
 
 def floors_of(cases: Iterable[Case]) -> list[Case]:
-    floors = (case if case.is_floor else case.floor for case in cases)
-    return list(dict.fromkeys(filter(None, floors)))
+    return list(dict.fromkeys(filter(None, (case.own_floor for case in cases))))
 
 
 def joined_along(axis: str, settings: Iterable[Setting]) -> list[Setting]:

@@ -78,8 +78,15 @@ ROUTE_LOOKS = {
     modes.ASYNC: Look("#d55e00", "^"),
 }
 CONFINED_DIRECT_LOOK = Look("#009e73", "D")
-FLOOR_LOOK = _LOOKS[FLOOR]
-CONFINED_FLOOR_LOOK = Look(MUTED, "x", ":")
+_FLOOR_MARKERS = ".+1|234"
+_CONFINED_FLOOR_MARKERS = "x2|34"
+
+
+def floor_look(floor: Backend, is_confined: bool = False) -> Look:
+    """Several floors in one figure differ in their markers."""
+    markers = _CONFINED_FLOOR_MARKERS if is_confined else _FLOOR_MARKERS
+    marker = markers[max(0, floor.tag_place - 1) % len(markers)]
+    return Look(MUTED, marker, ":" if is_confined else "--")
 
 
 def looks(backends: Iterable[Backend]) -> dict[Backend, Look]:
