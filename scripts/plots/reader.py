@@ -66,7 +66,8 @@ def _read_json(path: Path) -> object:
         with path.open("rb") as file:
             # The driver writes plain text under any name.
             is_packed = file.peek().startswith(GZIP_MAGIC)
-            content = (gzip.open(file) if is_packed else file).read()
+            with gzip.open(file) if is_packed else file as source:
+                content = source.read()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ResultsError(f"not gzip, or cut short: {error}") from error
     except OSError as error:
