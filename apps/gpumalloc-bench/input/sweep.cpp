@@ -144,8 +144,6 @@ Sweep::Sweep(const bench::Registry& registry, const SweepCommand& command)
 
   options_ = read_settings(overlay({&file.defaults, &typed}));
   options_.argv = command.argv;
-  options_.jobs.quiet = command.quiet;
-  options_.dry_run = command.dry_run;
   for (const SweepFile::Section& grid : file.grids) {
     add_part(grid, {&file.defaults, &grid.entries, &typed});
   }

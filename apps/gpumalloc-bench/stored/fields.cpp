@@ -34,6 +34,10 @@ class Object {
     return member;
   }
 
+  void check(std::string_view key, Kind kind) const {
+    if (const JsonValue* member = value_.find(key)) expect(*member, kind);
+  }
+
   [[nodiscard]] const JsonValue& required(std::string_view key, Kind kind) const {
     const JsonValue* member = optional(key, kind);
     if (member == nullptr) refuse(key, "is missing");
@@ -122,13 +126,13 @@ StoredRun stored_run(const JsonPiece& piece, std::size_t index) {
   if (executor != "gpu" && executor != "cpu") fields.refuse("executor", "is neither gpu nor cpu");
   const Object device = fields.child(fields.required("device", Kind::object));
   const JsonValue* stopped_early = fields.optional("stopped_early", Kind::boolean);
+  fields.check("date", Kind::text);
   return {.json = std::string(piece.text),
           .device = {executor == "gpu" ? simt::Executor::gpu : simt::Executor::cpu,
                      device.text("name"), device.count("sms")},
           .version = fields.text_or_empty("version"),
           .commit = fields.text_or_empty("commit"),
           .binary_hash = fields.text_or_empty("binary_hash"),
-          .date = fields.text_or_empty("date"),
           .driver = device.text_or_empty("driver"),
           .toolkit = device.text_or_empty("toolkit"),
           .stopped_early = stopped_early != nullptr && stopped_early->number != 0};

@@ -6,7 +6,7 @@
 
 namespace gpumalloc::driver {
 
-// Each checks only the keys that it copies, and throws a BadDocument with the key's place.
+// Each checks only the keys that it knows, and throws a BadDocument with the key's place.
 
 StoredRun stored_run(const JsonPiece& piece, std::size_t index);
 /// Without its `json`.

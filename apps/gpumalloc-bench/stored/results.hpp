@@ -26,7 +26,6 @@ struct StoredRun {
   std::string version;
   std::string commit;
   std::string binary_hash;
-  std::string date;
   std::string driver;
   std::string toolkit;
   bool stopped_early = false;

@@ -18,12 +18,11 @@ void print(std::string_view text) {
   }
 }
 
-bool print_to_error(std::string_view text) {
+void print_to_error(std::string_view text) {
   try {
     write_all(STDERR_FILENO, text);
-    return true;
   } catch (const std::system_error&) {
-    return false;
+    return;
   }
 }
 
