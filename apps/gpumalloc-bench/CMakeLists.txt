@@ -41,6 +41,7 @@ add_library(gpumalloc_driver STATIC
   keeping/growing_file.cpp
   keeping/output_lock.cpp
   keeping/record_reader.cpp
+  report/catalogue.cpp
   report/csv.cpp
   report/destination.cpp
   report/json.cpp

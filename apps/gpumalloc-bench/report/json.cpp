@@ -2,10 +2,9 @@
 
 #include <array>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
-#include "apps/gpumalloc-bench/axes/file_axes.hpp"
 #include "apps/gpumalloc-bench/axes/values.hpp"
+#include "apps/gpumalloc-bench/report/json_values.hpp"
 #include "apps/gpumalloc-bench/stored/results.hpp"
 #include "apps/gpumalloc-bench/supervision/settings.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
@@ -13,41 +12,10 @@
 namespace gpumalloc::driver {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-/// Arguments and messages need not be UTF-8, and must not cost the results.
-std::string dump(const Json& value, int indent = -1) {
-  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
-
-template <class T>
-void set_if_known(Json& object, const char* key, const std::optional<T>& value) {
-  if (value) object[key] = *value;
-}
-
-void set_if_known(Json& object, const char* key, const std::string& text) {
-  if (!text.empty()) object[key] = text;
-}
-
-void set_if_limited(Json& object, const char* key, std::size_t limit) {
-  if (limit != unlimited) object[key] = limit;
-}
-
 Json integer_if_whole(double value) {
   if (std::trunc(value) == value && std::abs(value) < 0x1p63)
     return static_cast<std::int64_t>(value);
   return value;
-}
-
-Json json_of(const simt::DeviceInfo& device) {
-  Json out;
-  out["name"] = device.name;
-  out["index"] = device.index;
-  out["sms"] = device.sms;
-  out["memory_bytes"] = device.memory_bytes;
-  set_if_known(out, "driver", device.driver);
-  set_if_known(out, "toolkit", device.toolkit);
-  return out;
 }
 
 Json json_of(const Run& run) {
@@ -58,7 +26,7 @@ Json json_of(const Run& run) {
   out["date"] = run.date;
   out["argv"] = run.argv;
   out["executor"] = executor_name(run.device.executor);
-  out["device"] = json_of(run.device);
+  out["device"] = device_json(run.device);
   if (run.stopped_early) out["stopped_early"] = true;
   return out;
 }
@@ -124,64 +92,6 @@ Json json_of(const Record& record) {
   return out;
 }
 
-Json json_of(const bench::Backend& backend) {
-  const AllocatorInfo& info = backend.info;
-  Json out;
-  out["name"] = info.name;
-  out["description"] = info.description;
-  out["origin"] = info.origin;
-  set_if_known(out, "revision", std::string(info.revision));
-  out["default"] = backend.in_default_set;
-  set_if_limited(out, "largest_request", info.largest_request);
-  out["smallest_heap"] = info.smallest_heap;
-  out["reuses_memory"] = info.reuses_memory;
-  out["runs_on_cpu"] = info.runs_on_cpu;
-  if (info.needs_untimed_round) out["untimed_round"] = true;
-  set_if_limited(out, "builtin_heap_above", info.builtin_heap_above);
-  return out;
-}
-
-Json json_of(const bench::Mode& mode) {
-  Json out;
-  out["name"] = mode.name;
-  out["description"] = mode.description;
-  return out;
-}
-
-Json json_of(const bench::Option& option) {
-  constexpr std::array kinds{"count", "bytes", "sizes", "block", "word", "graph"};
-  Json out;
-  out["name"] = option.name;
-  out["kind"] = kinds.at(static_cast<std::size_t>(option.kind));
-  out["help"] = option.help;
-  out["gpu_default"] = option.gpu_default;
-  out["cpu_default"] = option.cpu_default;
-  if (option.kind != bench::OptionKind::word) {
-    out["least"] = option.least;
-    out["most"] = option.most;
-  }
-  if (!option.words.empty()) out["words"] = option.words;
-  return out;
-}
-
-Json json_of(const bench::Workload& workload) {
-  Json out;
-  out["name"] = workload.name;
-  out["description"] = workload.description;
-  out["uses_allocator"] = workload.uses_allocator();
-  out["takes_size_histogram"] = size_option(workload) != nullptr;
-  out["options"] = Json::array();
-  for (const bench::Option& option : workload.options) out["options"].push_back(json_of(option));
-  return out;
-}
-
-template <class Items>
-Json array_of(const Items& items) {
-  Json out = Json::array();
-  for (const auto& item : items) out.push_back(json_of(item));
-  return out;
-}
-
 /// The inside of an array. One tree for a whole sweep would take many times the memory.
 template <class Item>
 void append_lines(std::string& document, const std::vector<Item>& items) {
@@ -197,27 +107,12 @@ std::string line_of(const Run& run) { return dump(json_of(run)).insert(0, line_s
 std::string line_of(const Record& record) { return dump(json_of(record)).insert(0, line_start); }
 
 std::string results_json(const Results& results) {
-  std::string document = formatted("{{\n  \"schema\": {},\n  \"runs\": [", stored_schema);
+  std::string document = formatted("{}{},{}", schema_opening, stored_schema, runs_opening);
   append_lines(document, results.runs);
-  document.append("\n  ],").append(results_opening);
+  document.append(runs_closing).append(results_opening);
   append_lines(document, results.records);
   document.append(results_closing);
   return document;
-}
-
-std::string catalogue_json(const bench::Registry& registry,
-                           std::span<const simt::DeviceInfo> devices) {
-  Json out;
-  out["backends"] = array_of(registry.backends);
-  out["modes"] = array_of(bench::modes);
-  out["workloads"] = array_of(registry.workloads);
-  out["devices"] = Json::array();
-  for (const simt::DeviceInfo& device : devices) {
-    Json& entry = out["devices"].emplace_back(json_of(device));
-    entry["executor"] = executor_name(device.executor);
-    if (device.sm_groups.count > 0) entry["sm_step"] = device.sm_groups.size;
-  }
-  return dump(out, 2) + '\n';
 }
 
 }  // namespace gpumalloc::driver

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "apps/gpumalloc-bench/stored/layout.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {
@@ -43,19 +44,19 @@ std::string result_json(const StoredResult& result) {
 }
 
 std::string stored_json(const StoredResults& stored) {
-  std::string json = formatted("{{\n  \"schema\": {},\n", stored_schema);
+  std::string json = formatted("{}{},", schema_opening, stored_schema);
   for (const auto& [name, value] : stored.other_members) {
-    json += formatted("  {}: {},\n", json_string(name), value);
+    json += formatted("\n  {}: {},", json_string(name), value);
   }
   json.reserve(json.size() + size_bound(stored));
   const auto add_line = [&json](std::string_view line) {
-    json.append(json.back() == '[' ? "\n    " : ",\n    ").append(line);
+    json.append(json.back() == '[' ? "" : ",").append(line_start).append(line);
   };
-  json += "  \"runs\": [";
+  json += runs_opening;
   for (const StoredRun& run : stored.runs) add_line(run.json);
-  json += "\n  ],\n  \"results\": [";
+  json.append(runs_closing).append(results_opening);
   for (const StoredResult& result : stored.results) add_line(result_json(result));
-  json += "\n  ]\n}\n";
+  json += results_closing;
   return json;
 }
 

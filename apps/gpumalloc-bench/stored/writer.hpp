@@ -9,7 +9,7 @@ namespace gpumalloc::driver {
 /// Its `json`, with its present `run` and any new ratios.
 std::string result_json(const StoredResult& result);
 
-/// A results file, laid out as `results_json` does.
+/// A results file.
 std::string stored_json(const StoredResults& stored);
 
 }  // namespace gpumalloc::driver
