@@ -49,6 +49,10 @@ def result(allocator="mine", time=100.0, *, floor=None, params=None, **others):
     }
 
 
+def outside(revision, time):
+    return result("theirs", time, origin="external", adapter={"revision": revision})
+
+
 def floor(time, **others):
     return result("floor", time, floor=time, **others)
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from documents import A100, CPU, H100, SLICE, document, phase, result, run
+from documents import A100, CPU, H100, SLICE, document, outside, phase, result, run
 
 
 def figures(found):
@@ -299,3 +299,11 @@ def test_two_real_runs_match_case_for_case(bench):
     assert bench(*small, "-s", "64,16", "-m", "async,per-thread", "--json", "b").returncode == 0
     done = bench("compare", "a", "b", "--threshold", "1000000", "--json", "-")
     assert counts(json.loads(done.stdout)) == [{"unchanged": 12, "ok": 6}]
+
+
+def test_revisions_are_compared_with_a_warning(compare):
+    old = document(outside("v1", 100))
+    found, _ = compare(old, document(outside("v2", 200)))
+    assert figures(found) == {"alloc_us": "slower"}
+    assert found["warnings"] == ["the revision of theirs differs: v1 in OLD, and v2 in NEW"]
+    assert compare(old, old)[0]["warnings"] == []

@@ -1,13 +1,14 @@
 import csv
 import json
 import random
+import re
 import resource
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from documents import A100, CPU, H100, SLICE, document, floor, result, run
+from documents import A100, CPU, H100, SLICE, document, floor, outside, result, run
 
 
 def times(merged):
@@ -69,6 +70,11 @@ def test_kinds_of_device_are_never_pooled(merge, other):
     assert times(merged) == [("floor", 2, 1), ("a", 10, 5), ("floor", 5, 1), ("a", 10, 2)]
     assert "the devices differ" in done.stderr
     assert "more than once" not in done.stderr
+
+
+def test_revisions_of_an_outside_allocator_stay_apart(merge):
+    merged, _ = merge(*(document(outside(*each)) for each in [("v1", 1), ("v2", 2), ("v1", 3)]))
+    assert times(merged) == [("theirs", 3, None), ("theirs", 2, None)]
 
 
 def test_ratios_follow_the_floor_that_stays(merge):
@@ -237,6 +243,18 @@ def test_tables_are_those_of_the_run(bench):
     ):
         assert float(ours.pop("floor_ratio")) == pytest.approx(float(theirs.pop("floor_ratio")))
         assert ours == theirs
+
+
+def test_a_table_tells_revisions_apart(bench):
+    bench(*SMALL, "--json", "a.json")
+    stored = json.loads(Path("a.json").read_text())
+    for revision in ("v1", "v2"):
+        adapter = {"revision": revision, "smallest_heap": 0, "untimed_round": False}
+        stored["results"][1] |= {"origin": "external", "adapter": adapter}
+        Path(revision).write_text(json.dumps(stored))
+    table = bench("merge", "v1", "v2", "--md", "-").stdout
+    assert re.findall(r"bump§ +\| (\w+)", table) == ["v1", "v2"]
+    assert "revision" not in bench("merge", "v1", "--md", "-").stdout
 
 
 def test_no_table_of_an_unknown_workload(bench):

@@ -82,7 +82,7 @@ std::vector<Pairing> pair_devices(const Side& before, const Side& after, Warning
   return pairings;
 }
 
-/// Reasons for a change that lie outside the allocators.
+/// Reasons for a change that the tables do not show.
 void warn_of_conditions(const Comparison& comparison, const Side& before, const Side& after,
                         Warnings& warnings) {
   std::set<std::string> found;
@@ -100,6 +100,8 @@ void warn_of_conditions(const Comparison& comparison, const Side& before, const 
       };
       differ("driver", old_run.driver, new_run.driver);
       differ("toolkit", old_run.toolkit, new_run.toolkit);
+      differ("revision of " + match.after->identity.allocator, match.before->revision,
+             match.after->revision);
       if ((match.before->message + match.after->message).find("profiled:") != std::string::npos) {
         found.insert("some cases ran with --profile, whose times include a profiler's");
       }

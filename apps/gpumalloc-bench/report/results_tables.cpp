@@ -52,6 +52,19 @@ std::string_view origin_mark(const Record* record) {
   return record->origin == origin::external ? external_mark.sign : "";
 }
 
+std::string_view revision_of(const Record& record) {
+  return record.adapter ? std::string_view(record.adapter->revision) : "";
+}
+
+/// Whether the name of an allocator is not enough to tell its rows apart.
+bool mixes_revisions(const Records& records) {
+  std::map<std::string_view, std::string_view> first;
+  return std::ranges::any_of(records, [&](const Record* record) {
+    const std::string_view own = revision_of(*record);
+    return first.try_emplace(record->allocator, own).first->second != own;
+  });
+}
+
 /// Every param of any record, in the order that the records agree on.
 std::vector<std::string> param_names(const Records& records) {
   std::vector<std::string> names;
@@ -91,7 +104,8 @@ struct Spread {
 /// Lays out records that share a kind of device and a workload.
 class TableBuilder {
  public:
-  TableBuilder(const Records& records, const simt::DeviceInfo& device) {
+  TableBuilder(const Records& records, const simt::DeviceInfo& device)
+      : has_revisions_(mixes_revisions(records)) {
     find_variables(records, device);
     add_columns();
     add_legend(records, device);
@@ -134,7 +148,9 @@ class TableBuilder {
   void add_columns() {
     std::vector<Table::Column>& columns = table_.columns;
     for (const std::string& name : variables_) columns.push_back({name, Table::Align::right});
-    for (const char* heading : {"allocator", "mode", "status"}) columns.push_back({heading});
+    columns.push_back({"allocator"});
+    if (has_revisions_) columns.push_back({"revision"});
+    for (const char* heading : {"mode", "status"}) columns.push_back({heading});
     for (const std::string& phase : phases_)
       columns.push_back({phase + " µs", Table::Align::right});
     for (const std::string& metric : metrics_) columns.push_back({metric, Table::Align::right});
@@ -166,6 +182,10 @@ class TableBuilder {
     }
     row.push_back(formatted("{}{}{}", record.allocator, origin_mark(&record),
                             record.used_fallback() ? fallback_mark.sign : ""));
+    if (has_revisions_) {
+      const std::string_view revision = revision_of(record);
+      row.emplace_back(revision.empty() ? not_measured : revision);
+    }
     row.push_back(record.mode);
     row.push_back(formatted("{}{}", status_name(record.status), footnote(record.message)));
     for (const std::string& phase : phases_) row.push_back(number_text(median_of(record, phase)));
@@ -194,6 +214,7 @@ class TableBuilder {
   std::vector<std::string> variables_;
   std::vector<std::string> phases_;
   std::vector<std::string> metrics_;
+  bool has_revisions_;
   bool has_ratios_ = false;
   bool has_rounds_ = false;
   std::map<std::string, std::size_t> footnotes_;

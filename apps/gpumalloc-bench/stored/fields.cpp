@@ -153,6 +153,7 @@ StoredResult stored_result(const JsonPiece& piece, std::size_t index) {
     result.input_paths.emplace(input.name, inputs.child(input).text("path"));
   }
   result.origin = fields.text_or_empty("origin");
+  result.revision = fields.child("adapter").text_or_empty("revision");
   result.status = fields.text("status");
   result.message = fields.text_or_empty("message");
   const JsonValue* fallback = fields.optional("fallback", Kind::number);

@@ -70,7 +70,7 @@ class Merger {
   void settle_repeats() {
     const auto case_of = [&](std::size_t index) {
       const StoredResult& result = all_.results[index];
-      return std::tie(result.identity, all_.device_of(result));
+      return std::tie(result.identity, result.revision, all_.device_of(result));
     };
     std::vector<std::size_t> indices(entries_.size());
     std::iota(indices.begin(), indices.end(), 0);

@@ -50,6 +50,7 @@ struct StoredResult {
   /// The files behind params that are digests, by param.
   std::map<std::string, std::string, std::less<>> input_paths;
   std::string origin;
+  std::string revision;  ///< Of an outside allocator, if its adapter gave one.
   std::string status;
   std::string message;
   bool used_fallback = false;
