@@ -7,6 +7,8 @@ SLICE = ("gpu", "H100", 16)
 A100 = ("gpu", "A100", 108)
 CPU = ("cpu", "CPU executor", 8)
 
+PROFILED = "profiled: the times include the launch"
+
 _serial = itertools.count()
 
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from documents import A100, CPU, H100, SLICE, document, outside, phase, result, run
+from documents import A100, CPU, H100, PROFILED, SLICE, document, outside, phase, result, run
 
 
 def figures(found):
@@ -307,3 +307,8 @@ def test_revisions_are_compared_with_a_warning(compare):
     assert figures(found) == {"alloc_us": "slower"}
     assert found["warnings"] == ["the revision of theirs differs: v1 in OLD, and v2 in NEW"]
     assert compare(old, old)[0]["warnings"] == []
+
+
+def test_a_profiled_result_hides_no_measurement(compare):
+    found, _ = compare(document(result()), document(result(), result(time=900, message=PROFILED)))
+    assert figures(found) == {"alloc_us": "unchanged"}

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from documents import A100, CPU, H100, SLICE, document, floor, outside, result, run
+from documents import A100, CPU, H100, PROFILED, SLICE, document, floor, outside, result, run
 
 
 def times(merged):
@@ -75,6 +75,19 @@ def test_kinds_of_device_are_never_pooled(merge, other):
 def test_revisions_of_an_outside_allocator_stay_apart(merge):
     merged, _ = merge(*(document(outside(*each)) for each in [("v1", 1), ("v2", 2), ("v1", 3)]))
     assert times(merged) == [("theirs", 3, None), ("theirs", 2, None)]
+
+
+@pytest.mark.parametrize("keep", ["last", "first"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_profiled_result_replaces_no_measurement(merge, keep, step):
+    files = (
+        document(floor(2), result("a", 20, floor=2)),
+        document(result("a", 900, message=PROFILED)),
+        document(result("floor", 500, message=PROFILED)),
+    )
+    merged, done = merge(*files[::step], options=["--keep", keep])
+    assert times(merged) == [("floor", 2, 1), ("a", 20, 10)]
+    assert "left out 2 results of --profile" in done.stderr
 
 
 def test_ratios_follow_the_floor_that_stays(merge):
@@ -255,6 +268,18 @@ def test_a_table_tells_revisions_apart(bench):
     table = bench("merge", "v1", "v2", "--md", "-").stdout
     assert re.findall(r"bump§ +\| (\w+)", table) == ["v1", "v2"]
     assert "revision" not in bench("merge", "v1", "--md", "-").stdout
+
+
+def test_a_sweep_resumed_from_a_profiled_result_measures_its_case(bench):
+    bench(*SMALL, "--profile", "--json", "a.json")
+    Path("sweep.json").write_text('{"grids": [{}]}')
+    assert bench("sweep", "sweep.json", *SMALL, "--resume", "--json", "a.json").returncode == 0
+    results = json.loads(Path("a.json").read_text())["results"]
+    assert [(each["allocator"], "profiled:" in each["message"]) for each in results] == [
+        ("floor", False),
+        ("bump", False),
+        ("bump", True),
+    ]
 
 
 def test_no_table_of_an_unknown_workload(bench):

@@ -44,6 +44,10 @@ void describe_repeats(const MergeCommand& command, const Merged& merged, Notices
     notices.back() +=
         formatted(", and worked out the ratios of {} again", counted(merged.rebased, "result"));
   }
+  if (merged.profiled > 0) {
+    notices.push_back(formatted("left out {} of --profile, which never replaces a measurement",
+                                counted(merged.profiled, "result")));
+  }
   const std::size_t shown = std::min(merged.disagreements.size(), most_disagreements_shown);
   for (const Disagreement& each : std::span(merged.disagreements).first(shown)) {
     notices.push_back(formatted("{}: kept {} from {}, and left out {} from {}",

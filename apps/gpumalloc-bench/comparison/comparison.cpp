@@ -4,7 +4,6 @@
 #include <array>
 #include <functional>
 #include <set>
-#include <utility>
 
 #include "apps/gpumalloc-bench/support/text.hpp"
 
@@ -38,7 +37,9 @@ struct Side {
     for (const StoredResult* result : own->second) {
       const auto [place, is_new] = places.try_emplace(result->identity, matches.size());
       if (is_new) matches.emplace_back();
-      if (std::exchange(matches[place->second].*slot, result) != nullptr) ++repeats;
+      const StoredResult*& held = matches[place->second].*slot;
+      if (held != nullptr) ++repeats;
+      if (held == nullptr || held->is_profiled || !result->is_profiled) held = result;
     }
   }
 
@@ -102,7 +103,7 @@ void warn_of_conditions(const Comparison& comparison, const Side& before, const 
       differ("toolkit", old_run.toolkit, new_run.toolkit);
       differ("revision of " + match.after->identity.allocator, match.before->revision,
              match.after->revision);
-      if ((match.before->message + match.after->message).find("profiled:") != std::string::npos) {
+      if (match.before->is_profiled || match.after->is_profiled) {
         found.insert("some cases ran with --profile, whose times include a profiler's");
       }
     }

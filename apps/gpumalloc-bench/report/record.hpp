@@ -25,6 +25,11 @@ Status status_of(const Failure& failure);
 /// Deferred work, which runs once, and which the floor never has.
 inline constexpr std::string_view drain_phase = "drain";
 
+/// Whether a result with this message ran under `--profile`, so that its times are no measurement.
+inline bool tells_of_profiling(std::string_view message) {
+  return message.find("profiled:") != std::string_view::npos;
+}
+
 struct PhaseRecord {
   std::string name;
   std::optional<double> cold_us;
@@ -75,6 +80,7 @@ struct Record {
   /// Null if the case has no such param.
   [[nodiscard]] const bench::Value* param(std::string_view name) const;
   [[nodiscard]] bool used_fallback() const { return counts && counts->fallback > 0; }
+  [[nodiscard]] bool is_profiled() const { return tells_of_profiling(message); }
   /// Of the sums over the phases that the floor also has.
   [[nodiscard]] std::optional<double> floor_ratio() const;
 };

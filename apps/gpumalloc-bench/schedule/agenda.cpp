@@ -28,7 +28,8 @@ Agenda::Agenda(std::vector<Task> tasks, Results earlier)
   }
   std::map<CaseIdentity, std::size_t> known;
   for (std::size_t index = 0; index < results_.records.size(); ++index) {
-    known.try_emplace(identity_of_record(results_.records[index]), index);
+    const Record& record = results_.records[index];
+    if (!record.is_profiled()) known.try_emplace(identity_of_record(record), index);
   }
   for (std::size_t task = 0; task < tasks_.size(); ++task) {
     const auto found = known.find(identity_of(tasks_[task].spec));
@@ -95,7 +96,8 @@ const Record& Agenda::finish(std::size_t task, std::size_t device, Record record
 
 Results Agenda::close() {
   // An earlier run with results of other cases was of another sweep, which may still lack some.
-  const bool is_whole = finished_ == results_.records.size();
+  const auto measured = std::ranges::count(results_.records, false, &Record::is_profiled);
+  const bool is_whole = std::cmp_equal(finished_, measured);
   if (is_complete()) {
     for (Run& run : std::span(results_.runs).subspan(is_whole ? 0 : first_run_)) {
       run.stopped_early = false;

@@ -13,7 +13,8 @@ namespace gpumalloc::driver {
 /// The tasks of one invocation, and the results that they have so far.
 class Agenda {
  public:
-  /// A task that has a result in `earlier` is finished. Results of no task are kept too.
+  /// A task that has a result in `earlier` is finished, unless that was profiled. Every result
+  /// is kept.
   explicit Agenda(std::vector<Task> tasks, Results earlier = {});
 
   [[nodiscard]] const std::vector<Task>& tasks() const { return tasks_; }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <span>
 
+#include "apps/gpumalloc-bench/report/record.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {
@@ -156,6 +157,7 @@ StoredResult stored_result(const JsonPiece& piece, std::size_t index) {
   result.revision = fields.child("adapter").text_or_empty("revision");
   result.status = fields.text("status");
   result.message = fields.text_or_empty("message");
+  result.is_profiled = tells_of_profiling(result.message);
   const JsonValue* fallback = fields.optional("fallback", Kind::number);
   result.used_fallback = fallback != nullptr && fallback->number > 0;
 

@@ -102,6 +102,9 @@ class Merger {
     for (const std::size_t index : repeats) {
       Entry& entry = entries_[index];
       const std::string& status = all_.results[index].status;
+      if (entry.survivor == index && all_.results[index].is_profiled && !kept.is_profiled) {
+        ++merged_.profiled;
+      }
       if (entry.survivor == index && status != kept.status) {
         merged_.disagreements.push_back(
             {kept.identity, entries_[survivor].file, kept.status, entry.file, status});
@@ -114,11 +117,11 @@ class Merger {
   [[nodiscard]] std::size_t choose(std::span<const std::size_t> repeats) const {
     std::vector<std::size_t> ranked(repeats.begin(), repeats.end());
     if (keep_ == Survivor::last) std::ranges::reverse(ranked);
-    // Ratios need a floor that has times.
-    const auto usable_floor = std::ranges::find_if(ranked, [&](std::size_t index) {
-      return is_floor(all_.results[index]) && all_.results[index].is_ok();
+    // A profiler's times are no measurement, and ratios need a floor that has times.
+    return *std::ranges::min_element(ranked, {}, [&](std::size_t index) {
+      const StoredResult& result = all_.results[index];
+      return std::pair(result.is_profiled, is_floor(result) && !result.is_ok());
     });
-    return usable_floor != ranked.end() ? *usable_floor : ranked.front();
   }
 
   [[nodiscard]] std::vector<std::size_t> survivors_in_order() const {

@@ -31,6 +31,8 @@ struct Merged {
   std::size_t repeated_cases = 0;
   /// Results whose own floor gave way, so that their ratios are to another.
   std::size_t rebased = 0;
+  /// Results of `--profile` that gave way to a measurement, whatever their order.
+  std::size_t profiled = 0;
   std::vector<Disagreement> disagreements;
   /// Unknown keys of the document on which the files differ. The last value stays.
   std::vector<std::string> contested_members;

@@ -54,6 +54,7 @@ struct StoredResult {
   std::string status;
   std::string message;
   bool used_fallback = false;
+  bool is_profiled = false;
   std::vector<StoredPhase> phases;
   std::vector<std::pair<std::string, double>> metrics;
 
