@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from documents import A100, CPU, H100, PROFILED, SLICE, document, floor, outside, result, run
+from documents import A100, CPU, H100, PROFILED, SLICE, document, floor, outside, phase, result, run
 
 
 def times(merged):
@@ -118,7 +118,26 @@ def test_a_floor_that_failed_gives_way(merge):
         document(floor(2), result("a", 20, floor=2)),
         document(result("floor", status="timeout"), result("b", 40)),
     )
-    assert times(merged) == [("floor", 2, 1), ("a", 20, 10), ("b", 40, None)]
+    assert times(merged) == [("floor", 2, 1), ("a", 20, 10), ("b", 40, 20)]
+
+
+def test_a_floor_that_ran_again_gives_ratios_where_a_run_would(merge):
+    phases = {"alloc": phase(8), "free": phase(6, floor_ratio=None), "drain": phase(4)}
+    merged, done = merge(
+        document(
+            result("floor", status="timeout"),
+            result("a", phases=phases),
+            result("b", status="exhausted", phases={"alloc": phase(8)}),
+            result("c", message=PROFILED),
+        ),
+        document(result("floor", phases=dict.fromkeys(phases, phase(2)))),
+    )
+    assert [
+        [own.get("floor_ratio") for own in each["phases"].values()]
+        for each in merged["results"][1:]
+    ] == [[4, 3, None], [None], [None]]
+    assert Path("out.json").read_text().count("floor_ratio") == 2
+    assert "the ratios of 1 result again" in done.stderr
 
 
 def test_the_service_has_the_unconfined_floor_and_a_direct_case_its_own(merge):

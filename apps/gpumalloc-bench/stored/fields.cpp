@@ -97,11 +97,15 @@ std::string param_text(const JsonValue& param, std::string_view json) {
 StoredPhase stored_phase(const std::string& name, const Object& fields) {
   StoredPhase phase;
   phase.name = name;
-  phase.median_us = fields.required("median_us", Kind::number).number;
+  const JsonValue& median = fields.required("median_us", Kind::number);
+  phase.median_us = median.number;
   if (phase.median_us < 0) fields.refuse("median_us", "is negative");
-  if (const JsonValue* ratio = fields.optional("floor_ratio", Kind::number)) {
-    phase.ratio_span = ratio->span;
-  }
+  fields.check("floor_ratio", Kind::number);
+  // A null counts too, or a new ratio would repeat the key.
+  const std::span members = fields.members();
+  const auto ratio = std::ranges::find(members, "floor_ratio", &JsonValue::name);
+  phase.ratio_span =
+      ratio != members.end() ? ratio->span : TextSpan{median.span.end, median.span.end};
   if (const JsonValue* samples = fields.optional("samples_us", Kind::list)) {
     if (!samples->children.empty()) fields.refuse("samples_us", "is not a list of numbers");
     if (!samples->numbers.empty()) {

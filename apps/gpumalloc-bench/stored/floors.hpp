@@ -14,7 +14,7 @@ bool is_floor(const StoredResult& result);
 /// several results of that floor it is the last one before it, else the first. A floor is its own.
 std::vector<std::optional<std::size_t>> find_floors(const StoredResults& stored);
 
-/// Makes the ratios that the result has refer to this floor.
+/// Gives the result the ratios that a run with this floor would have given it.
 void rebase_ratios(StoredResult& result, const StoredResult& floor);
 
 }  // namespace gpumalloc::driver

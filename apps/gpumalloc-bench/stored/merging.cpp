@@ -144,7 +144,9 @@ class Merger {
     if (fingerprint(floor) == fingerprint(all_.results[*own])) return;
     StoredResult& result = all_.results[index];
     rebase_ratios(result, floor);
-    const auto has_ratio = [](const StoredPhase& phase) { return phase.ratio_span.has_value(); };
+    const auto has_ratio = [](const StoredPhase& phase) {
+      return phase.new_floor_ratio.has_value();
+    };
     if (std::ranges::any_of(result.phases, has_ratio)) ++merged_.rebased;
   }
 

@@ -36,8 +36,9 @@ struct StoredPhase {
   double median_us = 0;
   std::optional<bench::Interval> ci95_us;
   std::optional<bench::Interval> range_us;  ///< From the quickest sample to the slowest.
-  std::optional<TextSpan> ratio_span;       ///< Of `floor_ratio`, in the result's `json`.
-  /// If set, it is written in place of the stored ratio.
+  /// Of `floor_ratio`, in the result's `json`. Without that key it is empty, behind the median.
+  TextSpan ratio_span;
+  /// If set, it is written there.
   std::optional<double> new_floor_ratio;
 };
 

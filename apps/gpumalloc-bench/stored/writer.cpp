@@ -32,9 +32,9 @@ std::size_t size_bound(const StoredResults& stored) {
 std::string result_json(const StoredResult& result) {
   std::vector<Edit> edits{{result.run_span, std::to_string(result.run)}};
   for (const StoredPhase& phase : result.phases) {
-    if (phase.ratio_span && phase.new_floor_ratio) {
-      edits.push_back({*phase.ratio_span, json_number(*phase.new_floor_ratio)});
-    }
+    if (!phase.new_floor_ratio) continue;
+    const char* key = phase.ratio_span.begin == phase.ratio_span.end ? R"(,"floor_ratio":)" : "";
+    edits.push_back({phase.ratio_span, key + json_number(*phase.new_floor_ratio)});
   }
   // From the back, so that the spans stay true.
   std::ranges::sort(edits, std::greater(), [](const Edit& edit) { return edit.span.begin; });
