@@ -277,6 +277,20 @@ def test_tables_are_those_of_the_run(bench):
         assert ours == theirs
 
 
+def test_titles_tell_devices_of_one_name_apart(bench):
+    bench(*SMALL, "--json", "a.json")
+    stored = json.loads(Path("a.json").read_text())
+    for sms in (132, 16):
+        stored["runs"][0]["device"] |= {"name": "H100", "sms": sms}
+        Path(str(sms)).write_text(json.dumps(stored))
+
+    def devices(*names):
+        return re.findall(r"alloc-free on (.*?):", bench("merge", *names, "--md", "-").stdout)
+
+    assert devices("132", "16") == ["H100 (132 SMs)", "H100 (16 SMs)"]
+    assert devices("16") == ["H100"]
+
+
 def test_a_table_tells_revisions_apart(bench):
     bench(*SMALL, "--json", "a.json")
     stored = json.loads(Path("a.json").read_text())

@@ -104,9 +104,10 @@ struct Spread {
 /// Lays out records that share a kind of device and a workload.
 class TableBuilder {
  public:
-  TableBuilder(const Records& records, const simt::DeviceInfo& device)
+  TableBuilder(const Records& records, const simt::DeviceInfo& device,
+               std::string_view device_title)
       : has_revisions_(mixes_revisions(records)) {
-    find_variables(records, device);
+    find_variables(records, device_title);
     add_columns();
     add_legend(records, device);
     for (const Record* record : records) add_row(*record);
@@ -115,7 +116,7 @@ class TableBuilder {
   Table take() { return std::move(table_); }
 
  private:
-  void find_variables(const Records& records, const simt::DeviceInfo& device) {
+  void find_variables(const Records& records, std::string_view device_title) {
     const Record& first = *records.front();
     std::vector<std::string> constants;
     std::map<std::vector<std::string>, std::vector<std::string>> constants_by_modes;
@@ -134,7 +135,7 @@ class TableBuilder {
       table_.notes.push_back(formatted("In {}: {}.", join(modes, ", "), join(texts, ", ")));
     }
     metrics_ = first.headline_metrics;
-    table_.title = formatted("{} on {}: {}", first.workload, device.name, join(constants, ", "));
+    table_.title = formatted("{} on {}: {}", first.workload, device_title, join(constants, ", "));
 
     for (const Record* record : records) {
       for (const PhaseRecord& phase : record->phases) {
@@ -225,16 +226,21 @@ class TableBuilder {
 std::vector<Table> results_tables(const Results& results) {
   std::vector<Records> groups;
   std::map<std::pair<DeviceKind, std::string>, std::size_t> group_of;
+  std::map<std::string, std::set<std::uint64_t>> sizes_of;
   for (const Record& record : results.records) {
     const DeviceKind device = kind_of(results.runs.at(record.run).device);
     const auto [entry, is_new] = group_of.try_emplace({device, record.workload}, groups.size());
     if (is_new) groups.emplace_back();
+    sizes_of[device.name].insert(device.sms);
     groups[entry->second].push_back(&record);
   }
 
   std::vector<Table> tables(groups.size());
   std::ranges::transform(groups, tables.begin(), [&](const Records& group) {
-    return TableBuilder(group, results.runs.at(group.front()->run).device).take();
+    const simt::DeviceInfo& device = results.runs.at(group.front()->run).device;
+    const bool has_namesake = sizes_of.at(device.name).size() > 1;
+    return TableBuilder(group, device, has_namesake ? kind_text(kind_of(device)) : device.name)
+        .take();
   });
   return tables;
 }
