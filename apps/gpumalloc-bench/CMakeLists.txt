@@ -39,13 +39,13 @@ add_library(gpumalloc_driver STATIC
   input/sweep_file.cpp
   keeping/earlier_results.cpp
   keeping/growing_file.cpp
-  keeping/output_lock.cpp
   keeping/record_reader.cpp
   report/catalogue.cpp
   report/csv.cpp
   report/destination.cpp
   report/json.cpp
   report/number_text.cpp
+  report/output_lock.cpp
   report/outputs.cpp
   report/progress.cpp
   report/record.cpp

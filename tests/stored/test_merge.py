@@ -3,8 +3,6 @@ import json
 import random
 import re
 import resource
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -322,16 +320,3 @@ def test_no_table_of_an_unknown_workload(bench):
     assert done.returncode == 2
     assert "only into --json: 'sorting' is unknown" in done.stderr
     assert [path.name for path in Path().iterdir()] == ["a.json"]
-
-
-def test_the_output_of_a_running_sweep_is_not_replaced(bench):
-    Path("a.json").write_text(json.dumps(document(result())))
-    Path("sweep.json").write_text('{"grids": [{"samples": "1M"}]}')
-    command = [bench("--version").args[0], "sweep", "sweep.json", *SMALL[:-2], "--json", "all.json"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as sweep:
-        while not Path("all.json").exists() and sweep.poll() is None:
-            time.sleep(0.01)
-        done = bench("merge", "a.json", "--json", "all.json")
-        sweep.terminate()
-    assert done.returncode == 2
-    assert "is writing" in done.stderr

@@ -1,8 +1,8 @@
 #include "apps/gpumalloc-bench/commands/commands.hpp"
-#include "apps/gpumalloc-bench/commands/stored_outputs.hpp"
 #include "apps/gpumalloc-bench/comparison/comparison.hpp"
 #include "apps/gpumalloc-bench/comparison/exports.hpp"
 #include "apps/gpumalloc-bench/comparison/tables.hpp"
+#include "apps/gpumalloc-bench/report/outputs.hpp"
 #include "apps/gpumalloc-bench/stored/reader.hpp"
 #include "apps/gpumalloc-bench/support/console.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
@@ -31,7 +31,7 @@ int execute(const bench::Registry& /*registry*/, const CompareCommand& command) 
     throw UsageError("compare", formatted("needs two results files, OLD and NEW, and was given {}",
                                           command.inputs.size()));
   }
-  const StoredOutputs outputs(command.outputs, command.inputs);
+  const Outputs outputs(command.outputs, command.inputs, Outputs::Claim::lock);
   const StoredResults before = read_results(command.inputs[0], Keep::summaries);
   const StoredResults after = read_results(command.inputs[1], Keep::summaries);
   const Comparison comparison = compare(before, after, command.threshold_percent);

@@ -8,6 +8,7 @@
 #include "apps/gpumalloc-bench/commands/commands.hpp"
 #include "apps/gpumalloc-bench/report/catalogue.hpp"
 #include "apps/gpumalloc-bench/report/destination.hpp"
+#include "apps/gpumalloc-bench/report/output_lock.hpp"
 #include "apps/gpumalloc-bench/report/table.hpp"
 #include "apps/gpumalloc-bench/support/console.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
@@ -106,6 +107,7 @@ int execute(const bench::Registry& registry, const ListCommand& command) {
   const Devices devices = find_devices();
   if (command.json_path) {
     const Destination destination("--json", *command.json_path);
+    if (destination.is_file()) refuse_if_locked("--json", destination.path());
     try {
       destination.write(catalogue_json(registry, devices.found));
     } catch (const std::system_error& error) {

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "apps/gpumalloc-bench/commands/commands.hpp"
-#include "apps/gpumalloc-bench/commands/stored_outputs.hpp"
 #include "apps/gpumalloc-bench/keeping/record_reader.hpp"
+#include "apps/gpumalloc-bench/report/outputs.hpp"
 #include "apps/gpumalloc-bench/report/write_results.hpp"
 #include "apps/gpumalloc-bench/stored/merging.hpp"
 #include "apps/gpumalloc-bench/stored/reader.hpp"
@@ -99,8 +99,8 @@ Results records_of(const bench::Registry& registry, const StoredResults& stored,
   return results;
 }
 
-bool write(const bench::Registry& registry, const MergeCommand& command,
-           const StoredOutputs& outputs, const StoredResults& stored) {
+bool write(const bench::Registry& registry, const MergeCommand& command, const Outputs& outputs,
+           const StoredResults& stored) {
   const auto table = std::ranges::find_if(
       command.outputs, [](const OutputRequest& each) { return each.format != Format::json; });
   const Results results =
@@ -115,7 +115,7 @@ bool write(const bench::Registry& registry, const MergeCommand& command,
 int execute(const bench::Registry& registry, const MergeCommand& command) {
   if (command.inputs.empty()) throw UsageError("merge", "needs the results files to join");
   if (command.outputs.empty()) throw UsageError("merge", "needs --json, --csv or --md");
-  const StoredOutputs outputs(command.outputs, command.inputs);
+  const Outputs outputs(command.outputs, command.inputs, Outputs::Claim::lock);
 
   Notices notices;
   std::vector<StoredResults> files;

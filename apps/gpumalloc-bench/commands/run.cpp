@@ -24,7 +24,8 @@ void give_notices(const RunCommand& command, const Grid& grid, const Effort& eff
 int execute(const bench::Registry& registry, const RunCommand& command) {
   const bool profile = command.jobs.supervision.profile;
   const Grid grid(registry, command.axes.empty() ? default_comparison() : command.axes, profile);
-  const Outputs outputs(command.outputs, grid.choices().input_paths());
+  const Outputs outputs(command.outputs, grid.choices().input_paths(),
+                        command.dry_run ? Outputs::Claim::none : Outputs::Claim::check);
   // A case in this process could not notice a deferred one.
   if (!profile) defer_interrupts();
   Crew crew(registry, command.jobs.supervision, command.devices);

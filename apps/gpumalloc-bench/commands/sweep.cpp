@@ -10,7 +10,6 @@
 #include "apps/gpumalloc-bench/commands/measuring.hpp"
 #include "apps/gpumalloc-bench/keeping/earlier_results.hpp"
 #include "apps/gpumalloc-bench/keeping/growing_file.hpp"
-#include "apps/gpumalloc-bench/keeping/output_lock.hpp"
 #include "apps/gpumalloc-bench/schedule/campaign.hpp"
 #include "apps/gpumalloc-bench/support/console.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
@@ -68,15 +67,13 @@ void give_notices(const SweepCommand& command, const Sweep& sweep, const Agenda&
 int execute(const bench::Registry& registry, const SweepCommand& command) {
   const Sweep sweep(registry, command);
   const RunCommand& options = sweep.options();
-  const Outputs outputs(options.outputs, sweep.input_paths());
+  const Outputs outputs(options.outputs, sweep.input_paths(),
+                        command.dry_run ? Outputs::Claim::none : Outputs::Claim::lock);
   const Output* const json = outputs.json_file();
   if (command.resume && json == nullptr) {
     throw UsageError("--resume", "needs --json with the path of a file");
   }
   defer_interrupts();
-  std::optional<OutputLock> lock;
-  if (json != nullptr && !command.dry_run)
-    lock.emplace(json->request.flag, json->destination.path());
 
   Crew crew(registry, options.jobs.supervision, options.devices);
   const Run run = describe_run(options, crew.devices().front());

@@ -22,7 +22,8 @@ void protect_inputs(const OutputRequest& request, std::span<const std::string> i
 
 }  // namespace
 
-Outputs::Outputs(std::span<const OutputRequest> requests, std::span<const std::string> inputs) {
+Outputs::Outputs(std::span<const OutputRequest> requests, std::span<const std::string> inputs,
+                 Claim claim) {
   for (const OutputRequest& request : requests) {
     protect_inputs(request, inputs);
     const Destination destination(request.flag, request.path);
@@ -36,6 +37,17 @@ Outputs::Outputs(std::span<const OutputRequest> requests, std::span<const std::s
     outputs_.insert(destination.is_standard_output() ? outputs_.end() : outputs_.begin(),
                     {request, destination});
   }
+  if (claim == Claim::none) return;
+  if (const Output* json = json_file(); json != nullptr && claim == Claim::lock) {
+    lock_.emplace(json->request.flag, json->destination.path());
+  }
+  for (const Output& output : outputs_) {
+    if (may_be_taken(output)) refuse_if_locked(output.request.flag, output.destination.path());
+  }
+}
+
+bool Outputs::may_be_taken(const Output& output) const {
+  return output.destination.is_file() && (!lock_ || &output != json_file());
 }
 
 const Outputs::Output* Outputs::json_file() const {
@@ -51,13 +63,21 @@ bool Outputs::takes_standard_output() const {
 
 bool Outputs::write(const std::function<std::string(Format)>& render) const {
   bool all_written = true;
-  for (const auto& [request, destination] : outputs_) {
-    try {
-      destination.write(render(request.format));
-    } catch (const std::system_error& error) {
-      notify(formatted("{}: cannot write '{}': {}", request.flag, request.path,
-                       error.code().message()));
+  for (const Output& output : outputs_) {
+    const auto fail = [&](const std::string& cause) {
+      notify(
+          formatted("{}: cannot write '{}': {}", output.request.flag, output.request.path, cause));
       all_written = false;
+    };
+    try {
+      const std::string document = render(output.request.format);
+      if (may_be_taken(output) && is_locked(output.destination.path())) {
+        fail("a sweep has begun to write it");
+      } else {
+        output.destination.write(document);
+      }
+    } catch (const std::system_error& error) {
+      fail(error.code().message());
     }
   }
   return all_written;

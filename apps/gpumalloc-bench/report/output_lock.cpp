@@ -1,4 +1,4 @@
-#include "apps/gpumalloc-bench/keeping/output_lock.hpp"
+#include "apps/gpumalloc-bench/report/output_lock.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -11,9 +11,31 @@
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {
+namespace {
+
+std::filesystem::path lock_path(const std::filesystem::path& output) {
+  return output.parent_path() / formatted(".{}.lock", output.filename().string());
+}
+
+}  // namespace
+
+bool is_locked(const std::filesystem::path& output) {
+  const int opened =
+      ::open(lock_path(output).c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+  if (opened < 0) return false;
+  const Descriptor file(opened);
+  struct flock whole{};
+  whole.l_type = F_RDLCK;
+  return ::fcntl(file.get(), F_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
+}
+
+void refuse_if_locked(std::string_view flag, const std::filesystem::path& output) {
+  if (is_locked(output))
+    throw UsageError(flag, formatted("a sweep is writing '{}'", output.string()));
+}
 
 OutputLock::OutputLock(std::string_view flag, const std::filesystem::path& output)
-    : path_(output.parent_path() / formatted(".{}.lock", output.filename().string())) {
+    : path_(lock_path(output)) {
   try {
     // Its last holder may remove the file between our opening and our locking it.
     do {
