@@ -230,11 +230,11 @@ TEST_F(Program, ResultsThatCannotBePrintedAreRescued) {
 /// The driver has finished two cases, and its worker hangs in the third.
 class Hanging : public Program {
  protected:
-  void start() {
+  void start(std::string_view launcher = "env --default-signal=HUP") {
     driver = std::make_unique<Process>(
-        directory, formatted("exec gpumalloc-bench-broken --executor cpu {} --json j "
+        directory, formatted("exec {} gpumalloc-bench-broken --executor cpu {} --json j "
                              "-a broken-overlap,broken-hang,bump",
-                             small));
+                             launcher, small));
     ASSERT_TRUE(eventually([&] { return driver->err_so_far().ends_with('\n'); }));
     // Only the worker that hangs stays this long.
     ASSERT_TRUE(eventually([&] {
@@ -264,6 +264,17 @@ class Hanging : public Program {
 TEST_F(Hanging, CtrlCKeepsTheFinishedCases) { expect_orderly_stop(SIGINT, 130); }
 
 TEST_F(Hanging, SigtermKeepsTheFinishedCases) { expect_orderly_stop(SIGTERM, 143); }
+
+TEST_F(Hanging, AHangupKeepsTheFinishedCases) { expect_orderly_stop(SIGHUP, 129); }
+
+TEST_F(Hanging, AHangupUnderNohupStopsNothing) {
+  ASSERT_NO_FATAL_FAILURE(start("nohup"));
+  ASSERT_EQ(::kill(-driver->pid(), SIGHUP), 0);
+  std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  EXPECT_TRUE(is_running(worker));
+  ASSERT_EQ(::kill(driver->pid(), SIGINT), 0);
+  EXPECT_EQ(driver->wait().code, 130);
+}
 
 TEST_F(Hanging, AKilledDriverLeavesNoWorkerAndTheOldFile) {
   directory.write("j", "precious");

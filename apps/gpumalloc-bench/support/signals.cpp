@@ -20,17 +20,27 @@ void handle(std::initializer_list<int> signals, void (*handler)(int)) {
   for (const int number : signals) checked(::sigaction(number, &action, nullptr), "sigaction");
 }
 
+bool is_ignored(int number) {
+  struct sigaction action{};
+  checked(::sigaction(number, nullptr, &action), "sigaction");
+  return action.sa_handler == SIG_IGN;
+}
+
 }  // namespace
 
 void survive_failed_writes() { handle({SIGPIPE, SIGXFSZ}, SIG_IGN); }
 
-void defer_interrupts() { handle({SIGINT, SIGTERM}, note_signal); }
+void defer_interrupts() {
+  handle({SIGINT, SIGTERM}, note_signal);
+  // Under nohup the run is meant to go on.
+  if (!is_ignored(SIGHUP)) handle({SIGHUP}, note_signal);
+}
 
 void throw_if_interrupted() {
   if (pending_signal != 0) throw Interrupted(pending_signal);
 }
 
-void ignore_interrupts() { handle({SIGINT, SIGTERM}, SIG_IGN); }
+void ignore_interrupts() { handle({SIGINT, SIGTERM, SIGHUP}, SIG_IGN); }
 
 void keep_child_statuses() { handle({SIGCHLD}, SIG_DFL); }
 

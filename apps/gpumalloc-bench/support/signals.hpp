@@ -4,7 +4,7 @@
 
 namespace gpumalloc::driver {
 
-/// SIGINT or SIGTERM has arrived.
+/// SIGINT, SIGTERM or SIGHUP has arrived.
 struct Interrupted : std::exception {
   explicit Interrupted(int number) : signal(number) {}
   [[nodiscard]] const char* what() const noexcept override { return "interrupted"; }
@@ -16,7 +16,8 @@ struct Interrupted : std::exception {
 /// take the results along.
 void survive_failed_writes();
 
-/// From now on SIGINT and SIGTERM are noted for `throw_if_interrupted`.
+/// From now on SIGINT, SIGTERM and a SIGHUP that is not ignored are noted for
+/// `throw_if_interrupted`.
 void defer_interrupts();
 void throw_if_interrupted();
 
