@@ -97,8 +97,9 @@ std::vector<const bench::Backend*> find_backends(const bench::Registry& registry
   return backends;
 }
 
-Choices::Choices(const bench::Registry& registry, Axes axes)
+Choices::Choices(const bench::Registry& registry, Axes axes, Axes overridden)
     : axes_(std::move(axes)),
+      overridden_(std::move(overridden)),
       workloads_(choose(axes_, "workload", registry.workloads)),
       modes_(choose(axes_, "mode", bench::modes)) {
   for (const bench::Backend& backend : registry.backends) {
@@ -114,6 +115,7 @@ Choices::Choices(const bench::Registry& registry, Axes axes)
       std::ranges::none_of(workloads_, &bench::Workload::uses_allocator)) {
     notices_.emplace_back("--allocator is ignored: none of these workloads has it");
   }
+  check_overridden();
   check_placement();
 }
 
@@ -205,6 +207,25 @@ bool Choices::lists(const std::string& axis, std::string_view word) const {
   return axes_.contains(axis) && lists_word(axes_.at(axis), word);
 }
 
+const std::string* Choices::still_in_force(const bench::Workload& workload,
+                                           const bench::Option& option) const {
+  const auto overridden = overridden_.find(option.name);
+  if (overridden == overridden_.end() || axes_.contains(option.name)) return nullptr;
+  const bool lacks_blocks =
+      option_of(workload, "blocks-per-sm") == nullptr || lists("blocks-per-sm", "none");
+  const bool holds = (option.name == "threads" && lacks_blocks) ||
+                     (option.name == "size" && size_option(workload) == nullptr);
+  return holds ? &overridden->second : nullptr;
+}
+
+void Choices::check_overridden() const {
+  for (const bench::Workload* workload : workloads_) {
+    for (const bench::Option& option : workload->options) {
+      if (const std::string* list = still_in_force(*workload, option)) parse_axis(option, *list);
+    }
+  }
+}
+
 void Choices::check_placement() const {
   std::vector<std::string> rests;
   for (const std::string axis : {"manager-sms", "collector-sms", "app-sms"}) {
@@ -228,6 +249,7 @@ std::vector<bench::Value> Choices::values_of(const bench::Workload& workload,
   std::string_view list =
       device.executor == simt::Executor::gpu ? option.gpu_default : option.cpu_default;
   if (const auto given = axes_.find(option.name); given != axes_.end()) list = given->second;
+  if (const std::string* earlier = still_in_force(workload, option)) list = *earlier;
   std::vector<bench::Value> values = parse_values(option, list, automatic_heap(device));
   if (only_for_service(option) && !uses_service()) values.resize(1);
 

@@ -30,8 +30,9 @@ std::vector<const bench::Backend*> find_backends(const bench::Registry& registry
 class Choices {
  public:
   /// Reads the files that the axes name. Throws UsageError for all that is wrong whatever the
-  /// device, which is slow to open.
-  Choices(const bench::Registry& registry, Axes axes);
+  /// device, which is slow to open. `overridden` are axes that gave way to their alternatives in a
+  /// sweep, and that still hold wherever those do not apply.
+  Choices(const bench::Registry& registry, Axes axes, Axes overridden = {});
 
   [[nodiscard]] const Axes& axes() const { return axes_; }
   [[nodiscard]] const std::vector<const bench::Backend*>& backends() const { return backends_; }
@@ -53,12 +54,17 @@ class Choices {
   [[nodiscard]] bool uses_service() const;
   [[nodiscard]] bool lists(const std::string& axis, std::string_view word) const;
   [[nodiscard]] bool is_always_idle(std::string_view name) const;
+  /// Null unless an overridden axis still gives this option its values.
+  [[nodiscard]] const std::string* still_in_force(const bench::Workload& workload,
+                                                  const bench::Option& option) const;
+  void check_overridden() const;
   void check_placement() const;
   void check_axis(const bench::Registry& registry, const bench::Option& any);
   void check_values(const bench::Option& option);
   void read_histograms();
 
   Axes axes_;
+  Axes overridden_;
   std::vector<const bench::Backend*> backends_;
   std::vector<const bench::Workload*> workloads_;
   std::vector<const bench::Mode*> modes_;

@@ -93,7 +93,10 @@ bench::Params floor_params(const bench::Params& setting, const bench::Case& spec
 }  // namespace
 
 Grid::Grid(const bench::Registry& registry, Axes axes, bool profiling)
-    : choices_(registry, std::move(axes)), profiling_(profiling), backends_(choices_.backends()) {
+    : Grid(registry, Choices(registry, std::move(axes)), profiling) {}
+
+Grid::Grid(const bench::Registry& registry, Choices choices, bool profiling)
+    : choices_(std::move(choices)), profiling_(profiling), backends_(choices_.backends()) {
   for (const bench::Backend& backend : registry.backends) {
     if (backend.info.is_floor) floor_ = &backend;
   }

@@ -15,6 +15,7 @@ class Grid {
  public:
   /// Throws as `Choices` does. With `profiling` it must be one case, and no floor is added.
   Grid(const bench::Registry& registry, Axes axes, bool profiling = false);
+  Grid(const bench::Registry& registry, Choices choices, bool profiling = false);
 
   [[nodiscard]] const Choices& choices() const { return choices_; }
 

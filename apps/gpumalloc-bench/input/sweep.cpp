@@ -44,6 +44,17 @@ Entries overlay(const std::vector<const Entries*>& layers) {
   return in_force;
 }
 
+/// The last value of each key that is in a layer, and yet not in force.
+Entries overridden_in(const std::vector<const Entries*>& layers, const Entries& in_force) {
+  Entries overridden;
+  for (const Entries* layer : layers) {
+    for (const auto& [name, entry] : *layer) {
+      if (!in_force.contains(name)) overridden[name] = entry;
+    }
+  }
+  return overridden;
+}
+
 std::string flag_for(std::string_view name, const Entry& entry) {
   return entry.place.empty() ? formatted("--{}", name) : entry.place;
 }
@@ -154,7 +165,7 @@ void Sweep::add_part(const SweepFile::Section& source, const std::vector<const E
   const Entries entries = overlay(layers);
   const RunCommand settings = read_settings(entries);
   Part part{{entries, source.place},
-            grid_of({entries, source.place}),
+            grid_of({entries, source.place}, axes_of(overridden_in(layers, entries))),
             settings.jobs.seed,
             effort_of(entries, settings)};
   // These add up, so that leaving out one more does not bring back what a grid cannot run.
@@ -171,18 +182,19 @@ void Sweep::add_part(const SweepFile::Section& source, const std::vector<const E
   parts_.push_back(std::move(part));
 }
 
-Grid Sweep::grid_of(const SweepFile::Section& section) {
+Grid Sweep::grid_of(const SweepFile::Section& section, const Axes& overridden) {
   Axes axes = axes_of(section.entries);
+  const auto make = [&] { return Grid(registry_, Choices(registry_, axes, overridden)); };
   const auto named = section.entries.find("allocator");
   if (named == section.entries.end() || named->second.place.empty()) {
-    return in_section(section, [&] { return Grid(registry_, axes); });
+    return in_section(section, make);
   }
   const NamedBackends backends = find_any_backends(registry_, named->first, named->second);
   for (const std::string& name : backends.unbuilt) {
     note(formatted("this build has no {}, so its cases are left out", name));
   }
   axes.erase(named->first);
-  Grid grid = in_section(section, [&] { return Grid(registry_, axes); });
+  Grid grid = in_section(section, make);
   grid.set_backends(backends.built);
   return grid;
 }

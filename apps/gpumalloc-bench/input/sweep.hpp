@@ -33,7 +33,7 @@ class Sweep {
   };
 
   void add_part(const SweepFile::Section& source, const std::vector<const Entries*>& layers);
-  Grid grid_of(const SweepFile::Section& section);
+  Grid grid_of(const SweepFile::Section& section, const Axes& overridden);
   void gather_notices(const SweepFile& file);
   void note(const std::string& notice);
 
