@@ -27,7 +27,8 @@ function(gpumalloc_is_selected out name)
 endfunction()
 
 # After every allocator has been added. The names of outside ones are known only once they have been
-# compiled, so with any of those it is left to CheckNames.cmake.
+# compiled, so with any of those CheckNames.cmake checks GPUMALLOC_ALLOCATORS, and nothing checks
+# GPUMALLOC_BACKENDS.
 function(gpumalloc_check_selection)
   get_property(known GLOBAL PROPERTY GPUMALLOC_OWN_NAMES)
   gpumalloc_find_wrong_names(complaint
@@ -35,7 +36,7 @@ function(gpumalloc_check_selection)
   if(complaint STREQUAL "" OR NOT GPUMALLOC_EXTRA_ALLOCATORS STREQUAL "")
     return()
   elseif(gpumalloc_selection_option STREQUAL "GPUMALLOC_BACKENDS")
-    # It has always passed over a wrong name.
+    # Build scripts may rely on this option to pass over a wrong name.
     message(WARNING "${complaint}")
   else()
     message(FATAL_ERROR "${complaint}")
