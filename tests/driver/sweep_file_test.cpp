@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <random>
 #include <string>
@@ -250,6 +251,20 @@ TEST_F(SweepFileTest, OnlyAnOptionThatShapesNothingGetsANotice) {
               ElementsAre(StartsWith("--iterations is ignored")));
   EXPECT_THAT(sweep(R"({"grids": [{"iterations": 2}, {"workload": "churn"}]})").notices(),
               ElementsAre(HasSubstr("s.json:1:13: grids[0].iterations is ignored")));
+}
+
+TEST_F(SweepFileTest, AHistogramLeavesTheSizeOfAWorkloadThatTakesNone) {
+  bench::Registry registry = fake_registry();
+  std::ranges::find(registry.workloads[1].options, "size", &bench::Option::name)->kind =
+      bench::OptionKind::bytes;
+  directory.write("h.csv", "24,1\n");
+  directory.write("s.json", R"({"grids": [{"workload": "alloc-free,churn", "size": 48}]})");
+  const std::vector<std::string> argv{"name", "sweep", directory.path() / "s.json",
+                                      "--size-histogram", directory.path() / "h.csv"};
+  const Sweep both(registry, std::get<SweepCommand>(parse_command_line(registry, argv)));
+  for (const Task& task : both.tasks({.name = "test", .sms = 8, .memory_bytes = 1U << 30})) {
+    EXPECT_EQ(value_text(task.spec.params.at("size")) == "48", task.spec.workload->name == "churn");
+  }
 }
 
 }  // namespace

@@ -391,6 +391,25 @@ TEST_F(Sweeps, AFullDiskStopsItAndDamagesNothing) {
   expect_with_floors(read("out"));
 }
 
+TEST_F(Sweeps, AnOverrideSparesTheWorkloadsThatLackIt) {
+  const auto listed = [&](std::string_view grid, std::string_view arguments) {
+    plan(grid);
+    return run(sweep(formatted("--dry-run {}", arguments)));
+  };
+  const std::string_view grid = R"({"workload": "alloc-free,callback,reclaim", "threads": 96})";
+  const std::string cases = listed(grid, "--blocks-per-sm 1").out;
+  EXPECT_THAT(cases, testing::ContainsRegex("alloc-free[^\n]*--blocks-per-sm 1"));
+  EXPECT_THAT(cases, testing::ContainsRegex("callback[^\n]*--threads 96"));
+  EXPECT_THAT(cases, testing::ContainsRegex("reclaim[^\n]*--threads 96"));
+  EXPECT_THAT(listed(R"({"blocks-per-sm": 1})", "--blocks-per-sm none").out,
+              HasSubstr("--threads 64"));
+
+  const Finished bad =
+      listed(R"({"workload": "callback", "threads": "many"})", "--blocks-per-sm 1");
+  EXPECT_EQ(bad.code, 2);
+  EXPECT_THAT(bad.err, HasSubstr("grids[0]: --threads"));
+}
+
 TEST_F(Sweeps, ALogShowsTheTimeLeft) {
   plan(and_hang(plain_grids));
   const Process process(directory, sweep("--json out"));
