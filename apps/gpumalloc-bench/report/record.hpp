@@ -22,14 +22,6 @@ std::string_view status_name(Status status);
 bool is_failure(Status status);
 Status status_of(const Failure& failure);
 
-/// Deferred work, which runs once, and which the floor never has.
-inline constexpr std::string_view drain_phase = "drain";
-
-/// Whether a result with this message ran under `--profile`, so that its times are no measurement.
-inline bool tells_of_profiling(std::string_view message) {
-  return message.find("profiled:") != std::string_view::npos;
-}
-
 struct PhaseRecord {
   std::string name;
   std::optional<double> cold_us;

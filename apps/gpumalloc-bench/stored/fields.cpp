@@ -5,7 +5,7 @@
 #include <cmath>
 #include <span>
 
-#include "apps/gpumalloc-bench/report/record.hpp"
+#include "apps/gpumalloc-bench/supervision/outcome.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <tuple>
 
-#include "apps/gpumalloc-bench/report/record.hpp"
+#include "apps/gpumalloc-bench/supervision/outcome.hpp"
 
 namespace gpumalloc::driver {
 namespace {
