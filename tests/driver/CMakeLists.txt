@@ -25,7 +25,13 @@ endif()
 gtest_discover_tests(driver_tests PROPERTIES TIMEOUT 120)
 
 add_executable(sweep_tests
-  process.cpp schedule_test.cpp shipped_sweeps_test.cpp sweep_file_test.cpp sweep_program_test.cpp)
+  process.cpp
+  schedule_test.cpp
+  shipped_sweeps_test.cpp
+  sweep_file_test.cpp
+  sweep_program_test.cpp
+  sweep_resume_test.cpp
+  sweep_spread_test.cpp)
 target_link_libraries(sweep_tests PRIVATE
   gpumalloc_driver gpumalloc_warnings nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
 target_compile_definitions(sweep_tests PRIVATE
