@@ -100,7 +100,8 @@ Measurement Rounds::finish() {
   set_metric("trial_s", seconds(Clock::now() - cold_start_));
   if (conduct_.profile) {
     device_.set_profiling(false);
-    add_caveat("profiled: the times include the launch, and whatever a profiler adds");
+    add_caveat(fmt::format("{} the times include the launch, and whatever a profiler adds",
+                           profiled_mark));
   } else if (timings_with_launch_ > 0) {
     add_caveat(fmt::format("{} of {} times include the launch, which blocked the host",
                            timings_with_launch_, timings_));

@@ -93,7 +93,7 @@ void Trial::require_lone_threads(const std::string& reason) const {
 }
 
 void Trial::settle() {
-  rounds_.enter_phase("drain");
+  rounds_.enter_phase(drain_phase);
   rig().drain();
 }
 
@@ -200,8 +200,8 @@ void Trial::finish() {
   if (spec_.backend->drain && !measurement_.phases.empty()) {
     // The servers' deferred work does not belong on the application's SMs.
     if (route() != Route::direct) rounds_.device().confine({});
-    rounds_.enter_phase("drain");
-    const simt::ProfilerRange range("drain");
+    rounds_.enter_phase(drain_phase);
+    const simt::ProfilerRange range(drain_phase);
     if (const auto timing = rig().drain()) rounds_.record_once(*timing);
   }
   rig().memory().check_guards();

@@ -39,7 +39,7 @@ struct Side {
       if (is_new) matches.emplace_back();
       const StoredResult*& held = matches[place->second].*slot;
       if (held != nullptr) ++repeats;
-      if (held == nullptr || held->is_profiled || !result->is_profiled) held = result;
+      if (held == nullptr || held->is_profiled() || !result->is_profiled()) held = result;
     }
   }
 
@@ -103,7 +103,7 @@ void warn_of_conditions(const Comparison& comparison, const Side& before, const 
       differ("toolkit", old_run.toolkit, new_run.toolkit);
       differ("revision of " + match.after->identity.allocator, match.before->revision,
              match.after->revision);
-      if (match.before->is_profiled || match.after->is_profiled) {
+      if (match.before->is_profiled() || match.after->is_profiled()) {
         found.insert("some cases ran with --profile, whose times include a profiler's");
       }
     }

@@ -34,7 +34,7 @@ void add_readings(std::vector<Cell>& cells, const StoredResult& result,
     (*cell).*side = reading;
   };
   for (const StoredPhase& phase : result.phases) {
-    if (phase.name != drain_phase) add(phase.name, true, reading_of(phase));
+    if (phase.name != bench::drain_phase) add(phase.name, true, reading_of(phase));
   }
   for (const auto& [name, value] : result.metrics) {
     if (is_latency(name) || is_better_high(name)) add(name, false, {value, {value, value}});

@@ -31,7 +31,7 @@ class Outputs {
   /// Throws UsageError for a path that is one of `inputs`, cannot be written, is in use, or that
   /// two formats share.
   Outputs(std::span<const OutputRequest> requests, std::span<const std::string> inputs,
-          Claim claim = Claim::check);
+          Claim claim);
 
   /// Null unless the JSON goes to a regular file.
   [[nodiscard]] const Output* json_file() const;

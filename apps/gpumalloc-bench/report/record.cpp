@@ -151,7 +151,8 @@ void compare_with_floor(Record& record, const Record& floor) {
   if (record.workload != floor.workload || !std::ranges::all_of(floor.params, is_shared)) return;
   for (PhaseRecord& phase : record.phases) {
     const auto same = std::ranges::find(floor.phases, phase.name, &PhaseRecord::name);
-    if (same != floor.phases.end() && phase.name != drain_phase) phase.floor_us = same->warm.median;
+    if (same != floor.phases.end() && phase.name != bench::drain_phase)
+      phase.floor_us = same->warm.median;
   }
 }
 

@@ -40,7 +40,7 @@ std::optional<double> cold_total(const Record& record) {
 std::string noise_text(const Record& record) {
   std::optional<double> worst;
   for (const PhaseRecord& phase : record.phases) {
-    if (phase.name == drain_phase) continue;
+    if (phase.name == bench::drain_phase) continue;
     if (!phase.warm.noise) return std::string(not_measured);
     worst = std::max(worst.value_or(0), *phase.warm.noise);
   }
@@ -140,7 +140,7 @@ class TableBuilder {
     for (const Record* record : records) {
       for (const PhaseRecord& phase : record->phases) {
         if (std::ranges::count(phases_, phase.name) == 0) phases_.push_back(phase.name);
-        has_rounds_ = has_rounds_ || phase.name != drain_phase;
+        has_rounds_ = has_rounds_ || phase.name != bench::drain_phase;
       }
       has_ratios_ = has_ratios_ || record->floor_ratio().has_value();
     }

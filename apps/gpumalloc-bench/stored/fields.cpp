@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 #include <span>
+#include <tuple>
 
-#include "apps/gpumalloc-bench/supervision/outcome.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {
@@ -35,9 +35,7 @@ class Object {
     return member;
   }
 
-  void check(std::string_view key, Kind kind) const {
-    if (const JsonValue* member = value_.find(key)) expect(*member, kind);
-  }
+  void check(std::string_view key, Kind kind) const { std::ignore = optional(key, kind); }
 
   [[nodiscard]] const JsonValue& required(std::string_view key, Kind kind) const {
     const JsonValue* member = optional(key, kind);
@@ -161,7 +159,6 @@ StoredResult stored_result(const JsonPiece& piece, std::size_t index) {
   result.revision = fields.child("adapter").text_or_empty("revision");
   result.status = fields.text("status");
   result.message = fields.text_or_empty("message");
-  result.is_profiled = tells_of_profiling(result.message);
   const JsonValue* fallback = fields.optional("fallback", Kind::number);
   result.used_fallback = fallback != nullptr && fallback->number > 0;
 

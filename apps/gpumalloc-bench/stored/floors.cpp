@@ -5,7 +5,7 @@
 #include <string_view>
 #include <tuple>
 
-#include "apps/gpumalloc-bench/supervision/outcome.hpp"
+#include "bench/measurement.hpp"
 
 namespace gpumalloc::driver {
 namespace {
@@ -67,9 +67,9 @@ std::vector<std::optional<std::size_t>> find_floors(const StoredResults& stored)
 }
 
 void rebase_ratios(StoredResult& result, const StoredResult& floor) {
-  if (!result.is_ok() || !floor.is_ok() || result.is_profiled || floor.is_profiled) return;
+  if (!result.is_ok() || !floor.is_ok() || result.is_profiled() || floor.is_profiled()) return;
   for (StoredPhase& phase : result.phases) {
-    if (phase.name == drain_phase) continue;
+    if (phase.name == bench::drain_phase) continue;
     const auto same = std::ranges::find(floor.phases, phase.name, &StoredPhase::name);
     if (same != floor.phases.end() && same->median_us > 0) {
       phase.new_floor_ratio = phase.median_us / same->median_us;

@@ -102,7 +102,7 @@ class Merger {
     for (const std::size_t index : repeats) {
       Entry& entry = entries_[index];
       const std::string& status = all_.results[index].status;
-      if (entry.survivor == index && all_.results[index].is_profiled && !kept.is_profiled) {
+      if (entry.survivor == index && all_.results[index].is_profiled() && !kept.is_profiled()) {
         ++merged_.profiled;
       }
       if (entry.survivor == index && status != kept.status) {
@@ -120,7 +120,7 @@ class Merger {
     // A profiler's times are no measurement, and ratios need a floor that has times.
     return *std::ranges::min_element(ranked, {}, [&](std::size_t index) {
       const StoredResult& result = all_.results[index];
-      return std::pair(result.is_profiled, is_floor(result) && !result.is_ok());
+      return std::pair(result.is_profiled(), is_floor(result) && !result.is_ok());
     });
   }
 

@@ -11,6 +11,7 @@
 
 #include "apps/gpumalloc-bench/cases/identity.hpp"
 #include "apps/gpumalloc-bench/stored/json_pieces.hpp"
+#include "bench/measurement.hpp"
 #include "bench/statistics.hpp"
 
 // Results as a file holds them, which any release may have written. Each run and result keeps its
@@ -55,11 +56,11 @@ struct StoredResult {
   std::string status;
   std::string message;
   bool used_fallback = false;
-  bool is_profiled = false;
   std::vector<StoredPhase> phases;
   std::vector<std::pair<std::string, double>> metrics;
 
   [[nodiscard]] bool is_ok() const { return status == "ok"; }
+  [[nodiscard]] bool is_profiled() const { return bench::tells_of_profiling(message); }
 };
 
 struct StoredResults {

@@ -2,20 +2,11 @@
 
 #include <map>
 #include <string>
-#include <string_view>
 #include <variant>
 
 #include "apps/gpumalloc-bench/supervision/protocol.hpp"
 
 namespace gpumalloc::driver {
-
-/// Deferred work, which runs once, and which the floor never has.
-inline constexpr std::string_view drain_phase = "drain";
-
-/// Whether a result with this message ran under `--profile`, so that its times are no measurement.
-inline bool tells_of_profiling(std::string_view message) {
-  return message.find("profiled:") != std::string_view::npos;
-}
 
 /// How a supervised job ended.
 template <class Result>
