@@ -67,6 +67,7 @@ enum class OptionKind : std::uint8_t {
   block,  ///< An Extent: `256`, `16x16` or `8x8x4`.
   word,   ///< Only one of the option's `words`.
   graph,  ///< A GraphSource: `rmat:18`, or the path of a file.
+  share,  ///< A percentage below `most`, which may have decimals: `99.9`.
 };
 
 /// An axis. Flags, `list`, a record's `params` and a case's identity all derive from these.
@@ -90,8 +91,9 @@ struct Option {
   } only_with;
 };
 
-using Value =
-    std::variant<std::uint64_t, SizeRange, simt::Extent, std::string, SizeHistogram, GraphSource>;
+/// A number is a `double` only if it is not whole, so that equal numbers are equal values.
+using Value = std::variant<std::uint64_t, SizeRange, simt::Extent, std::string, SizeHistogram,
+                           GraphSource, double>;
 
 /// A value for each of a workload's options, and `seed`.
 using Params = std::map<std::string, Value, std::less<>>;
@@ -99,6 +101,12 @@ using Params = std::map<std::string, Value, std::less<>>;
 template <class T = std::uint64_t>
 T param(const Params& params, const std::string& name) {
   return std::get<T>(params.at(name));
+}
+
+/// Of an option whose kind is `share`.
+inline double percent_param(const Params& params, const std::string& name) {
+  const auto* whole = std::get_if<std::uint64_t>(&params.at(name));
+  return whole != nullptr ? static_cast<double>(*whole) : param<double>(params, name);
 }
 
 inline Option block_option() {

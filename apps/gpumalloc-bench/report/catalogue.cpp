@@ -38,7 +38,7 @@ Json json_of(const bench::Mode& mode) {
 }
 
 Json json_of(const bench::Option& option) {
-  constexpr std::array kinds{"count", "bytes", "sizes", "block", "word", "graph"};
+  constexpr std::array kinds{"count", "bytes", "sizes", "block", "word", "graph", "share"};
   Json out;
   out["name"] = option.name;
   out["kind"] = kinds.at(static_cast<std::size_t>(option.kind));
