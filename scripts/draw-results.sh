@@ -1,12 +1,15 @@
 #!/usr/bin/env bash
 # Makes results/figures/ anew from the results files beside it.
 set -euo pipefail
-cd "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/../results"
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/setup.sh"
+cd "$root/results"
 
 # draw FOLDER FORMAT ARGUMENTS...
 draw() { ../scripts/plot.py -o "figures/$1" --format "$2" "${@:3}"; }
 
-rm -rf figures
+mkdir -p "$root/out"
+set_aside "$root/results/figures" "$root/out/results-figures"
 draw . html peers-standard.json peers-choosing.json workloads.json
 draw peers png peers-standard.json --only figure=size
 draw standard png standard.json --only figure=size

@@ -47,8 +47,7 @@ ensure_toolchain
 if $build_only || $measures; then
   ensure_python_packages -r "$root/requirements.txt"
 fi
-# Once is enough: the build configures again by itself when it must.
-[[ -f $root/build/Makefile || -f $root/build/build.ninja ]] || configure default
+is_configured build || configure default
 build build --target gpumalloc-bench
 if $build_only; then
   say "built $driver"
@@ -59,6 +58,7 @@ if $wants_help; then
   cat <<END
 ${0##*/} builds gpumalloc-bench, runs it with the options below, and plots into $figures.
 The results go to $root/out/results.json unless --json is given.
+Earlier results and figures are kept beside them, as NAME.~1~ and so on.
   --build-only    Stop after the build, ready to run with no network
 
 END
@@ -83,13 +83,14 @@ trap : INT
 "$driver" "${arguments[@]}" || status=$?
 trap - INT
 
+# After bad usage, the driver's one line says it all. Another command may be writing the file.
+((status != 2)) || exit "$status"
 if [[ $(results_stamp) == "$stamp_before" ]]; then
-  # After bad usage, the driver's one line says it all.
-  ((status == 2)) || say "no new results file, so no new figures"
+  say "no new results file, so no new figures"
   exit "$status"
 fi
 
-rm -f "$figures"/*.{png,svg,pdf} "$figures/index.html"
+set_aside "$figures"
 if "$venv/bin/python" "$root/scripts/plot.py" -o "$figures" -- "$results" >/dev/null; then
   say "results in $results, figures in $figures"
 elif ((status == 0)); then

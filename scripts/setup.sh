@@ -77,12 +77,77 @@ ensure_toolchain() {
   have "${compiler%% *}" || die "needs a C++20 compiler; name one with CXX=/path/to/g++"
   if ! cmake_is_recent; then
     ensure_python_packages 'cmake>=3.25'
-    PATH=$venv/bin:$PATH
+    # Not the launcher in $venv/bin, which names the place where the checkout first was.
+    local programs
+    programs=$("$venv/bin/python" -I -c 'import cmake; print(cmake.CMAKE_BIN_DIR)') ||
+      die "the CMake in $venv is broken; remove that folder"
+    PATH=$programs:$PATH
   fi
+}
+
+# set_aside PATH [NAME]: moves it to the first free one of NAME.~1~, NAME.~2~ and so on.
+set_aside() {
+  local name=${2:-$1} number=1
+  [[ -e $1 ]] || return 0
+  while [[ -e $name.~$number~ || -L $name.~$number~ ]]; do ((++number)); done
+  mv -T -- "$1" "$name.~$number~" || die "cannot move $1"
+  say "the earlier $1 is kept as $name.~$number~"
+}
+
+# cached FOLDER NAME: prints the value in CMake's cache, if there is one.
+cached() { [[ ! -f $root/$1/CMakeCache.txt ]] || sed -n "s/^$2:[A-Z]*=//p" "$root/$1/CMakeCache.txt"; }
+
+# CMake ties a build folder to the paths at which it was configured, so in a copy of the checkout
+# it would build the original's sources. This leaves such a folder with its options, and with any
+# files of the user's, but with nothing built.
+# follow_checkout FOLDER
+follow_checkout() {
+  local folder=$root/$1 old_root old_folder line options=
+  old_root=$(cached "$1" CMAKE_HOME_DIRECTORY)
+  old_folder=$(cached "$1" CMAKE_CACHEFILE_DIR)
+  [[ -n $old_root && ! ($old_root -ef $root && $old_folder -ef $folder) ]] || return 0
+  say "$folder was configured for $old_root; building it anew here, with the same options"
+
+  # The internal entries are what CMake worked out, but for the choice of the generator.
+  while IFS= read -r line; do
+    [[ $line =~ ^(CMAKE_GENERATOR:|[^#/][^=]*:(BOOL|STRING|PATH|FILEPATH|UNINITIALIZED)=) ]] || continue
+    # With a slash at the end, the root itself matches, while a folder of a longer name does not.
+    line+=/
+    line=${line//"$old_root/"/"$root/"}
+    line=${line//"$old_root;"/"$root;"}
+    options+=${line%/}$'\n'
+  done <"$folder/CMakeCache.txt"
+
+  # A link to a folder elsewhere is still the original's.
+  if [[ -L $folder && -e $old_root/$1 && $old_root/$1 -ef $folder ]]; then
+    { rm -- "$folder" && mkdir -- "$folder"; } || die "cannot replace the link $folder"
+  fi
+  # The cache goes last, so that this starts again if it is stopped.
+  {
+    rm -rf -- "$folder"/{Makefile,build.ninja,.ninja_deps,.ninja_log} "$folder"/_deps/*-subbuild &&
+      find "$folder/" -name CMakeFiles -type d -prune -exec rm -rf {} + &&
+      printf '%s' "$options" >"$folder/CMakeCache.new" &&
+      mv -- "$folder/CMakeCache.new" "$folder/CMakeCache.txt"
+  } || die "cannot clear $folder; remove it, and try again"
+}
+
+# CMake looks for nvcc only once, and a build without it has only the CPU executor.
+has_new_nvcc() { [[ $(cached "$1" CMAKE_CUDA_COMPILER) == *NOTFOUND ]] && have nvcc; }
+
+# is_configured FOLDER: if so, the build configures again by itself when it must.
+is_configured() {
+  follow_checkout "$1"
+  [[ -f $root/$1/Makefile || -f $root/$1/build.ninja ]] && ! has_new_nvcc "$1"
 }
 
 # configure PRESET [CMAKE OPTIONS]
 configure() {
+  local folder=build-$1
+  [[ $1 != default ]] || folder=build
+  follow_checkout "$folder"
+  if has_new_nvcc "$folder"; then
+    set -- "$@" -UCMAKE_CUDA_COMPILER -UGPUMALLOC_CUDA
+  fi
   cmake -S "$root" -DCMAKE_TARGET_MESSAGES=OFF --preset "$@" >&2 ||
     die "CMake could not configure; see docs/building.md"
 }

@@ -15,7 +15,8 @@ ROOT = Path(__file__).parents[2]
 PROJECT = """
 cmake_minimum_required(VERSION 3.25)
 project(mock NONE)
-add_custom_target(gpumalloc-bench cp ${CMAKE_SOURCE_DIR}/driver gpumalloc-bench)
+file(WRITE ${CMAKE_BINARY_DIR}/options "${MINE}|${BESIDE}|${GPUMALLOC_CUDA}")
+add_custom_target(gpumalloc-bench cp ${CMAKE_SOURCE_DIR}/driver gpumalloc-bench VERBATIM)
 """
 PRESETS = {"version": 6, "configurePresets": [{"name": "default", "binaryDir": "build"}]}
 DRIVER = """#!/bin/bash
@@ -55,15 +56,15 @@ def project(tmp_path):
 def run(project, tmp_path):
     results = write(project, [record()])
 
-    def run_script(*arguments, status=0, results=results, missing=""):
+    def run_script(*arguments, status=0, results=results, missing="", checkout=project):
         environment = os.environ | {
-            "PATH": f"{project / 'bin'}:{os.environ['PATH']}",
+            "PATH": f"{checkout / 'bin'}:{os.environ['PATH']}",
             "PIP_NO_INDEX": "1",
             "STATUS": str(status),
             "RESULTS": str(results),
             "MISSING": missing,
         }
-        command = [project / "scripts/run.sh", *arguments]
+        command = [checkout / "scripts/run.sh", *arguments]
         return subprocess.run(
             command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=120
         )
@@ -71,7 +72,7 @@ def run(project, tmp_path):
     return run_script
 
 
-def test_it_plots_a_run_with_failed_cases_in_place_of_the_old_figures(run, project):
+def test_it_plots_a_run_with_failed_cases_and_keeps_the_old_figures(run, project):
     figures = project / "out/figures"
     figures.mkdir(parents=True)
     for suffix in ("png", "svg", "pdf"):
@@ -79,7 +80,45 @@ def test_it_plots_a_run_with_failed_cases_in_place_of_the_old_figures(run, proje
     done = run("run", "-s", "64", status=1)
     assert (done.returncode, done.stdout) == (1, f"--json {project}/out/results.json -s 64\n")
     assert {path.stem for path in figures.iterdir()} == {"cold-warm", "comparison", "index"}
+    assert len(list(project.glob("out/figures.~1~/size.*"))) == 3
+    assert "figures.~1~" in done.stderr
     assert "apt-get" not in done.stderr
+
+
+@pytest.mark.parametrize("how", ["copied", "moved", "linked"])
+def test_a_built_checkout_in_a_new_place_builds_its_own_code(run, project, tmp_path, how):
+    if how == "linked":
+        (tmp_path / "scratch").mkdir()
+        (project / "build").symlink_to(tmp_path / "scratch")
+    options = [f"-DMINE={project};{project}/a.hpp;{project}", f"-DBESIDE:PATH={project}-too/b"]
+    subprocess.run(["cmake", "--preset", "default", *options], cwd=project, check=True)
+    assert run("--build-only").returncode == 0
+    (project / "build/notes").write_text("mine")
+    before = (project / "build/CMakeCache.txt").read_text()
+
+    new = tmp_path / "a & b"
+    if how == "moved":
+        project.rename(new)
+    else:
+        shutil.copytree(project, new, symlinks=True)
+    executable(new / "driver", "#!/bin/sh\necho edited\n")
+    done = run("list", checkout=new)
+    assert (done.returncode, done.stdout) == (0, "edited\n")
+    assert "Error" not in done.stderr
+    assert (new / "build/options").read_text() == f"{new};{new}/a.hpp;{new}|{project}-too/b|"
+    assert "anew" not in run("list", checkout=new).stderr
+    assert ((project if how == "linked" else new) / "build/notes").read_text() == "mine"
+    if how != "moved":
+        assert (project / "build/CMakeCache.txt").read_text() == before
+        assert (project / "build/gpumalloc-bench").read_text() == DRIVER
+
+
+def test_a_build_that_found_no_nvcc_looks_again_once_there_is_one(run, project):
+    options = ["-DCMAKE_CUDA_COMPILER=NOTFOUND", "-DGPUMALLOC_CUDA=OFF"]
+    subprocess.run(["cmake", "--preset", "default", *options], cwd=project, check=True)
+    executable(project / "bin/nvcc", "")
+    assert run("--build-only").returncode == 0
+    assert (project / "build/options").read_text() == "||"
 
 
 def test_a_relative_path_is_the_user_s(run, project, tmp_path):
