@@ -156,7 +156,7 @@ check_sweep() {
 job_script() {
   printf '#!/bin/bash\n'
   local name
-  for name in bench folder shards output; do
+  for name in bench sweep_file checksums folder shards output; do
     printf '%s=%s\n' "$name" "$(words "${!name}")"
   done
   declare -f "$1"
@@ -168,6 +168,11 @@ job_script() {
 # shellcheck disable=SC2317
 run_shard() {
   local stem=$folder/$SLURM_ARRAY_TASK_ID-of-$shards status=0
+  # Shards of two builds, or of two lists of cases, would not add up to one sweep.
+  if [[ $(cksum -- "$bench" "$sweep_file") != "$checksums" ]]; then
+    echo "The program or the sweep file has changed since this job was submitted." >&2
+    return 3
+  fi
   # Every shard would otherwise write its part over the tables that the sweep file names.
   "$bench" sweep "$@" --shard "$SLURM_ARRAY_TASK_ID/$shards" --resume --json "$stem.json" \
     --csv /dev/null --md - || status=$?
@@ -195,17 +200,18 @@ merge_shards() {
   fi
   "$bench" merge "${files[@]}" --json "$output" "${@:2}" || return
   rm -f "$folder"/*.exit-of-"$1"
-  ((status == 0)) || echo "Some cases timed out, crashed or were corrupt." >&2
+  ((status == 0)) || echo "Some cases failed; their statuses and messages say how." >&2
   return "$status"
 }
 
-# submit SCRIPT OPTION...: prints the job's number.
+# submit SCRIPT OPTION...: prints the job's number, and after a semicolon its cluster if sbatch
+# was given any.
 submit() {
   if $dry_run; then
     printf "%s <<'END'\n%s\nEND\n" "$(words sbatch "${@:2}")" "$1" >&3
     echo ARRAY
   else
-    env -u SBATCH_ARRAY_INX sbatch "${@:2}" <<<"$1" | cut -d ';' -f 1
+    env -u SBATCH_ARRAY_INX sbatch "${@:2}" <<<"$1"
   fi
 }
 
@@ -217,6 +223,7 @@ if ! $dry_run; then
   command -v sbatch >/dev/null || die "needs sbatch; run this on a login node of the cluster"
   mkdir -p -- "$folder" || die "cannot make '$folder'"
 fi
+checksums=$(cksum -- "$bench" "$sweep_file")
 exec 3>&1
 
 # Of two options, sbatch takes the later: the user's override the defaults, and not the wiring.
@@ -226,16 +233,22 @@ array=$(submit "$(job_script run_shard "$sweep_file" "${sweep_options[@]}" --exe
   "${array_options[@]}" --parsable --array="0-$((shards - 1))$at_once") ||
   die "sbatch refused the array, so nothing was submitted"
 
+# A job's number means something only on its own cluster, which sbatch may have chosen of several.
+IFS=';' read -r array cluster <<<"$array"
+on_cluster=(${cluster:+"--clusters=$cluster"})
+
 status=0
 merge=$(submit "$(job_script merge_shards "$array" "${tables[@]}")" \
   --job-name=gpumalloc-merge --output="$logs/merge.log" --open-mode=append \
-  "${merge_options[@]}" --parsable --dependency="afterany:$array") || status=$?
+  "${merge_options[@]}" --parsable "${on_cluster[@]}" --dependency="afterany:$array") || status=$?
 if [[ -z $merge ]]; then
-  scancel "$array" || die "sbatch refused the merge job, and the array $array is still queued"
+  scancel "${on_cluster[@]}" "$array" ||
+    die "sbatch refused the merge job, and the array $array${cluster:+ on $cluster} is still queued"
   die "sbatch refused the merge job, so the array was cancelled"
 fi
 if ! $dry_run; then
-  say "the array is job $array, with $shards shards and their logs in $folder"
+  say "the array is job $array${cluster:+ on the cluster $cluster}, with $shards shards and their logs in $folder"
+  merge=${merge%%;*}
   say "job $merge merges them into $output"
   echo "$merge"
 fi

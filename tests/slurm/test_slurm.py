@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -199,6 +200,46 @@ def test_a_refused_job_leaves_nothing_in_the_queue(options, cause):
     assert (done.returncode, done.stdout) == (3, "")
     assert cause in done.stderr
     assert not queue("%A")
+
+
+@pytest.fixture
+def two_clusters(tmp_path, monkeypatch):
+    """Stand-ins that note their arguments and scripts, since real ones need Slurm's database."""
+    programs = {
+        "sbatch": 'cat >>scripts; echo "$*" >>calls; [[ $* != *absent* ]] && echo "$$;second"',
+        "scancel": 'echo "scancel $*" >>calls',
+    }
+    for name, body in programs.items():
+        Path(name).write_text(f"#!/bin/bash\n{body}\n")
+        Path(name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    return lambda: Path("calls").read_text().splitlines()
+
+
+def test_the_merge_job_goes_to_the_cluster_of_the_array(two_clusters):
+    done = slurm("--json", "all.json", "--", "--clusters=first,second")
+    assert re.fullmatch(r"[0-9]+\n", done.stdout)
+    assert re.search(r"--clusters=second --dependency=afterany:[0-9]+$", two_clusters()[1])
+    assert "on the cluster second" in done.stderr
+
+
+def test_the_array_is_cancelled_on_its_own_cluster(two_clusters):
+    done = slurm("--json", "all.json", "--merge-option=-pabsent", "--", "-M", "first,second")
+    assert done.returncode == 3
+    _, merge, cancel = two_clusters()
+    assert cancel == f"scancel --clusters=second {merge.rpartition(':')[2]}"
+
+
+@pytest.mark.usefixtures("two_clusters")
+def test_a_shard_refuses_a_sweep_file_that_changed_in_the_queue():
+    slurm("--json", "all.json", "--shards", "1", *CPU)
+    script = Path("scripts").read_text().split("#!/bin/bash")[1]
+    job = os.environ | {"SLURM_ARRAY_TASK_ID": "0", "SLURM_ARRAY_JOB_ID": "7"}
+    assert call("bash", "-c", script, env=job).returncode == 0
+    Path("sweep.json").write_text('{"grids": [{}]}')
+    done = call("bash", "-c", script, env=job)
+    assert done.returncode == 3
+    assert "has changed since" in done.stderr
 
 
 def test_a_dry_run_shows_the_jobs_and_asks_for_a_gpu():
