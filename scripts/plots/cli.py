@@ -10,6 +10,7 @@ from pathlib import Path
 from plots import budget, render, words, workers
 from plots.chart import Chart
 from plots.charts import charts_of
+from plots.folder import Folder
 from plots.reader import ResultsError, read_results
 from plots.report import document
 from plots.selection import Selection, SelectionError, select
@@ -101,18 +102,18 @@ def _write(selection: Selection, folder: Path, formats: Sequence[str], draws_all
     # The cases live to the end, so collections need not visit them, nor workers copy them.
     gc.freeze()
 
-    folder.mkdir(parents=True, exist_ok=True)
+    output = Folder(folder, _notify)
     needed = {"svg" if suffix == PAGE else suffix for suffix in formats}
     pictures = []
     with closing(workers.renderings(charts, needed)) as renderings:
         for chart, rendering in zip(charts, renderings, strict=True):
             for suffix, content in rendering.files.items():
                 if suffix in formats:
-                    _save(folder / f"{chart.name}.{suffix}", content)
+                    print(output.save(f"{chart.name}.{suffix}", content), flush=True)
             if PAGE in formats:
                 pictures.append(document.Picture(chart, rendering.title, rendering.files["svg"]))
     if PAGE in formats:
-        _save(folder / "index.html", document.html(selection, pictures, omission))
+        print(output.save("index.html", document.html(selection, pictures, omission)), flush=True)
 
 
 def _charts(selection: Selection, draws_all: bool) -> tuple[list[Chart], str]:
@@ -128,11 +129,6 @@ def _charts(selection: Selection, draws_all: bool) -> tuple[list[Chart], str]:
         "--all-figures. The rankings, the failures and the table cover every case."
     )
     return drawn, omission if len(drawn) < len(charts) else ""
-
-
-def _save(path: Path, content: bytes) -> None:
-    path.write_bytes(content)
-    print(path, flush=True)
 
 
 def _notify(notice: str) -> None:

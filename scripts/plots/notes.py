@@ -19,6 +19,7 @@ STATUS_LETTERS = {
     "timeout": "T",
     "crashed": "X",
     "corrupt": "C",
+    "out-of-memory": "M",
     "zero": "0",
     "no baseline": "B",
 }

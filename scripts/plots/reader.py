@@ -64,7 +64,7 @@ def _add_file(path: Path, results: Results) -> None:
 def _read_json(path: Path) -> object:
     try:
         with path.open("rb") as file:
-            # The driver writes plain text under any name.
+            # Earlier releases wrote plain text under any name.
             is_packed = file.peek().startswith(GZIP_MAGIC)
             with gzip.open(file) if is_packed else file as source:
                 content = source.read()

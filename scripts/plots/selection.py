@@ -22,6 +22,7 @@ _ATTRIBUTES: Mapping[str, Callable[[Case], str]] = {
     "executor": lambda case: case.device.executor,
     "device": lambda case: case.device.name,
 }
+_THOUSANDS = re.compile(r"(?<=[=,])[0-9]{1,3}(,[0-9]{3})*(,0[0-9]{2}|\.000)([,.][0-9]{3})*(?=,|$)")
 _SYNONYMS = {"allocator": BACKEND, "strategy": BACKEND}
 
 
@@ -86,6 +87,8 @@ def _wanted(only: Sequence[str], cases: Sequence[Case]) -> dict[str, set[str]]:
     wanted: dict[str, set[str]] = defaultdict(set)
     for argument in only:
         keys = bare
+        if grouped := _THOUSANDS.search(argument):
+            raise SelectionError(f"--only: write '{grouped[0]}' without thousands separators")
         for item in argument.split(","):
             name, is_keyed, value = item.rpartition("=")
             if is_keyed:
@@ -114,7 +117,9 @@ def _in_full(text: str, key: str) -> str:
         if found := re.fullmatch(
             r"([0-9]{1,20}(?:\.[0-9]{1,20})?) ?([kmgt]?)(?:i?b)?", part.lower()
         ):
-            return str(Fraction(found[1]) * base ** ("", *"kmgt").index(found[2]))
+            exact = Fraction(found[1]) * base ** ("", *"kmgt").index(found[2])
+            # The driver rounds 7.2GiB down to a byte.
+            return str(int(exact) if base == 1024 and exact >= 1 << 20 else exact)
         return part
 
     return text if key in _ATTRIBUTES else "-".join(map(number, text.split("-")))

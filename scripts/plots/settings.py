@@ -119,10 +119,12 @@ def joined_along(axis: str, settings: Iterable[Setting]) -> list[Setting]:
     return sorted(joined, key=lambda setting: fields_order(setting.fields))
 
 
-def value_order(value: Value | None) -> tuple[int, int, int, str]:
+def value_order(value: Value | None) -> tuple[int, float, int, str]:
     """Absent, then numbers, then ranges of sizes, then other text."""
     if value is None:
         return 0, 0, 0, ""
+    if isinstance(value, float):
+        return 1, value, 0, ""
     if (number := words.whole_number(value)) is not None:
         return 1, number, 0, ""
     if ends := words.size_range(value):
@@ -130,7 +132,7 @@ def value_order(value: Value | None) -> tuple[int, int, int, str]:
     return 3, 0, 0, str(value)
 
 
-def placement_order(placement: Placement) -> list[tuple[int, int, int, str]]:
+def placement_order(placement: Placement) -> list[tuple[int, float, int, str]]:
     return [value_order(value) for value in placement]
 
 

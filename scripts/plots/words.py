@@ -137,8 +137,8 @@ def field(name: str, value: Value) -> str:
         return f"mixed {size(value)}" if size_range(value) else size(value)
     if name.endswith("-size"):
         return f"{plain(name.replace('-', ' '))} {size(value)}"
-    if name in ("fill", "update-percent") and number is not None:
-        return f"{number}% {'full' if name == 'fill' else 'updates'}"
+    if name in ("fill", "update-percent") and (number is not None or isinstance(value, float)):
+        return f"{value}% {'full' if name == 'fill' else 'updates'}"
     if name == "heap" and number is not None:
         return f"{byte_count(number)} heap"
     if name in _COUNTED and number is not None:

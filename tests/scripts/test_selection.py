@@ -4,10 +4,11 @@ import pytest
 
 from drawn import assert_legible, draw, lines, wording
 from made_up import CHURN, CPU, H100, external, from_file, graph, grid, particles, record, write
-from plots import budget, cli
+from plots import budget, cli, words
 from plots.charts import charts_of
 from plots.reader import read_results
 from plots.selection import select
+from plots.settings import value_order
 
 pytestmark = pytest.mark.usefixtures("_theme")
 
@@ -105,6 +106,32 @@ def test_a_bad_choice_gets_one_line_and_exit_2(tmp_path, plot, options, cause):
     assert (status, written) == (2, [])
     assert options.split()[0] in line
     assert cause in line
+
+
+def test_files_that_are_replaced_are_kept(tmp_path, plot):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/index.html").write_text("my page")
+    arguments = (write(tmp_path, [record()]), "--only", "figure=comparison", "--format", "html")
+    status, names, said = plot(*arguments)
+    assert (status, names) == (0, ["earlier.~1~", "index.html"])
+    assert (tmp_path / "out/earlier.~1~/index.html").read_text() == "my page"
+    assert "earlier.~1~" in said
+    assert plot(*arguments) == (0, names, "")
+
+
+@pytest.mark.parametrize("only", ["size=4,096", "threads=1,048,576", "threads=100.000"])
+def test_only_refuses_thousands_separators(tmp_path, plot, only):
+    status, _, said = plot(write(tmp_path, GRID), "--only", only)
+    assert status == 2
+    assert f"write '{only.partition('=')[2]}' without thousands separators" in said
+
+
+def test_decimals_are_ordered_named_and_chosen_as_numbers(cases):
+    assert sorted([99.9, 99, 7.5, 50], key=value_order) == [7.5, 50, 99, 99.9]
+    assert words.field("fill", 99.9) == "99.9% full"
+    made = [record(params={"fill": fill, "heap": 7730941132}) for fill in (99, 99.9)]
+    (chosen,) = cases(made, only=["fill=99.9", "heap=7.2GiB"])
+    assert chosen.params["fill"] == 99.9
 
 
 def test_a_baseline_gives_ratios_and_none_where_it_failed(charts):

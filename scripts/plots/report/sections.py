@@ -19,6 +19,7 @@ _STATUSES = {
     "corrupt": "a check failed",
     "crashed": "a fault, an exception or a signal",
     "timeout": "no result in time",
+    "out-of-memory": "too little free memory to run",
     "exhausted": "some requests got null",
     "unsupported": "outside a declared limit",
 }
