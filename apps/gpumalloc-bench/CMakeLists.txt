@@ -9,6 +9,7 @@ add_custom_target(gpumalloc_stamp_version
 add_library(gpumalloc_driver STATIC
   axes/axis_help.cpp
   axes/choices.cpp
+  axes/commas.cpp
   axes/file_axes.cpp
   axes/histogram_file.cpp
   axes/histogram_layout.cpp
@@ -22,6 +23,7 @@ add_library(gpumalloc_driver STATIC
   commands/list.cpp
   commands/measuring.cpp
   commands/merge.cpp
+  commands/resuming.cpp
   commands/run.cpp
   commands/sweep.cpp
   commands/verify.cpp
@@ -72,6 +74,7 @@ add_library(gpumalloc_driver STATIC
   supervision/worker_process.cpp
   support/build.cpp
   support/console.cpp
+  support/gzip.cpp
   support/posix.cpp
   support/signals.cpp
   support/text.cpp

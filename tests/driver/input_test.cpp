@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -97,6 +98,56 @@ TEST(Values, BlocksHaveOneSpelling) {
   EXPECT_EQ(axis("block", "256,256x1,16X16,4x1x64,32:64:x2"), "256 16x16 4x1x64 32 64");
 }
 
+TEST(Values, ACommaThatMayBeWithinANumberIsRefused) {
+  for (const char* list :
+       {"4,096",       "1,048,576", "100,000",   "65,536",       "16,384",        "8,192",
+        "24,576",      "2,500",     "1,234,567", "268,435,456",  "4,294,967,296", "1,024KiB",
+        "1,500k",      "16-4,096",  "16-16,384", "16:65,536:x2", "64,4,096",      "16,32,65,536",
+        "1,500,2,500", "1,5M",      "7,2GiB"}) {
+    EXPECT_THAT(complaint([&] { axis("size", list); }), HasSubstr("one number or a list")) << list;
+  }
+  EXPECT_EQ(complaint([] { axis("block", "1,024"); }),
+            "--block: '1,024' may be one number or a list; write '1024' for the number, or "
+            "'1, 024' for the list");
+}
+
+TEST(Values, AListStaysAList) {
+  for (const std::string list : {"16,256", "128,256,512", "512,256", "64,512", "100,200,300",
+                                 "48,192", "0,350,700,1100", "1,10,100,1000", "16,64,100"}) {
+    std::string values = list;
+    std::ranges::replace(values, ',', ' ');
+    EXPECT_EQ(axis("size", list), values);
+  }
+  EXPECT_EQ(axis("size", "16, 384"), "16 384");
+  EXPECT_EQ(axis("size", "2^4,384"), "16 384");
+  EXPECT_EQ(axis("size", "4,4k"), "4 4096");
+  EXPECT_EQ(axis("block", "32,100"), "32 100");
+  EXPECT_EQ(axis("size", parse<RunCommand>("-s 16 -s 384").axes.at("size")), "16 384");
+}
+
+TEST(Values, LargeUnitsAreRoundedDownToAByte) {
+  EXPECT_EQ(axis("heap", "7.2GiB,1.125G,1.1M"), "7730941132 1207959552 1153433");
+  EXPECT_EQ(bytes_text(7730941132), "7.2GiB");
+  EXPECT_EQ(bytes_text(7730941133), "7730941133");
+  EXPECT_EQ(axis("threads", "1.500k,64.0"), "1500 64");
+}
+
+TEST(Values, AShareHasDecimalsAndOneSpelling) {
+  const bench::Option fill{"fill", 0, bench::OptionKind::share, "", "0", "0", 0, 100};
+  using Values = std::vector<bench::Value>;
+  EXPECT_EQ(parse_axis(fill, "0,50%,99.0,99,99.9,99.900,99.9999"),
+            (Values{0U, 50U, 99U, 99.9, 99.9999}));
+  EXPECT_EQ(parse_axis(fill, "99.7:99.9:0.1"), (Values{99.7, 99.8, 99.9}));
+  EXPECT_EQ(value_text(99.9), "99.9");
+  const std::vector<Words> examples{{"100", "below 100"},
+                                    {"99,9", "write '99.9' for the number"},
+                                    {"0.00001", "four decimals"},
+                                    {"1k", "not a percentage"}};
+  for (const Words& example : examples) {
+    EXPECT_THAT(complaint([&] { parse_axis(fill, example[0]); }), HasSubstr(example[1]));
+  }
+}
+
 TEST(Values, BadOnesGetTheirCause) {
   const std::vector<Words> examples{
       {"size", "4q", "not a number of bytes"},
@@ -114,6 +165,10 @@ TEST(Values, BadOnesGetTheirCause) {
       {"size", "64:1:1", "ends before it starts"},
       {"size", "1:64", "not a series"},
       {"size", "1:1T:1", "more than 100000 cases"},
+      {"threads", "100.000", "thousands separator or a decimal point; write 100000,"},
+      {"size", "4.096", "write 4096,"},
+      {"heap", "2.048MB", "write 2048MB,"},
+      {"threads", "1.048.576", "not a count"},
       {"threads", "1e5", "not a count"},
       {"threads", "4KiB", "not a count"},
       {"threads", "1^99999999999", "not a count"},

@@ -165,6 +165,8 @@ TEST_F(Program, BadInputGetsOneLineAndTouchesNothing) {
       {"--json .", "--json: cannot write '.': Is a directory"},
       {"--json loop", "--json: cannot write 'loop'"},
       {"--json ''", "--json: the path is empty"},
+      {"--json old.zst", "--json: 'old.zst' names a kind of archive"},
+      {"-s 4,096", "--size: '4,096' may be one number or a list"},
       {"--json --quiet", "--json: needs a path"},
       {"--json - --md -", "--md: standard output is taken by --json"},
       {"--json - --csv /dev/stdout", "--csv: standard output is taken by --json"},
@@ -195,7 +197,8 @@ TEST_F(Program, ReplacesAFileWholeThroughALink) {
   EXPECT_EQ(directory.read("witness"), "precious");  // Nothing was written in place.
   EXPECT_EQ(fs::status(directory.path() / "old").permissions(), fs::perms(0640));
   EXPECT_EQ(fs::status(directory.path() / "new").permissions(), fs::perms(0644));
-  EXPECT_EQ(directory.names(), (Words{"dangling", "link", "new", "old", "witness"}));
+  EXPECT_EQ(directory.read("old.~1~"), "precious");
+  EXPECT_EQ(directory.names(), (Words{"dangling", "link", "new", "old", "old.~1~", "witness"}));
 }
 
 TEST_F(Program, WritesPipesInPlace) {
@@ -210,8 +213,8 @@ TEST_F(Program, AFailedWriteKeepsTheOldFileAndTheResults) {
   directory.write("old", "precious");
   // The limit stands in for a full disk. It does not apply to the pipe.
   const Finished done = run(formatted("(ulimit -f 1; TMPDIR=. {} 2>&1; echo \"code $?\") | cat",
-                                      on_cpu("-a bump -m all --json old")));
-  EXPECT_THAT(done.out, HasSubstr("--json: cannot write 'old': File too large"));
+                                      on_cpu("-a bump -m all --csv old")));
+  EXPECT_THAT(done.out, HasSubstr("--csv: cannot write 'old': File too large"));
   EXPECT_THAT(done.out, HasSubstr("\"schema\": 1"));
   EXPECT_THAT(done.out, HasSubstr("code 3"));
   EXPECT_EQ(directory.read("old"), "precious");
@@ -235,7 +238,8 @@ class Hanging : public Program {
         directory, formatted("exec {} gpumalloc-bench-broken --executor cpu {} --json j "
                              "-a broken-overlap,broken-hang,bump",
                              launcher, small));
-    ASSERT_TRUE(eventually([&] { return driver->err_so_far().ends_with('\n'); }));
+    ASSERT_TRUE(
+        eventually([&] { return driver->err_so_far().find("corrupt") != std::string::npos; }));
     // Only the worker that hangs stays this long.
     ASSERT_TRUE(eventually([&] {
       const std::vector<pid_t> before = driver->children();
@@ -276,14 +280,14 @@ TEST_F(Hanging, AHangupUnderNohupStopsNothing) {
   EXPECT_EQ(driver->wait().code, 130);
 }
 
-TEST_F(Hanging, AKilledDriverLeavesNoWorkerAndTheOldFile) {
+TEST_F(Hanging, AKilledDriverLeavesNoWorkerAndBothOldAndNewResults) {
   directory.write("j", "precious");
   ASSERT_NO_FATAL_FAILURE(start());
   ASSERT_EQ(::kill(driver->pid(), SIGKILL), 0);
   EXPECT_EQ(driver->wait().code, -SIGKILL);
   EXPECT_TRUE(eventually([&] { return !is_running(worker); }));
-  EXPECT_EQ(directory.read("j"), "precious");
-  EXPECT_EQ(directory.names(), Words{"j"});
+  EXPECT_EQ(directory.read("j.~1~"), "precious");
+  EXPECT_EQ(statuses(directory.read("j")), "floor:ok broken-overlap:corrupt");
 }
 
 TEST_F(Hanging, AWorkersOutputIsTheDriversStandardError) {

@@ -126,7 +126,7 @@ TEST(Records, ACorruptCaseHasNoTimes) {
 TEST(Records, AFailureKeepsItsMetricsAndHasNoCounts) {
   const std::vector<std::pair<Failure::Kind, std::string>> statuses{
       {Failure::Kind::unsupported, "unsupported"},
-      {Failure::Kind::out_of_memory, "unsupported"},
+      {Failure::Kind::out_of_memory, "out-of-memory"},
       {Failure::Kind::timeout, "timeout"},
       {Failure::Kind::crashed, "crashed"}};
   for (const auto& [kind, status] : statuses) {
@@ -212,11 +212,11 @@ TEST(Csv, HasOneRowForEachCaseAndLeavesTheUnmeasuredEmpty) {
             "requests,failed,fallback,floor_ratio,alloc_cold_us,alloc_median_us,alloc_ci95_low_us,"
             "alloc_ci95_high_us,alloc_noise,alloc_floor_ratio,alloc_requests_per_s,"
             "alloc_threads_per_s,alloc_registers,alloc_samples,footprint_bytes,init_us,wall_s,"
-            "executor,device,note\n"
+            "executor,device,note,device_sms\n"
             "bump,baseline,alloc-free,per-thread,64,100000,256,32,1048576,1,crashed,boom,"
-            ",,,,,,,,,,,,,,8589934592,2.5,0.25,gpu,Test,\n"
+            ",,,,,,,,,,,,,,8589934592,2.5,0.25,gpu,Test,,4\n"
             "bump,baseline,alloc-free,per-thread,64,100000,256,32,1048576,1,ok,,"
-            "100,0,0,2.5,1000,10,,,,2.5,10000000,320000000,32,3,8589934592,2.5,0.25,gpu,Test,\n");
+            "100,0,0,2.5,1000,10,,,,2.5,10000000,320000000,32,3,8589934592,2.5,0.25,gpu,Test,,4\n");
 }
 
 TEST(Csv, TextNeverBecomesAFormula) {

@@ -19,6 +19,7 @@
 #include "apps/gpumalloc-bench/schedule/crew.hpp"
 #include "apps/gpumalloc-bench/schedule/time_left.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
+#include "apps/gpumalloc-bench/support/gzip.hpp"
 #include "tests/driver/fake_registry.hpp"
 #include "tests/driver/process.hpp"
 
@@ -151,10 +152,41 @@ TEST(StoredRecords, OfAnOutsideBackendOnAGpuAreReadBackWhole) {
   EXPECT_EQ(line_of(read_run(line_of(run))), line_of(run));
 }
 
+TEST(Agendas, GiveRatiosToCasesThatFinishedBeforeTheirFloor) {
+  const std::vector<Task> all = tasks({{"allocator", "bump"}});
+  Agenda agenda(all, {{{.device = gpu(0)}}, {record_taking(all[1], 12)}});
+  ASSERT_THAT(agenda.begin({}, std::vector{gpu(0)}), ElementsAre(Indices{0}));
+  agenda.finish(0, 0, record_taking(all[0], 3));
+  EXPECT_EQ(agenda.close().records.at(1).floor_ratio(), 4);
+}
+
+TEST(GrowingFiles, ThatAreGzippedAreMendedWhereverAWriteEnds) {
+  const Scratch directory;
+  Results results{{{.version = "1", .device = gpu(0)}}, {}};
+  Destination destination("--json", directory.path() / "out.gz");
+  GrowingFile file(destination, results);
+  const std::size_t closing = destination.encode(results_closing).size();
+  for (const Task& task : tasks({})) {
+    const std::string before = directory.read("out.gz");
+    const std::string text_before = results_json(results);
+    file.append(results.records.emplace_back(record_taking(task, 1)));
+    const std::string after = directory.read("out.gz");
+    ASSERT_EQ(whole_gzip_members(after), results_json(results));
+
+    for (std::size_t cut = before.size() - closing; cut <= after.size(); ++cut) {
+      std::string torn = before;
+      torn.replace(0, cut, after, 0, cut);
+      ASSERT_EQ(mend_results(torn),
+                cut < after.size() - closing ? text_before : results_json(results));
+    }
+  }
+}
+
 TEST(GrowingFiles, AreWholeAfterEachResultAndMendedWhereverAWriteEnds) {
   const Scratch directory;
   Results results{{{.version = "1", .device = gpu(0)}}, {}};
-  GrowingFile file(Destination("--json", directory.path() / "out"), results);
+  Destination destination("--json", directory.path() / "out");
+  GrowingFile file(destination, results);
   for (const Task& task : tasks({})) {
     const std::string before = directory.read("out");
     file.append(results.records.emplace_back(record_taking(task, 1)));

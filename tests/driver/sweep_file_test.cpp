@@ -77,6 +77,11 @@ TEST_F(SweepFileTest, ValuesAreNumbersTextsOrListsOfThem) {
             "bump:2048 floor:32 bump:32 floor:64 bump:64");
 }
 
+TEST_F(SweepFileTest, TheItemsOfAListAreNeverOneNumber) {
+  EXPECT_EQ(cases(R"({"grids": [{"size": [16,384], "timeout": 2.000}]})", "-a floor"),
+            "floor:16 floor:384");
+}
+
 TEST_F(SweepFileTest, ReadsAFileAsEditorsSaveIt) {
   const std::string plain =
       "// µs\n{\"grids\": [ /* one */\n{\"Allocator\": \"BUMP\", \"max_time\": 1}]}";
@@ -124,6 +129,10 @@ TEST_F(SweepFileTest, EveryFaultHasItsPlaceAndItsCause) {
       {R"({"grids": [{"size": -4}]})", "s.json:1:13: grids[0].size: '-4' is not a number of bytes"},
       {R"({"grids": [{"lanes": 1.5}]})",
        "s.json:1:13: grids[0].lanes: '1.5' is not a whole number"},
+      {R"({"grids": [{"threads": 100.000}]})", "s.json:1:13: grids[0].threads: '100.000' may have"},
+      {R"({"grids": [{"size": "4,096"}]})", "s.json:1:13: grids[0].size: '4,096' may be one"},
+      {R"({"grids": [{"size": 16,384}]})", "s.json:1:23: a number may have no comma in it"},
+      {R"({"grids": [{"size": [4,096]}]})", "s.json:1:24: a number may have no comma in it"},
       {R"({"grids": [{"heap": "2GiB"}]})", "s.json:1:13: grids[0].heap: 2GiB is beyond the device"},
       {R"({"grids": [{"seed": [1, 2]}]})", "s.json:1:13: grids[0].seed: takes one value"},
       {R"({"grids": [{"timeout": 0}]})", "s.json:1:13: grids[0].timeout: must be above 0"},
@@ -201,6 +210,25 @@ TEST_F(SweepFileTest, TheLimitOnCasesHoldsAcrossGrids) {
       refusal(R"({"defaults": {"allocator": "floor", "size": "1:300:1", "threads": "1:300:1"},
                           "grids": [{}, {}, {}, {}, {}, {}]})"),
       HasSubstr("grids[5]: the grids up to this one make 540000 cases with repeats"));
+}
+
+TEST_F(SweepFileTest, ReadingStopsAtTheGridThatPassesALimit) {
+  // The last grid would be refused for its key's value, if it were reached.
+  const auto with_defaults = [&](std::string_view defaults) {
+    const std::vector<std::string> grids(2000, "{}");
+    return refusal(formatted(R"({{"defaults": {{{}}}, "grids": [{}, {{"lanes": 99}}]}})", defaults,
+                             join(grids, ",")));
+  };
+  EXPECT_THAT(with_defaults(R"("size": "1:9000:1")"),
+              HasSubstr("grids[18]: the grids up to this one make 513000 cases with repeats"));
+  EXPECT_THAT(refusal(formatted(R"({{"grids": [{}]}})",
+                                join(std::vector<std::string>(500'001, "{}"), ",\n"))),
+              HasSubstr("grids: there are 500001, and the most is 500000"));
+  const std::vector<std::string> names(100'000, "1");
+  EXPECT_THAT(with_defaults(formatted(R"("device": "{}")", join(names, ","))),
+              HasSubstr("grids[50]: the grids up to this one make 5099949 values"));
+  EXPECT_THAT(with_defaults(formatted(R"("json": "/{}")", std::string(999'999, 'a'))),
+              HasSubstr("grids[50]: the grids up to this one make 51000000 characters"));
 }
 
 TEST_F(SweepFileTest, AnOverrideOfTheBackendsKeepsTheFilesExclusions) {

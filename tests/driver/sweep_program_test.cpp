@@ -41,7 +41,7 @@ TEST_F(Sweeps, ASecondSweepAtOneOutputIsRefused) {
   ASSERT_TRUE(reaches_the_hang("out"));
   fs::create_symlink("out", directory.path() / "link");
   for (const char* arguments : {"--json out", "--json ./out --resume", "--json link"}) {
-    expect_refusal(sweep(arguments), "another sweep is writing");
+    expect_refusal(sweep(arguments), "another command is writing");
   }
   ASSERT_EQ(::kill(first.pid(), SIGINT), 0);
   EXPECT_EQ(first.wait().code, 130);

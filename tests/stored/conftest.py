@@ -32,6 +32,7 @@ def _on_documents(bench, command):
         names = [f"{index}.json" for index in range(len(documents))]
         for name, document in zip(names, documents, strict=True):
             Path(name).write_text(json.dumps(document))
+        Path("out.json").unlink(missing_ok=True)
         done = bench(command, *names, "--json", "out.json", *options)
         assert done.returncode in (0, 1), done.stderr
         return json.loads(Path("out.json").read_text()), done

@@ -31,9 +31,9 @@ def endless(bench, arguments):
 
 
 @contextmanager
-def sweep_in_its_file(bench):
+def in_its_files(bench, command=SWEEP):
     Path("sweep.json").write_text('{"grids": [{}]}')
-    with endless(bench, f"{SWEEP} --json live.json"):
+    with endless(bench, f"{command} --json live.json --csv live.csv"):
         wait_for(Path("live.json").exists)
         with Path("live.json").open() as original:
             yield
@@ -43,19 +43,20 @@ def sweep_in_its_file(bench):
 @pytest.mark.parametrize(
     "command", [f"run {SMALL}", SWEEP, "merge a.json", "compare a.json a.json", "list"]
 )
-def test_no_output_replaces_the_file_of_a_running_sweep(bench, command):
+@pytest.mark.parametrize("first", [SWEEP, SMALL])
+def test_no_output_replaces_a_file_of_a_running_command(bench, first, command):
     Path("a.json").write_text(json.dumps(document(result())))
     Path("link.json").symlink_to("live.json")
-    with sweep_in_its_file(bench):
+    with in_its_files(bench, first):
         for flag in ["--json"] if command == "list" else ["--json", "--csv", "--md"]:
-            for path in ("live.json", "link.json"):
+            for path in ("live.json", "link.json", "live.csv"):
                 done = bench(*command.split(), flag, path)
                 assert (done.returncode, done.stdout) == (2, "")
-                assert "sweep is writing" in done.stderr
+                assert "another command is writing" in done.stderr
 
 
 def test_a_dry_run_may_look_at_it(bench):
-    with sweep_in_its_file(bench):
+    with in_its_files(bench):
         assert bench(*SWEEP.split(), "--json", "live.json", "--resume", "--dry-run").returncode == 0
 
 
@@ -64,12 +65,18 @@ def test_a_lock_that_a_kill_left_behind_refuses_nothing(bench):
     assert bench(*SMALL.split(), "--samples", 1, "--json", "live.json").returncode == 0
 
 
-def test_a_run_spares_a_sweep_that_started_after_it(bench, monkeypatch, tmp_path):
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
-    # The notice about --launch comes once the outputs have been checked.
-    with endless(bench, f"{SMALL} --launch split --json live.json") as run:
-        assert "is ignored" in run.stderr.readline()
-        with sweep_in_its_file(bench):
-            run.terminate()
-            assert run.wait() == 3
-        assert "the results are kept in" in run.stderr.read()
+def test_a_file_that_appears_during_a_run_is_kept(bench):
+    with in_its_files(bench, SMALL):
+        Path("live.csv").write_text("mine")
+    assert Path("live.csv.~1~").read_text() == "mine"
+
+
+def test_a_run_that_is_stopped_at_once_keeps_the_earlier_results(bench):
+    earlier = json.dumps(document(result()))
+    Path("live.json").write_text(earlier)
+    with endless(bench, f"{SMALL} --json live.json") as run:
+        assert "live.json.~1~" in run.stderr.readline()
+        run.terminate()
+        assert run.wait() == 143
+    assert json.loads(Path("live.json").read_text())["results"] == []
+    assert Path("live.json.~1~").read_text() == earlier

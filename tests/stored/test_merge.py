@@ -54,6 +54,24 @@ def test_a_failure_that_gives_way_is_named(merge):
     )
 
 
+@pytest.mark.parametrize("status", ["out-of-memory", "unsupported"])
+@pytest.mark.parametrize("keep", ["last", "first"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_case_that_could_not_start_replaces_no_measurement(merge, status, keep, step):
+    files = (document(result(time=7)), document(result(status=status)))
+    merged, done = merge(*files[::step], options=["--keep", keep])
+    assert times(merged) == [("mine", 7, None)]
+    assert f"left out {status}" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("later", "kept"), [("out-of-memory", "crashed"), ("unsupported", "unsupported")]
+)
+def test_a_crash_gives_way_to_a_declared_limit_but_not_to_a_lack_of_memory(merge, later, kept):
+    merged, _ = merge(document(result(status="crashed")), document(result(status=later)))
+    assert [each["status"] for each in merged["results"]] == [kept]
+
+
 def test_seeds_beyond_a_double_are_different_cases(merge):
     merged, _ = merge(*(document(result(params={"seed": 2**53 + step})) for step in (0, 1)))
     assert len(merged["results"]) == 2
@@ -287,6 +305,14 @@ def test_titles_tell_devices_of_one_name_apart(bench):
 
     assert devices("132", "16") == ["H100 (132 SMs)", "H100 (16 SMs)"]
     assert devices("16") == ["H100"]
+
+
+def test_a_csv_has_the_sms_and_no_size_that_passes_for_a_date(bench):
+    bench(*SMALL, "-a", "floor", "-s", "4-64,12,16-64", "--json", "a.json")
+    for command in (["compare", "a.json"], ["merge"]):
+        rows = list(csv.DictReader(bench(*command, "a.json", "--csv", "-").stdout.splitlines()))
+        assert {row["size"] for row in rows} == {"4-64B", "12", "16-64"}
+    assert {row["device_sms"] for row in rows} == {"8"}
 
 
 def test_a_table_tells_revisions_apart(bench):

@@ -109,7 +109,8 @@ void run(bench::Trial& trial) {
   bench::Rounds& rounds = trial.rounds();
   Holdings held(trial);
   const std::uint64_t capacity = find_capacity(trial, held);
-  const std::uint64_t level = capacity * bench::param(trial.params(), "fill") / 100;
+  const auto level = static_cast<std::uint64_t>(static_cast<double>(capacity) *
+                                                bench::percent_param(trial.params(), "fill") / 100);
   // Half, since what a heap holds varies a little from one fill to the next.
   const std::vector<std::size_t> sizes = sizes_within(trial, (capacity - level) / 2);
   rounds.set_metric("probes", static_cast<double>(sizes.size()));
@@ -141,9 +142,9 @@ bench::Workload Latency::describe() {
   return {.name = "latency",
           .description = "how long one call takes, as the heap fills",
           .options = filling_options(
-              "256", {{"fill", 0, bench::OptionKind::count,
+              "256", {{"fill", 0, bench::OptionKind::share,
                        "How full the heap is, in percent of what this backend can hold",
-                       "0,50,90,99", "0,50,90,99", 0, 99}}),
+                       "0,50,90,99", "0,50,90,99", 0, 100}}),
           .run = &run,
           .headline_metrics = {"alloc_p50_ns", "alloc_p99_ns", "alloc_max_ns", "free_p99_ns"}};
 }

@@ -51,11 +51,12 @@ const bench::Option* option_of(const bench::Workload& workload, std::string_view
   return found != workload.options.end() ? &*found : nullptr;
 }
 
-bool accepts(const bench::Option* option, std::string_view list) {
+/// Zero if the option does not take them.
+std::size_t count_values(const bench::Option* option, std::string_view list) {
   try {
-    return option != nullptr && !parse_values(*option, list, option->least).empty();
+    return option != nullptr ? parse_values(*option, list, option->least).size() : 0;
   } catch (const UsageError&) {
-    return false;
+    return 0;
   }
 }
 
@@ -97,9 +98,10 @@ std::vector<const bench::Backend*> find_backends(const bench::Registry& registry
   return backends;
 }
 
-Choices::Choices(const bench::Registry& registry, Axes axes, Axes overridden)
+Choices::Choices(const bench::Registry& registry, Axes axes, Axes overridden, FilesRead* files_read)
     : axes_(std::move(axes)),
       overridden_(std::move(overridden)),
+      files_read_(files_read),
       workloads_(choose(axes_, "workload", registry.workloads)),
       modes_(choose(axes_, "mode", bench::modes)) {
   for (const bench::Backend& backend : registry.backends) {
@@ -135,7 +137,10 @@ void Choices::check_axis(const bench::Registry& registry, const bench::Option& a
   }
   if (!used) {
     const auto takes_it = [&](const bench::Workload& each) {
-      return accepts(option_of(each, any.name), axes_.find(any.name)->second);
+      const std::size_t count =
+          count_values(option_of(each, any.name), axes_.find(any.name)->second);
+      values_read_ += count;
+      return count > 0;
     };
     if (std::ranges::none_of(registry.workloads, takes_it)) check_values(any);
     notices_.push_back(flag_of(any) + " is ignored: none of these workloads has it");
@@ -150,9 +155,23 @@ void Choices::check_axis(const bench::Registry& registry, const bench::Option& a
 void Choices::check_values(const bench::Option& option) {
   const std::string& list = axes_.find(option.name)->second;
   if (option.kind != bench::OptionKind::graph) {
-    parse_values(option, list, option.least);
+    values_read_ += parse_values(option, list, option.least).size();
   } else if (!from_files_.contains(option.name)) {
-    from_files_.emplace(option.name, read_graph_axis(option, list));
+    read_files(option.name, "", [&](std::string_view all) { return read_graph_axis(option, all); });
+  }
+}
+
+void Choices::read_files(
+    std::string_view axis, const std::string& limits,
+    const std::function<std::vector<bench::Value>(std::string_view list)>& read) {
+  FilesRead unshared;
+  FilesRead& known = files_read_ != nullptr ? *files_read_ : unshared;
+  const std::string& list = axes_.find(axis)->second;
+  const std::string key = formatted("{} {} {}", axis, limits, list);
+  if (!known.contains(key)) known.emplace(key, read(list));
+  for (const bench::Value& value : from_files_.emplace(axis, known.at(key)).first->second) {
+    const auto* histogram = std::get_if<bench::SizeHistogram>(&value);
+    values_read_ += histogram != nullptr ? histogram->bins.size() : 1;
   }
 }
 
@@ -182,8 +201,8 @@ void Choices::read_histograms() {
     limits = {std::max(limits.smallest, size->least), std::min(limits.largest, size->most)};
     used = true;
   }
-  from_files_.emplace(histogram_axis,
-                      read_histogram_axis(axes_.find(histogram_axis)->second, limits));
+  read_files(histogram_axis, value_text(limits),
+             [&](std::string_view list) { return read_histogram_axis(list, limits); });
   if (!used) {
     notices_.push_back(
         formatted("--{} is ignored: none of these workloads has it", histogram_axis));
@@ -218,10 +237,11 @@ const std::string* Choices::still_in_force(const bench::Workload& workload,
   return holds ? &overridden->second : nullptr;
 }
 
-void Choices::check_overridden() const {
+void Choices::check_overridden() {
   for (const bench::Workload* workload : workloads_) {
     for (const bench::Option& option : workload->options) {
-      if (const std::string* list = still_in_force(*workload, option)) parse_axis(option, *list);
+      const std::string* list = still_in_force(*workload, option);
+      if (list != nullptr) values_read_ += parse_axis(option, *list).size();
     }
   }
 }

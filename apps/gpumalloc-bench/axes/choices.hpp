@@ -26,13 +26,18 @@ bool only_for_service(const bench::Option& option);
 std::vector<const bench::Backend*> find_backends(const bench::Registry& registry,
                                                  std::string_view list);
 
+/// The values of axes that name files, by all that they depend on. Grids share them, since a file
+/// may be large, or change.
+using FilesRead = std::map<std::string, std::vector<bench::Value>>;
+
 /// What the axes ask for, once they are checked. It points into the registry.
 class Choices {
  public:
   /// Reads the files that the axes name. Throws UsageError for all that is wrong whatever the
   /// device, which is slow to open. `overridden` are axes that gave way to their alternatives in a
   /// sweep, and that still hold wherever those do not apply.
-  Choices(const bench::Registry& registry, Axes axes, Axes overridden = {});
+  Choices(const bench::Registry& registry, Axes axes, Axes overridden = {},
+          FilesRead* files_read = nullptr);
 
   [[nodiscard]] const Axes& axes() const { return axes_; }
   [[nodiscard]] const std::vector<const bench::Backend*>& backends() const { return backends_; }
@@ -50,6 +55,9 @@ class Choices {
   /// The paths in the axes that name files.
   [[nodiscard]] std::vector<std::string> input_paths() const;
 
+  /// How many values, and bins of histograms, the axes came to, whether they make cases or not.
+  [[nodiscard]] std::size_t values_read() const { return values_read_; }
+
  private:
   [[nodiscard]] bool uses_service() const;
   [[nodiscard]] bool lists(const std::string& axis, std::string_view word) const;
@@ -57,18 +65,22 @@ class Choices {
   /// Null unless an overridden axis still gives this option its values.
   [[nodiscard]] const std::string* still_in_force(const bench::Workload& workload,
                                                   const bench::Option& option) const;
-  void check_overridden() const;
+  void check_overridden();
   void check_placement() const;
   void check_axis(const bench::Registry& registry, const bench::Option& any);
   void check_values(const bench::Option& option);
   void read_histograms();
+  void read_files(std::string_view axis, const std::string& limits,
+                  const std::function<std::vector<bench::Value>(std::string_view list)>& read);
 
   Axes axes_;
   Axes overridden_;
+  FilesRead* files_read_;
+  std::size_t values_read_ = 0;
   std::vector<const bench::Backend*> backends_;
   std::vector<const bench::Workload*> workloads_;
   std::vector<const bench::Mode*> modes_;
-  /// By axis. A file is read once, since it may be large, or change.
+  /// By axis.
   std::map<std::string, std::vector<bench::Value>, std::less<>> from_files_;
   std::vector<std::string> notices_;
 };

@@ -8,6 +8,7 @@
 #include <set>
 #include <system_error>
 
+#include "apps/gpumalloc-bench/axes/commas.hpp"
 #include "apps/gpumalloc-bench/axes/names.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
@@ -23,7 +24,17 @@ using bench::OptionKind;
 constexpr std::uint64_t widest_size_range = std::uint64_t{4} << 30;
 constexpr std::uint64_t deepest_block = 64;
 
-enum class Unit : std::uint8_t { count, bytes };
+/// From here up, dropping a part of a byte changes a number by less than a millionth.
+constexpr std::uint64_t least_rounded_unit = std::uint64_t{1} << 20;
+/// A share is read in these steps, so that a series of them is exact.
+constexpr std::uint64_t steps_in_a_percent = 10'000;
+
+enum class Unit : std::uint8_t { count, bytes, percent_steps };
+
+Unit unit_of(OptionKind kind) {
+  if (kind == OptionKind::share) return Unit::percent_steps;
+  return kind == OptionKind::bytes || kind == OptionKind::sizes ? Unit::bytes : Unit::count;
+}
 
 /// Reads one number, and names it in every complaint.
 class NumberReader {
@@ -39,6 +50,10 @@ class NumberReader {
   }
 
   [[nodiscard]] std::uint64_t value() const {
+    if (unit_ == Unit::percent_steps) {
+      return scaled(text_.substr(0, text_.size() - (text_.ends_with('%') ? 1 : 0)),
+                    steps_in_a_percent);
+    }
     if (text_.find('^') != std::string_view::npos) return power();
     const std::size_t end = std::min(text_.find_first_not_of("0123456789."), text_.size());
     return scaled(text_.substr(0, end), multiplier(lower_case(text_.substr(end))));
@@ -50,6 +65,7 @@ class NumberReader {
   }
 
   [[noreturn]] void refuse_syntax() const {
+    if (unit_ == Unit::percent_steps) refuse("is not a percentage, such as 50 or 99.9");
     refuse(unit_ == Unit::bytes ? "is not a number of bytes, such as 4096, 4KiB or 2^12"
                                 : "is not a count, such as 2048, 100k or 2^20");
   }
@@ -100,11 +116,23 @@ class NumberReader {
     const auto parts = split(decimal, '.');
     if (parts.size() == 1) return product(digits(decimal), scale);
     if (parts.size() > 2 || parts[0].empty() || parts[1].empty()) refuse_syntax();
-    const std::uint64_t numerator = digits(std::string(parts[0]).append(parts[1]));
+    const std::string without_point = std::string(parts[0]).append(parts[1]);
+    const std::uint64_t numerator = digits(without_point);
     const std::uint64_t denominator = raised(10, parts[1].size());
     const std::uint64_t common = std::gcd(scale, denominator);
-    if (numerator % (denominator / common) != 0) refuse("is not a whole number");
-    return product(numerator / (denominator / common), scale / common);
+    const bool is_whole = numerator % (denominator / common) == 0;
+    // Much of the world writes 100.000 for 100,000. Nobody means that by 1.125GiB.
+    const bool may_group = parts[1].size() == 3 && parts[0].size() <= 3 && parts[0].front() != '0';
+    if (may_group && unit_ != Unit::percent_steps && (!is_whole || parts[1] == "000")) {
+      refuse(
+          formatted("may have a thousands separator or a decimal point; write {}{}, or other "
+                    "than three decimals",
+                    without_point, text_.substr(decimal.size())));
+    }
+    if (is_whole) return product(numerator / (denominator / common), scale / common);
+    if (unit_ == Unit::percent_steps) refuse("has more than four decimals");
+    if (unit_ == Unit::count || scale < least_rounded_unit) refuse("is not a whole number");
+    return product(numerator, scale / common) / (denominator / common);
   }
 
   std::string_view option_;
@@ -115,10 +143,7 @@ class NumberReader {
 class AxisReader {
  public:
   explicit AxisReader(const bench::Option& option)
-      : option_(option),
-        flag_(flag_of(option)),
-        unit_(option.kind == OptionKind::bytes || option.kind == OptionKind::sizes ? Unit::bytes
-                                                                                   : Unit::count) {}
+      : option_(option), flag_(flag_of(option)), unit_(unit_of(option.kind)) {}
 
   void read(std::string_view item) {
     if (item.empty()) throw UsageError(flag_, "a value is empty");
@@ -149,13 +174,23 @@ class AxisReader {
   }
 
   [[nodiscard]] std::uint64_t number(std::string_view text) const {
-    return NumberReader(flag_, text, unit_).within(option_.least, option_.most);
+    const NumberReader reader(flag_, text, unit_);
+    if (unit_ != Unit::percent_steps) return reader.within(option_.least, option_.most);
+    const std::uint64_t percent = reader.value() / steps_in_a_percent;
+    if (percent < option_.least || percent >= option_.most) {
+      refuse(text, formatted("must be at least {}, and below {}", option_.least, option_.most));
+    }
+    return reader.value();
   }
 
   void add(const bench::Value& value) {
     if (seen_.insert(value).second) values_.push_back(value);
     if (values_.size() > most_cases) {
       throw UsageError(flag_, formatted("its values make more than {} cases", most_cases));
+    }
+    if (++with_repeats_ > most_cases_with_repeats) {
+      throw UsageError(flag_,
+                       formatted("has more than {} values with repeats", most_cases_with_repeats));
     }
   }
 
@@ -166,8 +201,12 @@ class AxisReader {
       add(simt::Extent{static_cast<unsigned>(value)});
     } else if (option_.kind == OptionKind::graph) {
       add(bench::rmat_source(static_cast<unsigned>(value)));
-    } else {
+    } else if (option_.kind != OptionKind::share) {
       add(value);
+    } else if (value % steps_in_a_percent == 0) {
+      add(value / steps_in_a_percent);
+    } else {
+      add(static_cast<double>(value) / steps_in_a_percent);
     }
   }
 
@@ -238,6 +277,7 @@ class AxisReader {
   Unit unit_;
   std::vector<bench::Value> values_;
   std::set<bench::Value> seen_;
+  std::uint64_t with_repeats_ = 0;
 };
 
 std::uint64_t digest_of(const bench::SizeHistogram& histogram) {
@@ -275,6 +315,7 @@ double parse_real(std::string_view option, std::string_view text, std::string_vi
 }
 
 std::vector<bench::Value> parse_axis(const bench::Option& option, std::string_view list) {
+  refuse_ambiguous_commas(option, list);
   AxisReader reader(option);
   for (const std::string_view item : split(list, ',')) reader.read(item);
   return reader.values();
@@ -298,6 +339,7 @@ std::string value_text(const bench::Value& value) {
   if (const auto* histogram = std::get_if<bench::SizeHistogram>(&value)) {
     return formatted("histogram:{:016x}", digest_of(*histogram));
   }
+  if (const auto* fraction = std::get_if<double>(&value)) return formatted("{}", *fraction);
   return std::to_string(std::get<std::uint64_t>(value));
 }
 

@@ -10,6 +10,8 @@
 namespace gpumalloc::driver {
 
 inline constexpr std::uint64_t most_cases = 100'000;
+/// Repeats cost time before they are found to be repeats.
+inline constexpr std::uint64_t most_cases_with_repeats = 5 * most_cases;
 inline constexpr std::string_view rmat_prefix = "rmat:";
 
 // Each parser throws a UsageError about the option.
@@ -17,7 +19,7 @@ inline constexpr std::string_view rmat_prefix = "rmat:";
 /// `100k` is 100,000; also `3.2M` and `2^20`.
 std::uint64_t parse_count(std::string_view option, std::string_view text, std::uint64_t least,
                           std::uint64_t most);
-/// `4k` is 4,096; also `1.5GiB` and `2^12`.
+/// `4k` is 4,096; also `2^12`, and `7.2GiB`, which is rounded down to a byte.
 std::uint64_t parse_bytes(std::string_view option, std::string_view text, std::uint64_t least,
                           std::uint64_t most);
 /// From 0 to `most`, optionally followed by `unit`.

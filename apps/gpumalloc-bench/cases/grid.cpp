@@ -15,9 +15,6 @@
 namespace gpumalloc::driver {
 namespace {
 
-// Every case, and every record, holds a copy of its histogram.
-constexpr double most_bins_in_all = 1e7;
-
 /// Each of `partials` with each of `values`.
 std::vector<bench::Params> extend(const std::vector<bench::Params>& partials, std::string_view name,
                                   const std::vector<bench::Value>& values) {
@@ -158,7 +155,7 @@ std::vector<bench::Case> Grid::contenders(const bench::Workload& workload) const
   return group;
 }
 
-std::size_t Grid::check_count(const simt::DeviceInfo& device) const {
+Grid::Count Grid::check_count(const simt::DeviceInfo& device) const {
   double total = 0;  // A product of axes can overflow any integer.
   double total_bins = 0;
   for (const bench::Workload* workload : choices_.workloads()) {
@@ -180,12 +177,14 @@ std::size_t Grid::check_count(const simt::DeviceInfo& device) const {
   }
   if (total <= most_cases && total_bins > most_bins_in_all) {
     throw UsageError(formatted("--{}", histogram_axis),
-                     formatted("the records would hold {:.0f} bins in all, and the most is {:.0f}; "
+                     formatted("the records would hold {:.0f} bins in all, and the most is {}; "
                                "merge sizes, or run fewer cases",
                                total_bins, most_bins_in_all));
   }
   if (total == 0) throw UsageError("--allocator", "names nothing that runs in these workloads");
-  if (total <= most_cases) return static_cast<std::size_t>(total);
+  if (total <= most_cases) {
+    return {static_cast<std::size_t>(total), static_cast<std::size_t>(total_bins)};
+  }
 
   std::vector<std::string> flags;
   for (const auto& axis : choices_.axes()) flags.push_back("--" + axis.first);

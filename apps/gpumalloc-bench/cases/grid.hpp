@@ -10,6 +10,9 @@
 
 namespace gpumalloc::driver {
 
+/// Every case, and every record, holds a copy of its histogram.
+inline constexpr std::size_t most_bins_in_all = 10'000'000;
+
 /// The cases that are the product of some axes. It points into the registry.
 class Grid {
  public:
@@ -31,8 +34,13 @@ class Grid {
   [[nodiscard]] std::vector<bench::Case> cases(const simt::DeviceInfo& device,
                                                std::uint64_t seed) const;
 
+  struct Count {
+    std::size_t cases = 0;
+    std::size_t bins = 0;  ///< Of the cases' histograms.
+  };
+
   /// Quickly, and perhaps a few too many. Throws as `cases` does.
-  std::size_t check_count(const simt::DeviceInfo& device) const;
+  Count check_count(const simt::DeviceInfo& device) const;
 
  private:
   [[nodiscard]] std::vector<bench::Case> contenders(const bench::Workload& workload) const;

@@ -1,5 +1,4 @@
 #include <string>
-#include <system_error>
 #include <vector>
 
 #include "apps/gpumalloc-bench/axes/axis_help.hpp"
@@ -7,8 +6,7 @@
 #include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/commands/commands.hpp"
 #include "apps/gpumalloc-bench/report/catalogue.hpp"
-#include "apps/gpumalloc-bench/report/destination.hpp"
-#include "apps/gpumalloc-bench/report/output_lock.hpp"
+#include "apps/gpumalloc-bench/report/outputs.hpp"
 #include "apps/gpumalloc-bench/report/table.hpp"
 #include "apps/gpumalloc-bench/support/console.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
@@ -106,15 +104,12 @@ Table devices_table(const Devices& devices) {
 int execute(const bench::Registry& registry, const ListCommand& command) {
   const Devices devices = find_devices();
   if (command.json_path) {
-    const Destination destination("--json", *command.json_path);
-    if (destination.is_file()) refuse_if_locked("--json", destination.path());
-    try {
-      destination.write(catalogue_json(registry, devices.found));
-    } catch (const std::system_error& error) {
-      throw std::system_error(error.code(),
-                              formatted("--json: cannot write '{}'", *command.json_path));
+    const std::vector<OutputRequest> requests{{Format::json, "--json", *command.json_path}};
+    const Outputs outputs(requests, {}, Outputs::Claim::lock);
+    if (!outputs.write([&](Format) { return catalogue_json(registry, devices.found); })) {
+      return exit_code::driver_failed;
     }
-    if (destination.is_standard_output()) return exit_code::success;
+    if (outputs.takes_standard_output()) return exit_code::success;
   }
 
   std::vector tables{backends_table(registry), modes_table()};

@@ -3,10 +3,14 @@
 #include <array>
 #include <ctime>
 #include <exception>
+#include <optional>
 #include <stdexcept>
+#include <system_error>
 
 #include "apps/gpumalloc-bench/cases/case_arguments.hpp"
+#include "apps/gpumalloc-bench/keeping/growing_file.hpp"
 #include "apps/gpumalloc-bench/report/write_results.hpp"
+#include "apps/gpumalloc-bench/schedule/campaign.hpp"
 #include "apps/gpumalloc-bench/support/build.hpp"
 #include "apps/gpumalloc-bench/support/console.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
@@ -41,8 +45,20 @@ void list_tasks(const Agenda& agenda) {
   print(lines);
 }
 
-int measure_and_write(Agenda& agenda, const Outputs& outputs,
-                      const std::function<void()>& measure) {
+int measure_and_write(Agenda& agenda, Crew& crew, const Run& run, Outputs& outputs,
+                      Progress::Style style) {
+  const auto shares = agenda.begin(run, crew.devices());
+  Outputs::Output* const json = agenda.is_complete() ? nullptr : outputs.json_file();
+  std::optional<GrowingFile> file;
+  const auto on_file = [&](const auto& write) {
+    try {
+      if (json != nullptr) write();
+    } catch (const std::system_error& error) {
+      throw std::runtime_error(json->failure(error));
+    }
+  };
+  on_file([&] { file.emplace(json->destination, agenda.so_far()); });
+
   int code = exit_code::success;
   const auto stop_early = [&](const std::exception& cause, int code_for_cause) {
     notify(formatted("{}; keeping the {} of {} cases that finished", cause.what(),
@@ -50,7 +66,8 @@ int measure_and_write(Agenda& agenda, const Outputs& outputs,
     code = code_for_cause;
   };
   try {
-    measure();
+    run_campaign(agenda, crew, shares, style,
+                 [&](const Record& record) { on_file([&] { file->append(record); }); });
     if (agenda.has_failures()) code = exit_code::case_failed;
   } catch (const Interrupted& interruption) {
     stop_early(interruption, exit_code::interrupted + interruption.signal);

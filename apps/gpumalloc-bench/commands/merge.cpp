@@ -21,10 +21,6 @@ using Notices = std::vector<std::string>;
 
 constexpr std::size_t most_disagreements_shown = 20;
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 void describe_repeats(const MergeCommand& command, const Merged& merged, Notices& notices) {
   const char* rule = command.keep == Survivor::last ? "the last" : "the first";
   if (command.keep == Survivor::all) rule = "all";

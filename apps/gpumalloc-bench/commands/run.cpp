@@ -1,7 +1,6 @@
 #include "apps/gpumalloc-bench/cases/grid.hpp"
 #include "apps/gpumalloc-bench/commands/commands.hpp"
 #include "apps/gpumalloc-bench/commands/measuring.hpp"
-#include "apps/gpumalloc-bench/schedule/campaign.hpp"
 #include "apps/gpumalloc-bench/support/console.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/signals.hpp"
@@ -24,13 +23,14 @@ void give_notices(const RunCommand& command, const Grid& grid, const Effort& eff
 int execute(const bench::Registry& registry, const RunCommand& command) {
   const bool profile = command.jobs.supervision.profile;
   const Grid grid(registry, command.axes.empty() ? default_comparison() : command.axes, profile);
-  const Outputs outputs(command.outputs, grid.choices().input_paths(),
-                        command.dry_run ? Outputs::Claim::none : Outputs::Claim::check);
+  Outputs outputs(command.outputs, grid.choices().input_paths(),
+                  command.dry_run ? Outputs::Claim::none : Outputs::Claim::lock);
   // A case in this process could not notice a deferred one.
   if (!profile) defer_interrupts();
   Crew crew(registry, command.jobs.supervision, command.devices);
   const simt::DeviceInfo& device = crew.devices().front();
-  const Effort effort{command.sampling, command.jobs.supervision.timeout_seconds};
+  Effort effort = command.effort();
+  if (profile) effort.stated.clear();
   Agenda agenda(tasks_of(grid.cases(device, command.jobs.seed), effort));
   // Only now, so that bad input gets one line.
   crew.warn_of_fallback();
@@ -40,10 +40,8 @@ int execute(const bench::Registry& registry, const RunCommand& command) {
     return exit_code::success;
   }
 
-  const auto shares = agenda.begin(describe_run(command, device), crew.devices());
   const auto style = command.jobs.quiet ? Progress::Style::none : Progress::Style::bar;
-  return measure_and_write(
-      agenda, outputs, [&] { run_campaign(agenda, crew, shares, style, [](const Record&) {}); });
+  return measure_and_write(agenda, crew, describe_run(command, device), outputs, style);
 }
 
 }  // namespace gpumalloc::driver

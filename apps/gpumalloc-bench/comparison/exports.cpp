@@ -112,7 +112,7 @@ std::string csv_of(const Match& match, const std::set<std::string>& param_names)
   Texts cells{identity.allocator, result.origin, identity.workload, identity.mode};
   for (const std::string& name : param_names) {
     const auto param = identity.params.find(name);
-    cells.push_back(param != identity.params.end() ? param->second : "");
+    cells.push_back(param != identity.params.end() ? csv_param(param->second) : "");
   }
   cells.push_back(key_of(match.standing()));
   for (const StoredResult* side : {match.before, match.after}) {

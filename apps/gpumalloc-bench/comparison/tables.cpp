@@ -20,12 +20,13 @@ using Columns = std::vector<Table::Column>;
 constexpr Table::Align right = Table::Align::right;
 
 std::string param_text(const StoredResult& result, const std::string& name) {
-  if (const auto path = result.input_paths.find(name); path != result.input_paths.end()) {
-    return path->second;
-  }
   const auto param = result.identity.params.find(name);
   if (param == result.identity.params.end()) return std::string(not_measured);
   const std::string& text = param->second;
+  // The two files may have had other contents under one path.
+  if (const auto path = result.input_paths.find(name); path != result.input_paths.end()) {
+    return path_with_digest(path->second, text);
+  }
   std::uint64_t bytes = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), bytes);
   const bool is_bytes = name == "heap" && error == std::errc() && end == text.data() + text.size();

@@ -77,7 +77,8 @@ Command parse_sweep(const bench::Registry& registry, std::span<const std::string
                 sweep_footer);
   std::vector<std::string> paths;
   parser.paths(paths);
-  parser.flag("--resume", "Run only the cases that the --json file lacks", sweep.resume);
+  parser.flag("--resume", "Run only the cases that the --json file lacks or has outdated",
+              sweep.resume);
   parser.option("--shard", "I/N", "Run only share I of N, counted from 0",
                 [&](Text flag, Text text) { sweep.shard = parse_shard(flag, text); });
   const auto keep = [&](Text flag, Text text) { sweep.overrides[flag.substr(2)] = text; };

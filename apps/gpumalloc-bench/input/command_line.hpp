@@ -31,8 +31,13 @@ struct RunCommand {
   JobOptions jobs;
   std::vector<int> devices{0};  ///< Empty is all.
   bench::Sampling sampling;
+  std::map<std::string, std::string> stated_effort;  ///< The options of `Effort`, as typed.
   std::vector<OutputRequest> outputs;
   bool dry_run = false;
+
+  [[nodiscard]] Effort effort() const {
+    return {sampling, jobs.supervision.timeout_seconds, stated_effort};
+  }
 };
 
 struct SweepCommand {

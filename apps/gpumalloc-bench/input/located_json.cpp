@@ -1,6 +1,7 @@
 #include "apps/gpumalloc-bench/input/located_json.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -70,8 +71,9 @@ class TreeBuilder final : public nlohmann::json::json_sax_t {
     return add(Kind::number, std::to_string(value));
   }
   bool number_float(double value, const std::string& typed) override {
-    // Programs write counts as 1e5 or 64.0.
-    const bool is_count = std::trunc(value) == value && std::abs(value) < 0x1p53;
+    // Programs write counts as 1e5 or 64.0, but a person may mean 100000 by 100.000.
+    const bool is_count =
+        std::trunc(value) == value && std::abs(value) < 0x1p53 && !typed.ends_with(".000");
     return add(Kind::number, is_count ? formatted("{:.0f}", value) : typed);
   }
   bool string(std::string& value) override { return add(Kind::text, std::move(value)); }
@@ -94,6 +96,12 @@ class TreeBuilder final : public nlohmann::json::json_sax_t {
     const std::size_t before = at_closer ? text_.find_last_not_of(" \t\n", at - 1) : at;
     if (at_closer && before != std::string::npos && text_[before] == ',') {
       refuse(before, "JSON allows no comma after the last item");
+    }
+    // The parser stops at the last digit of a number that it did not expect.
+    if (const std::size_t start = text_.find_last_not_of("0123456789", at);
+        start > 0 && start < at && text_[start] == ',' &&
+        std::isdigit(static_cast<unsigned char>(text_[start - 1])) != 0) {
+      refuse(start, "a number may have no comma in it; write 4096 for 4,096, and 0.5 for 0,5");
     }
     refuse(at, cause_of(error.what()));
   }

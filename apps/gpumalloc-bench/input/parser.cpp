@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 #include <string_view>
 
+#include "apps/gpumalloc-bench/axes/commas.hpp"
 #include "apps/gpumalloc-bench/axes/names.hpp"
 #include "apps/gpumalloc-bench/support/build.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
@@ -77,7 +78,7 @@ void Parser::option(const Setting& setting) {
 
 void Parser::list(Text names, Text help, const Reader& read, Text group) {
   const auto read_all = [read](Text flag, const CLI::results_t& texts) {
-    read(flag, join(texts, ","));
+    read(flag, join_values(texts));
   };
   engine_->add(names, "LIST", help, read_all)->group(group);
 }

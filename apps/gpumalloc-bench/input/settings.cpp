@@ -5,6 +5,7 @@
 #include <iterator>
 #include <limits>
 #include <string_view>
+#include <utility>
 
 #include "apps/gpumalloc-bench/axes/names.hpp"
 #include "apps/gpumalloc-bench/axes/values.hpp"
@@ -86,7 +87,24 @@ std::vector<Setting> settings_of(RunCommand& run) {
                  read_devices, 'd'});
   std::ranges::move(sampling_settings(run.sampling), std::back_inserter(settings));
   std::ranges::move(output_settings(run.outputs, "results"), std::back_inserter(settings));
+  for (Setting& setting : settings) {
+    if (std::ranges::count(effort_keys, setting.name) == 0) continue;
+    setting.read = [&run, name = setting.name, read = std::move(setting.read)](Text flag,
+                                                                               Text text) {
+      read(flag, text);
+      run.stated_effort[name] = text;
+    };
+  }
   return settings;
+}
+
+Effort read_effort(const std::map<std::string, std::string>& stated) {
+  RunCommand run;
+  for (const Setting& setting : settings_of(run)) {
+    const auto text = stated.find(setting.name);
+    if (text != stated.end()) setting.read("a stored result's " + setting.name, text->second);
+  }
+  return run.effort();
 }
 
 Shard parse_shard(const std::string& flag, const std::string& text) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <map>
+#include <set>
 #include <string_view>
 #include <utility>
 
@@ -17,8 +19,10 @@
 namespace gpumalloc::driver {
 namespace {
 
-/// Repeats cost time before they are found to be repeats.
-constexpr std::size_t most_cases_with_repeats = 5 * most_cases;
+// Of all the grids, each with the defaults and its series written out. These cost time and memory
+// even where they make no case.
+constexpr std::size_t most_values = 5'000'000;
+constexpr std::size_t most_characters = 50'000'000;
 
 /// Two ways to say one thing. The first, if given, also overrides the second in the layers below.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 6> rivals{{
@@ -67,16 +71,6 @@ RunCommand read_settings(const Entries& entries) {
     setting.read(flag_for(setting.name, entry->second), entry->second.text);
   }
   return run;
-}
-
-Effort effort_of(const Entries& entries, const RunCommand& settings) {
-  Effort effort{settings.sampling, settings.jobs.supervision.timeout_seconds};
-  for (const std::string_view key : effort_keys) {
-    if (const auto entry = entries.find(key); entry != entries.end()) {
-      effort.stated.emplace(key, entry->second.text);
-    }
-  }
-  return effort;
 }
 
 Axes axes_of(const Entries& entries) {
@@ -145,6 +139,39 @@ void require_at_most(std::size_t most, std::size_t count, std::string_view thing
                                          count, things, most));
 }
 
+/// What the grids so far come to.
+class Totals {
+ public:
+  void add(const Grid& grid, const std::vector<const Entries*>& layers,
+           const simt::DeviceInfo& device) {
+    const Grid::Count count = grid.is_empty() ? Grid::Count{} : grid.check_count(device);
+    cases_ += count.cases;
+    bins_ += count.bins;
+    std::size_t commas = 0;
+    for (const Entries* layer : layers) {
+      for (const auto& [name, entry] : *layer) {
+        characters_ += entry.text.size();
+        commas += static_cast<std::size_t>(std::ranges::count(entry.text, ','));
+      }
+    }
+    values_ += std::max(commas, grid.choices().values_read());
+  }
+
+  void check(const SweepFile::Section& last) const {
+    require_at_most(most_cases_with_repeats, cases_, "cases with repeats", last);
+    require_at_most(most_bins_in_all * most_cases_with_repeats / most_cases, bins_,
+                    "bins of histograms in their results", last);
+    require_at_most(most_values, values_, "values, each with the defaults", last);
+    require_at_most(most_characters, characters_, "characters, each with the defaults", last);
+  }
+
+ private:
+  std::size_t cases_ = 0;
+  std::size_t bins_ = 0;
+  std::size_t values_ = 0;
+  std::size_t characters_ = 0;
+};
+
 }  // namespace
 
 Sweep::Sweep(const bench::Registry& registry, const SweepCommand& command)
@@ -155,8 +182,18 @@ Sweep::Sweep(const bench::Registry& registry, const SweepCommand& command)
 
   options_ = read_settings(overlay({&file.defaults, &typed}));
   options_.argv = command.argv;
+  // Counted as they are read, so that a file far past a limit is refused at once. The device is not
+  // open yet, and only a heap's size depends on more than its executor.
+  const simt::DeviceInfo any_device{
+      .executor = options_.jobs.supervision.executor.value_or(simt::Executor::gpu),
+      .memory_bytes = std::numeric_limits<std::size_t>::max()};
+  Totals totals;
   for (const SweepFile::Section& grid : file.grids) {
-    add_part(grid, {&file.defaults, &grid.entries, &typed});
+    const std::vector<const Entries*> layers{&file.defaults, &grid.entries, &typed};
+    add_part(grid, layers);
+    const Part& part = parts_.back();
+    in_section(part.source, [&] { totals.add(part.grid, layers, any_device); });
+    totals.check(grid);
   }
   gather_notices(file);
 }
@@ -167,7 +204,7 @@ void Sweep::add_part(const SweepFile::Section& source, const std::vector<const E
   Part part{{entries, source.place},
             grid_of({entries, source.place}, axes_of(overridden_in(layers, entries))),
             settings.jobs.seed,
-            effort_of(entries, settings)};
+            settings.effort()};
   // These add up, so that leaving out one more does not bring back what a grid cannot run.
   for (const Entries* layer : layers) {
     const auto entry = layer->find(exclude_key);
@@ -184,7 +221,9 @@ void Sweep::add_part(const SweepFile::Section& source, const std::vector<const E
 
 Grid Sweep::grid_of(const SweepFile::Section& section, const Axes& overridden) {
   Axes axes = axes_of(section.entries);
-  const auto make = [&] { return Grid(registry_, Choices(registry_, axes, overridden)); };
+  const auto make = [&] {
+    return Grid(registry_, Choices(registry_, axes, overridden, &files_read_));
+  };
   const auto named = section.entries.find("allocator");
   if (named == section.entries.end() || named->second.place.empty()) {
     return in_section(section, make);
@@ -220,20 +259,15 @@ void Sweep::gather_notices(const SweepFile& file) {
 }
 
 void Sweep::note(const std::string& notice) {
-  if (std::ranges::count(notices_, notice) == 0) notices_.push_back(notice);
+  if (noted_.insert(notice).second) notices_.push_back(notice);
 }
 
 std::vector<Task> Sweep::tasks(const simt::DeviceInfo& device) const {
-  std::size_t with_repeats = 0;
-  for (const Part& part : parts_) {
-    if (part.grid.is_empty()) continue;
-    with_repeats += in_section(part.source, [&] { return part.grid.check_count(device); });
-    require_at_most(most_cases_with_repeats, with_repeats, "cases with repeats", part.source);
-  }
   TaskUnion all;
   for (const Part& part : parts_) {
     if (part.grid.is_empty()) continue;
-    all.add(tasks_of(part.grid.cases(device, part.seed), part.effort));
+    const auto cases = [&] { return part.grid.cases(device, part.seed); };
+    all.add(tasks_of(in_section(part.source, cases), part.effort));
     require_at_most(most_cases, all.size(), "cases", part.source);
   }
   if (all.size() == 0) {
@@ -246,8 +280,11 @@ std::vector<Task> Sweep::tasks(const simt::DeviceInfo& device) const {
 
 std::vector<std::string> Sweep::input_paths() const {
   std::vector<std::string> paths{path_};
+  std::set<std::string> seen;
   for (const Part& part : parts_) {
-    std::ranges::move(part.grid.choices().input_paths(), std::back_inserter(paths));
+    for (std::string& path : part.grid.choices().input_paths()) {
+      if (seen.insert(path).second) paths.push_back(std::move(path));
+    }
   }
   return paths;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -40,8 +41,10 @@ class Sweep {
   const bench::Registry& registry_;
   std::string path_;
   RunCommand options_;
+  FilesRead files_read_;
   std::vector<Part> parts_;
   std::vector<std::string> notices_;
+  std::set<std::string> noted_;
 };
 
 }  // namespace gpumalloc::driver

@@ -8,10 +8,12 @@
 #include <utility>
 
 #include "apps/gpumalloc-bench/axes/choices.hpp"
+#include "apps/gpumalloc-bench/axes/commas.hpp"
 #include "apps/gpumalloc-bench/axes/file_axes.hpp"
 #include "apps/gpumalloc-bench/axes/names.hpp"
 #include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/input/located_json.hpp"
+#include "apps/gpumalloc-bench/input/settings.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 #include "bench/files/text_file.hpp"
@@ -126,6 +128,11 @@ class SweepReader {
   [[nodiscard]] std::vector<SweepFile::Section> grids_of(const LocatedJson& list) const {
     require(list, "grids", Kind::list);
     if (list.children.empty()) throw UsageError(place(list, "grids"), "the list is empty");
+    if (list.children.size() > most_cases_with_repeats) {
+      throw UsageError(place(list, "grids"),
+                       formatted("there are {}, and the most is {}", list.children.size(),
+                                 most_cases_with_repeats));
+    }
     std::vector<SweepFile::Section> grids;
     for (const LocatedJson& grid : list.children) {
       const std::string name = formatted("grids[{}]", grids.size());
@@ -164,7 +171,7 @@ class SweepReader {
     for (const LocatedJson& item : value.children) {
       items.push_back(item_text(item, formatted("{}[{}]", name, items.size()), shape));
     }
-    return join(items, ",");
+    return shape == Shape::list ? join_values(items) : join(items, ",");
   }
 
   [[nodiscard]] std::string item_text(const LocatedJson& item, const std::string& name,

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <map>
 #include <string>
@@ -13,10 +12,6 @@ namespace gpumalloc::driver {
 
 /// The backends that a grid leaves out, whichever are asked for.
 inline constexpr std::string_view exclude_key = "exclude";
-
-/// How long a grid's cases are measured.
-inline constexpr std::array<std::string_view, 4> effort_keys{"samples", "max-noise", "max-time",
-                                                             "timeout"};
 
 /// An option's value, as it would be typed in the working directory.
 struct Entry {

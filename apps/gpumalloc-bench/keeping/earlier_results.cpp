@@ -7,6 +7,7 @@
 
 #include "apps/gpumalloc-bench/keeping/growing_file.hpp"
 #include "apps/gpumalloc-bench/keeping/record_reader.hpp"
+#include "apps/gpumalloc-bench/stored/floors.hpp"
 #include "apps/gpumalloc-bench/stored/reader.hpp"
 #include "apps/gpumalloc-bench/support/console.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
@@ -54,8 +55,8 @@ void require_alike(const StoredRun& earlier, const Run& present, const std::stri
 
 }  // namespace
 
-Results read_earlier_results(const bench::Registry& registry, const std::string& path,
-                             const Run& present) {
+EarlierResults read_earlier_results(const bench::Registry& registry, const std::string& path,
+                                    const Run& present) {
   if (!std::filesystem::exists(path) || std::filesystem::is_empty(path)) return {};
   StoredResults stored = read_or_mend(path);
   if (!stored.other_members.empty()) {
@@ -65,7 +66,8 @@ Results read_earlier_results(const bench::Registry& registry, const std::string&
   if (stored.results.empty()) return {};
   for (const StoredRun& run : stored.runs) require_alike(run, present, path);
 
-  Results results;
+  EarlierResults earlier{{}, find_floors(stored)};
+  Results& results = earlier.results;
   std::string place;
   try {
     for (const StoredRun& run : stored.runs) {
@@ -80,7 +82,7 @@ Results read_earlier_results(const bench::Registry& registry, const std::string&
   } catch (const std::exception& error) {
     throw UsageError(path, formatted("{} is not as this build wrote it: {}", place, error.what()));
   }
-  return results;
+  return earlier;
 }
 
 }  // namespace gpumalloc::driver

@@ -8,28 +8,31 @@
 #include <system_error>
 
 #include "apps/gpumalloc-bench/report/json.hpp"
-#include "apps/gpumalloc-bench/support/text.hpp"
+#include "apps/gpumalloc-bench/support/gzip.hpp"
 
 namespace gpumalloc::driver {
 
-namespace fs = std::filesystem;
-
-GrowingFile::GrowingFile(const Destination& destination, const Results& start)
-    : is_empty_(start.records.empty()) {
-  const std::string document = results_json(start);
-  destination.write(document);
+GrowingFile::GrowingFile(Destination& destination, const Results& start)
+    : destination_(destination),
+      closing_(destination.encode(results_closing)),
+      is_empty_(start.records.empty()) {
+  std::string bytes = results_json(start);
+  bytes.resize(bytes.size() - results_closing.size());
+  bytes = destination.encode(bytes);
+  end_ = std::ssize(bytes);
+  destination.write_encoded(bytes.append(closing_));
   file_ = Descriptor(checked(::open(destination.path().c_str(), O_WRONLY | O_CLOEXEC), "open"));
-  end_ = static_cast<off_t>(document.size() - results_closing.size());
+  destination.take_over();
 }
 
 void GrowingFile::append(const Record& record) {
-  const std::string line = (is_empty_ ? "" : ",") + line_of(record);
+  const std::string line = destination_.encode((is_empty_ ? "" : ",") + line_of(record));
   try {
-    write_at_end(line + std::string(results_closing));
+    write_at_end(line + closing_);
   } catch (const std::system_error&) {
     // Within the old length, this needs no more room.
-    checked(::ftruncate(file_.get(), end_ + std::ssize(results_closing)), "ftruncate");
-    write_at_end(results_closing);
+    checked(::ftruncate(file_.get(), end_ + std::ssize(closing_)), "ftruncate");
+    write_at_end(closing_);
     throw;
   }
   end_ += std::ssize(line);
@@ -43,6 +46,7 @@ void GrowingFile::write_at_end(std::string_view text) {
 }
 
 std::optional<std::string> mend_results(std::string text) {
+  if (is_gzip(text)) text = whole_gzip_members(text);
   const std::size_t opening = text.find(results_opening);
   if (opening == std::string::npos) return std::nullopt;
   std::size_t end = opening + results_opening.size();
@@ -68,16 +72,6 @@ std::optional<std::string> mend_results(std::string text) {
   }
   text.resize(end);
   return text.append(results_closing);
-}
-
-std::optional<fs::path> set_aside(const fs::path& path) {
-  if (!fs::exists(path) || fs::is_empty(path)) return std::nullopt;
-  for (std::size_t number = 1;; ++number) {
-    fs::path name = formatted("{}.~{}~", path.string(), number);
-    if (fs::exists(fs::symlink_status(name))) continue;
-    fs::rename(path, name);
-    return name;
-  }
 }
 
 }  // namespace gpumalloc::driver

@@ -1,6 +1,7 @@
 #include "apps/gpumalloc-bench/keeping/record_reader.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
@@ -49,6 +50,9 @@ bench::Value value_from_file(const std::string& digest, const Json& input) {
 bench::Value param_of(const Json& result, const std::string& name,
                       const bench::Workload& workload) {
   const Json& value = result["params"][name];
+  if (value.is_number_float() && std::trunc(value.get<double>()) != value.get<double>()) {
+    return value.get<double>();
+  }
   if (!value.is_string()) return value.get<std::uint64_t>();
   const auto text = value.get<std::string>();
   if (result.contains("inputs") && result["inputs"].contains(name)) {
@@ -59,7 +63,7 @@ bench::Value param_of(const Json& result, const std::string& name,
 
 Status status_named(const std::string& name) {
   for (const Status status : {Status::ok, Status::exhausted, Status::unsupported, Status::timeout,
-                              Status::crashed, Status::corrupt}) {
+                              Status::crashed, Status::corrupt, Status::out_of_memory}) {
     if (status_name(status) == name) return status;
   }
   throw std::runtime_error(formatted("'{}' is no status", name));

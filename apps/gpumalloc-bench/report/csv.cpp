@@ -1,6 +1,7 @@
 #include "apps/gpumalloc-bench/report/csv.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <optional>
 #include <string_view>
@@ -57,7 +58,7 @@ Row row_of(const Record& record, const simt::DeviceInfo& device) {
   row.text("workload", record.workload);
   row.text("mode", record.mode);
   row.section = Section::params;
-  for (const auto& [name, value] : record.params) row.text(name, value_text(value));
+  for (const auto& [name, value] : record.params) row.text(name, csv_param(value_text(value)));
   row.section = Section::inputs;
   for (const auto& [name, value] : record.params) {
     if (const std::string path = path_of(value); !path.empty()) row.text(name + "_path", path);
@@ -78,6 +79,7 @@ Row row_of(const Record& record, const simt::DeviceInfo& device) {
   row.text("executor", executor_name(device.executor));
   row.text("device", device.name);
   row.text("note", device.executor == simt::Executor::cpu ? cpu_warning : "");
+  row.number("device_sms", std::optional(device.sms));
   return row;
 }
 
@@ -106,6 +108,15 @@ std::string csv_cell(std::string_view text) {
   std::string quoted = "\"";
   for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
+}
+
+std::string csv_param(std::string text) {
+  constexpr unsigned months = 12;
+  unsigned first = 0;
+  const std::from_chars_result read =
+      std::from_chars(text.data(), text.data() + text.size(), first);
+  if (first >= 1 && first <= months && *read.ptr == '-') text += 'B';
+  return text;
 }
 
 std::string results_csv(const Results& results) {

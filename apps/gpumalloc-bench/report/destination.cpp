@@ -4,12 +4,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <fstream>
+#include <iterator>
 #include <optional>
 #include <system_error>
 #include <utility>
 
+#include "apps/gpumalloc-bench/support/console.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
+#include "apps/gpumalloc-bench/support/gzip.hpp"
 #include "apps/gpumalloc-bench/support/posix.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
@@ -89,23 +95,41 @@ mode_t permissions_for(const fs::path& path) {
   return 0666 & ~mask;
 }
 
-void replace_file(const fs::path& path, std::string_view contents) {
-  TemporaryFile temporary = temporary_beside(path);
-  temporary.fill(contents);
-  // Some file systems have no permissions, which is no reason to lose the results.
-  const int result = ::chmod(temporary.path().c_str(), permissions_for(path));
-  if (result < 0 && errno != EPERM && errno != ENOTSUP) checked(result, "chmod");
-  fs::rename(temporary.path(), path);
-  temporary.keep();
+bool holds(const fs::path& path, std::string_view bytes) {
+  if (fs::file_size(path) != bytes.size()) return false;
+  std::ifstream file(path, std::ios::binary);
+  return std::equal(bytes.begin(), bytes.end(), std::istreambuf_iterator<char>(file), {});
+}
+
+/// Gives a file the first free name of `NAME.~1~`, `NAME.~2~` and so on. Where the file system has
+/// links it keeps its old name too, so that this is never missing.
+fs::path set_aside(const fs::path& path) {
+  for (std::size_t number = 1;; ++number) {
+    fs::path name = formatted("{}.~{}~", path.string(), number);
+    if (::link(path.c_str(), name.c_str()) == 0) return name;
+    if (fs::exists(fs::symlink_status(name))) continue;
+    fs::rename(path, name);
+    return name;
+  }
 }
 
 }  // namespace
 
-Destination::Destination(std::string_view flag, const std::string& path) : path_(path) {
+Destination::Destination(std::string_view flag, const std::string& path)
+    : path_(path), name_(path) {
   if (path == "-") return;
   if (path.empty()) throw UsageError(flag, "the path is empty");
   if (path.starts_with('-')) {
     throw UsageError(flag, formatted("needs a path, and '{}' looks like an option", path));
+  }
+  const std::string ending = lower_case(path_.extension().string());
+  is_gzipped_ = ending == ".gz";
+  // Readers such as pandas go by the name.
+  constexpr std::array archives{".7z", ".bz2", ".lz4", ".tar", ".tgz", ".xz", ".zip", ".zst"};
+  if (std::ranges::count(archives, ending) > 0 || lower_case(path).ends_with(".tar.gz")) {
+    throw UsageError(flag, formatted("'{}' names a kind of archive that cannot be written; for "
+                                     "gzip, add .gz to a plain name",
+                                     path));
   }
   try {
     examine();
@@ -141,16 +165,43 @@ bool Destination::is_same_as(const Destination& other) const {
   return kind_ != Kind::file || path_ == other.path_;
 }
 
+void Destination::take_over() { taken_over_ = status_of(path_); }
+
+std::string Destination::encode(std::string_view text) const {
+  return is_gzipped_ ? gzip_member(text) : std::string(text);
+}
+
 void Destination::write(std::string_view document) const {
+  // A large document is not copied for nothing.
+  write_encoded(is_gzipped_ ? encode(document) : document);
+}
+
+void Destination::write_encoded(std::string_view bytes) const {
   if (kind_ == Kind::file) {
-    replace_file(path_, document);
+    replace_file(bytes);
   } else if (kind_ == Kind::stream) {
     Descriptor stream = open_stream(path_);
-    write_all(stream.get(), document);
+    write_all(stream.get(), bytes);
     stream.close();
   } else {
-    write_all(is_standard_output() ? STDOUT_FILENO : STDERR_FILENO, document);
+    write_all(is_standard_output() ? STDOUT_FILENO : STDERR_FILENO, bytes);
   }
+}
+
+void Destination::replace_file(std::string_view bytes) const {
+  TemporaryFile temporary = temporary_beside(path_);
+  temporary.fill(bytes);
+  // Some file systems have no permissions, which is no reason to lose the results.
+  const int result = ::chmod(temporary.path().c_str(), permissions_for(path_));
+  if (result < 0 && errno != EPERM && errno != ENOTSUP) checked(result, "chmod");
+
+  const std::optional<FileStatus> earlier = status_of(path_);
+  if (earlier && earlier->st_size > 0 && !is_same_file(earlier, taken_over_) &&
+      !holds(path_, bytes)) {
+    notify(formatted("the earlier '{}' is kept as '{}'", name_, set_aside(path_).string()));
+  }
+  fs::rename(temporary.path(), path_);
+  temporary.keep();
 }
 
 std::string write_rescue_file(std::string_view json) {

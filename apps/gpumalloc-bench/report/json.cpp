@@ -45,6 +45,12 @@ Json json_of(const PhaseRecord& phase) {
   return out;
 }
 
+Json param_json(const bench::Value& value) {
+  if (const auto* whole = std::get_if<std::uint64_t>(&value)) return *whole;
+  if (const auto* fraction = std::get_if<double>(&value)) return *fraction;
+  return value_text(value);
+}
+
 /// What a param's digest stands for.
 Json input_of(const bench::Value& value) {
   Json out;
@@ -70,8 +76,7 @@ Json json_of(const Record& record) {
   out["workload"] = record.workload;
   out["mode"] = record.mode;
   for (const auto& [name, value] : record.params) {
-    const auto* number = std::get_if<std::uint64_t>(&value);
-    out["params"][name] = number != nullptr ? Json(*number) : Json(value_text(value));
+    out["params"][name] = param_json(value);
   }
   for (const auto& [name, value] : record.params) {
     if (!path_of(value).empty()) out["inputs"][name] = input_of(value);

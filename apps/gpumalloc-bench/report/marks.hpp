@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-// The signs that follow a backend's name in a table.
+// The signs that follow a name in a table.
 namespace gpumalloc::driver {
 
 struct Mark {
@@ -18,5 +18,10 @@ inline constexpr Mark reimplementation_mark{
 inline constexpr Mark external_mark{"§", "Outside code, run through an adapter."};
 inline constexpr Mark fallback_mark{"†",
                                     "Requests went to a fallback heap, whose time is included."};
+
+/// For a path that has had several contents: with the start of the digest in a param's text.
+inline std::string path_with_digest(std::string path, std::string_view param) {
+  return path.append(" #").append(param.substr(param.find(':') + 1, 8));
+}
 
 }  // namespace gpumalloc::driver

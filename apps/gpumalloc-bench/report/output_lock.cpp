@@ -6,7 +6,6 @@
 
 #include <system_error>
 
-#include "apps/gpumalloc-bench/support/console.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
@@ -19,21 +18,6 @@ std::filesystem::path lock_path(const std::filesystem::path& output) {
 
 }  // namespace
 
-bool is_locked(const std::filesystem::path& output) {
-  const int opened =
-      ::open(lock_path(output).c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
-  if (opened < 0) return false;
-  const Descriptor file(opened);
-  struct flock whole{};
-  whole.l_type = F_RDLCK;
-  return ::fcntl(file.get(), F_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
-}
-
-void refuse_if_locked(std::string_view flag, const std::filesystem::path& output) {
-  if (is_locked(output))
-    throw UsageError(flag, formatted("a sweep is writing '{}'", output.string()));
-}
-
 OutputLock::OutputLock(std::string_view flag, const std::filesystem::path& output)
     : path_(lock_path(output)) {
   try {
@@ -42,7 +26,9 @@ OutputLock::OutputLock(std::string_view flag, const std::filesystem::path& outpu
       file_ = Descriptor(
           checked(::open(path_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666), "open"));
       if (!try_to_lock()) {
-        throw UsageError(flag, formatted("another sweep is writing '{}'", output.string()));
+        throw UsageError(
+            flag, formatted("another command is writing '{}'; wait for it, or give another path",
+                            output.string()));
       }
     } while (!is_in_place());
   } catch (const std::system_error& error) {
@@ -59,11 +45,8 @@ bool OutputLock::try_to_lock() {
   whole.l_type = F_WRLCK;
   const int result = ::fcntl(file_.get(), F_SETLK, &whole);
   if (result < 0 && (errno == EAGAIN || errno == EACCES)) return false;
-  // Clusters mount some file systems without locks.
-  if (result < 0 && (errno == ENOLCK || errno == ENOSYS || errno == ENOTSUP)) {
-    notify("this file system has no locks, so take care that no other sweep has the same output");
-    return true;
-  }
+  // Clusters mount some file systems without locks. Two writers then set each other's files aside.
+  if (result < 0 && (errno == ENOLCK || errno == ENOSYS || errno == ENOTSUP)) return true;
   checked(result, "fcntl");
   return true;
 }

@@ -25,10 +25,4 @@ class OutputLock {
   Descriptor file_;
 };
 
-// Neither leaves a file behind. The holder of the lock must not call them: closing any descriptor
-// of a file gives up the process's locks on it.
-bool is_locked(const std::filesystem::path& output);
-/// Throws a UsageError about `flag` if it is.
-void refuse_if_locked(std::string_view flag, const std::filesystem::path& output);
-
 }  // namespace gpumalloc::driver

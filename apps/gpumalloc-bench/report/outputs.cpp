@@ -22,6 +22,10 @@ void protect_inputs(const OutputRequest& request, std::span<const std::string> i
 
 }  // namespace
 
+std::string Outputs::Output::failure(const std::system_error& cause) const {
+  return formatted("{}: cannot write '{}': {}", request.flag, request.path, cause.code().message());
+}
+
 Outputs::Outputs(std::span<const OutputRequest> requests, std::span<const std::string> inputs,
                  Claim claim) {
   for (const OutputRequest& request : requests) {
@@ -38,20 +42,15 @@ Outputs::Outputs(std::span<const OutputRequest> requests, std::span<const std::s
                     {request, destination});
   }
   if (claim == Claim::none) return;
-  if (const Output* json = json_file(); json != nullptr && claim == Claim::lock) {
-    lock_.emplace(json->request.flag, json->destination.path());
-  }
   for (const Output& output : outputs_) {
-    if (may_be_taken(output)) refuse_if_locked(output.request.flag, output.destination.path());
+    if (output.destination.is_file()) {
+      locks_.emplace_back(output.request.flag, output.destination.path());
+    }
   }
 }
 
-bool Outputs::may_be_taken(const Output& output) const {
-  return output.destination.is_file() && (!lock_ || &output != json_file());
-}
-
-const Outputs::Output* Outputs::json_file() const {
-  for (const Output& output : outputs_) {
+Outputs::Output* Outputs::json_file() {
+  for (Output& output : outputs_) {
     if (output.request.format == Format::json && output.destination.is_file()) return &output;
   }
   return nullptr;
@@ -64,20 +63,11 @@ bool Outputs::takes_standard_output() const {
 bool Outputs::write(const std::function<std::string(Format)>& render) const {
   bool all_written = true;
   for (const Output& output : outputs_) {
-    const auto fail = [&](const std::string& cause) {
-      notify(
-          formatted("{}: cannot write '{}': {}", output.request.flag, output.request.path, cause));
-      all_written = false;
-    };
     try {
-      const std::string document = render(output.request.format);
-      if (may_be_taken(output) && is_locked(output.destination.path())) {
-        fail("a sweep has begun to write it");
-      } else {
-        output.destination.write(document);
-      }
+      output.destination.write(render(output.request.format));
     } catch (const std::system_error& error) {
-      fail(error.code().message());
+      notify(output.failure(error));
+      all_written = false;
     }
   }
   return all_written;

@@ -2,9 +2,10 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
+#include <list>
 #include <span>
 #include <string>
+#include <system_error>
 #include <vector>
 
 #include "apps/gpumalloc-bench/report/destination.hpp"
@@ -19,13 +20,14 @@ class Outputs {
   struct Output {
     OutputRequest request;
     Destination destination;
+
+    /// The message for a write that failed.
+    [[nodiscard]] std::string failure(const std::system_error& cause) const;
   };
 
-  /// A sweep whose file was replaced would go on in one that has lost its name.
   enum class Claim : std::uint8_t {
-    none,   ///< Nothing will be written.
-    check,  ///< No file may be a sweep's.
-    lock,   ///< The same, and the JSON is locked.
+    none,  ///< Nothing will be written.
+    lock,  ///< No other command may write these files while this object lives.
   };
 
   /// Throws UsageError for a path that is one of `inputs`, cannot be written, is in use, or that
@@ -34,17 +36,15 @@ class Outputs {
           Claim claim);
 
   /// Null unless the JSON goes to a regular file.
-  [[nodiscard]] const Output* json_file() const;
+  [[nodiscard]] Output* json_file();
   [[nodiscard]] bool takes_standard_output() const;
 
   /// False if any could not be written, which standard error says. The others still are.
   [[nodiscard]] bool write(const std::function<std::string(Format)>& render) const;
 
  private:
-  [[nodiscard]] bool may_be_taken(const Output& output) const;
-
   std::vector<Output> outputs_;
-  std::optional<OutputLock> lock_;
+  std::list<OutputLock> locks_;
 };
 
 }  // namespace gpumalloc::driver

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {
@@ -77,16 +78,19 @@ void add_measurement(Record& record, bench::Measurement measurement, bool expect
 }  // namespace
 
 std::string_view status_name(Status status) {
-  constexpr std::array names{"ok", "exhausted", "unsupported", "timeout", "crashed", "corrupt"};
+  constexpr std::array names{"ok",      "exhausted", "unsupported",  "timeout",
+                             "crashed", "corrupt",   "out-of-memory"};
   return names.at(static_cast<std::size_t>(status));
 }
 
 bool is_failure(Status status) {
-  return status == Status::timeout || status == Status::crashed || status == Status::corrupt;
+  return status == Status::timeout || status == Status::crashed || status == Status::corrupt ||
+         status == Status::out_of_memory;
 }
 
 Status status_of(const Failure& failure) {
   if (failure.kind == Failure::Kind::timeout) return Status::timeout;
+  if (failure.kind == Failure::Kind::out_of_memory) return Status::out_of_memory;
   return failure.kind == Failure::Kind::crashed ? Status::crashed : Status::unsupported;
 }
 
@@ -110,6 +114,12 @@ std::optional<double> Record::floor_ratio() const {
     floor += *phase.floor_us;
   }
   return floor > 0 ? std::optional(own / floor) : std::nullopt;
+}
+
+CaseIdentity identity_of(const Record& record) {
+  CaseIdentity identity{record.workload, {}, record.allocator, record.mode};
+  for (const auto& [name, value] : record.params) identity.params[name] = value_text(value);
+  return identity;
 }
 
 Record make_record(const bench::Case& spec, Outcome<bench::Measurement> outcome) {

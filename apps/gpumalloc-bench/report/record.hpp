@@ -9,13 +9,22 @@
 #include <utility>
 #include <vector>
 
+#include "apps/gpumalloc-bench/cases/identity.hpp"
 #include "apps/gpumalloc-bench/supervision/outcome.hpp"
 #include "bench/registry.hpp"
 
 // The results, free of the registry and of any file format.
 namespace gpumalloc::driver {
 
-enum class Status : std::uint8_t { ok, exhausted, unsupported, timeout, crashed, corrupt };
+enum class Status : std::uint8_t {
+  ok,
+  exhausted,
+  unsupported,
+  timeout,
+  crashed,
+  corrupt,
+  out_of_memory
+};
 
 std::string_view status_name(Status status);
 /// Whether it makes the exit code 1.
@@ -60,7 +69,8 @@ struct Record {
   std::string mode;
   /// The workload's options that shape the case, in their order, and `seed`.
   std::vector<std::pair<std::string, bench::Value>> params;
-  std::map<std::string, std::string> effort;  ///< A sweep's sampling and timeout, as written.
+  std::map<std::string, std::string>
+      effort;  ///< The sampling and timeout that were given, as written.
   Status status = Status::ok;
   std::string message;
   std::optional<Counts> counts;
@@ -95,6 +105,8 @@ struct Results {
 
 inline constexpr std::string_view cpu_warning =
     "Times from the CPU executor say nothing about a GPU.";
+
+CaseIdentity identity_of(const Record& record);
 
 /// Gives the case its status and its statistics.
 Record make_record(const bench::Case& spec, Outcome<bench::Measurement> outcome);

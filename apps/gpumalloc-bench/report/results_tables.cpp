@@ -18,8 +18,25 @@ namespace {
 
 using Records = std::vector<const Record*>;
 
-std::string param_text(const std::string& name, const bench::Value& value) {
-  if (std::string path = path_of(value); !path.empty()) return path;
+/// The digests that each input file has had.
+using Contents = std::map<std::string, std::set<std::string>>;
+
+Contents contents_of(const Results& results) {
+  Contents contents;
+  for (const Record& record : results.records) {
+    for (const auto& param : record.params) {
+      const std::string path = path_of(param.second);
+      if (!path.empty()) contents[path].insert(value_text(param.second));
+    }
+  }
+  return contents;
+}
+
+std::string param_text(const std::string& name, const bench::Value& value,
+                       const Contents& contents) {
+  if (const std::string path = path_of(value); !path.empty()) {
+    return contents.at(path).size() > 1 ? path_with_digest(path, value_text(value)) : path;
+  }
   return name == "heap" ? bytes_text(std::get<std::uint64_t>(value)) : value_text(value);
 }
 
@@ -105,8 +122,8 @@ struct Spread {
 class TableBuilder {
  public:
   TableBuilder(const Records& records, const simt::DeviceInfo& device,
-               std::string_view device_title)
-      : has_revisions_(mixes_revisions(records)) {
+               std::string_view device_title, const Contents& contents)
+      : contents_(contents), has_revisions_(mixes_revisions(records)) {
     find_variables(records, device_title);
     add_columns();
     add_legend(records, device);
@@ -122,7 +139,8 @@ class TableBuilder {
     std::map<std::vector<std::string>, std::vector<std::string>> constants_by_modes;
     for (const std::string& name : param_names(records)) {
       const Spread spread(records, name);
-      const std::string text = formatted("{} {}", name, param_text(name, *spread.values.begin()));
+      const std::string text =
+          formatted("{} {}", name, param_text(name, *spread.values.begin(), contents_));
       if (!spread.follows_mode()) {
         variables_.push_back(name);
       } else if (spread.modes_without.empty()) {
@@ -179,7 +197,8 @@ class TableBuilder {
     row.reserve(table_.columns.size());
     for (const std::string& name : variables_) {
       const bench::Value* value = record.param(name);
-      row.push_back(value != nullptr ? param_text(name, *value) : std::string(not_measured));
+      row.push_back(value != nullptr ? param_text(name, *value, contents_)
+                                     : std::string(not_measured));
     }
     row.push_back(formatted("{}{}{}", record.allocator, origin_mark(&record),
                             record.used_fallback() ? fallback_mark.sign : ""));
@@ -211,6 +230,7 @@ class TableBuilder {
     return formatted(" [{}]", entry->second);
   }
 
+  const Contents& contents_;
   Table table_;
   std::vector<std::string> variables_;
   std::vector<std::string> phases_;
@@ -235,11 +255,13 @@ std::vector<Table> results_tables(const Results& results) {
     groups[entry->second].push_back(&record);
   }
 
+  const Contents contents = contents_of(results);
   std::vector<Table> tables(groups.size());
   std::ranges::transform(groups, tables.begin(), [&](const Records& group) {
     const simt::DeviceInfo& device = results.runs.at(group.front()->run).device;
     const bool has_namesake = sizes_of.at(device.name).size() > 1;
-    return TableBuilder(group, device, has_namesake ? kind_text(kind_of(device)) : device.name)
+    return TableBuilder(group, device, has_namesake ? kind_text(kind_of(device)) : device.name,
+                        contents)
         .take();
   });
   return tables;

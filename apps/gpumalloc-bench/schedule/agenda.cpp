@@ -4,19 +4,9 @@
 #include <map>
 #include <utility>
 
-#include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/cases/identity.hpp"
 
 namespace gpumalloc::driver {
-namespace {
-
-CaseIdentity identity_of_record(const Record& record) {
-  CaseIdentity identity{record.workload, {}, record.allocator, record.mode};
-  for (const auto& [name, value] : record.params) identity.params[name] = value_text(value);
-  return identity;
-}
-
-}  // namespace
 
 Agenda::Agenda(std::vector<Task> tasks, Results earlier)
     : tasks_(std::move(tasks)), result_of_(tasks_.size()), results_(std::move(earlier)) {
@@ -29,7 +19,7 @@ Agenda::Agenda(std::vector<Task> tasks, Results earlier)
   std::map<CaseIdentity, std::size_t> known;
   for (std::size_t index = 0; index < results_.records.size(); ++index) {
     const Record& record = results_.records[index];
-    if (!record.is_profiled()) known.try_emplace(identity_of_record(record), index);
+    if (!record.is_profiled()) known.try_emplace(identity_of(record), index);
   }
   for (std::size_t task = 0; task < tasks_.size(); ++task) {
     const auto found = known.find(identity_of(tasks_[task].spec));
@@ -88,13 +78,22 @@ const Record& Agenda::finish(std::size_t task, std::size_t device, Record record
   record.effort = tasks_.at(task).effort.stated;
   result_of_.at(task) = results_.records.size();
   ++finished_;
-  Record& kept = results_.records.emplace_back(std::move(record));
-  const std::size_t leader = leader_of_[task];
-  if (tasks_[leader].spec.backend->info.is_floor) compare_with_floor(kept, *record_of(leader));
+  const Record& kept = results_.records.emplace_back(std::move(record));
+  give_ratios(task);
   return kept;
 }
 
+void Agenda::give_ratios(std::size_t task) {
+  const std::size_t leader = leader_of_[task];
+  const Record* floor = tasks_[leader].spec.backend->info.is_floor ? record_of(leader) : nullptr;
+  const std::optional<std::size_t> index = result_of_[task];
+  if (floor == nullptr || !index || results_.records[*index].floor_ratio()) return;
+  compare_with_floor(results_.records[*index], *floor);
+}
+
 Results Agenda::close() {
+  // A floor that ran again has come after some of its cases.
+  for (std::size_t task = 0; task < tasks_.size(); ++task) give_ratios(task);
   // An earlier run with results of other cases was of another sweep, which may still lack some.
   const auto measured = std::ranges::count(results_.records, false, &Record::is_profiled);
   const bool is_whole = std::cmp_equal(finished_, measured);

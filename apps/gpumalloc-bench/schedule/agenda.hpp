@@ -36,6 +36,7 @@ class Agenda {
   Results close();
 
  private:
+  void give_ratios(std::size_t task);
   void drop_idle_runs();
 
   std::vector<Task> tasks_;

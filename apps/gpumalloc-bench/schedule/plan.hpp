@@ -19,7 +19,7 @@ namespace gpumalloc::driver {
 struct Effort {
   bench::Sampling sampling;
   double timeout_seconds = 0;
-  /// A sweep's options behind these, as written, since its command line may not show them.
+  /// The options behind these, as written, since a sweep's command line may not show them.
   std::map<std::string, std::string> stated;
 
   [[nodiscard]] bool may_time_out_sampling() const {

@@ -89,6 +89,9 @@ std::string param_text(const JsonValue& param, std::string_view json) {
   if (param.kind == Kind::number && is_count(param.number) && param.number < most_exact) {
     return std::to_string(static_cast<std::uint64_t>(param.number));
   }
+  if (param.kind == Kind::number && std::trunc(param.number) != param.number) {
+    return formatted("{}", param.number);
+  }
   return std::string(json.substr(param.span.begin, param.span.end - param.span.begin));
 }
 

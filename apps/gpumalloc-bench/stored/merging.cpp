@@ -117,10 +117,16 @@ class Merger {
   [[nodiscard]] std::size_t choose(std::span<const std::size_t> repeats) const {
     std::vector<std::size_t> ranked(repeats.begin(), repeats.end());
     if (keep_ == Survivor::last) std::ranges::reverse(ranked);
-    // A profiler's times are no measurement, and ratios need a floor that has times.
+    const bool one_ran = std::ranges::any_of(repeats, [&](std::size_t index) {
+      return all_.results[index].is_ok() || all_.results[index].status == "exhausted";
+    });
+    // A case that could not start says nothing new, a profiler's times are no measurement, and
+    // ratios need a floor that has times. Older files call a lack of memory `unsupported`.
     return *std::ranges::min_element(ranked, {}, [&](std::size_t index) {
       const StoredResult& result = all_.results[index];
-      return std::pair(result.is_profiled(), is_floor(result) && !result.is_ok());
+      const bool did_not_start =
+          result.status == "out-of-memory" || (one_ran && result.status == "unsupported");
+      return std::tuple(did_not_start, result.is_profiled(), is_floor(result) && !result.is_ok());
     });
   }
 

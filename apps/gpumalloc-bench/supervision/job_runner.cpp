@@ -1,6 +1,7 @@
 #include "apps/gpumalloc-bench/supervision/job_runner.hpp"
 
 #include <exception>
+#include <new>
 
 namespace gpumalloc::driver {
 namespace {
@@ -23,6 +24,8 @@ Reply JobRunner::answer(const Request& request, bench::Observer& observer) {
     return Failure{Failure::Kind::unsupported, error.what()};
   } catch (const simt::OutOfMemory& error) {
     return Failure{Failure::Kind::out_of_memory, error.what()};
+  } catch (const std::bad_alloc&) {
+    return Failure{Failure::Kind::out_of_memory, "the host has too little free memory"};
   } catch (const simt::Deadlock& error) {
     return Failure{Failure::Kind::timeout, error.what()};
   } catch (const service::Stalled& error) {

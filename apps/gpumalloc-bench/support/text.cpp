@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <utility>
 
 namespace gpumalloc::driver {
 namespace {
@@ -69,7 +70,19 @@ std::size_t display_width(std::string_view text) {
   return static_cast<std::size_t>(std::ranges::count_if(text, starts_code_point));
 }
 
+std::string counted(std::size_t count, std::string_view noun) {
+  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string bytes_text(std::uint64_t bytes) {
+  // What was typed as 7.2GiB, and rounded down.
+  for (const auto& [shift, name] : {std::pair(30U, "GiB"), std::pair(20U, "MiB")}) {
+    if (bytes % 1024 == 0 || bytes >> shift == 0 || bytes >> shift >= 1024) continue;
+    const std::uint64_t hundredths = (bytes * 100 >> shift) + 1;
+    if ((hundredths << shift) / 100 == bytes) {
+      return formatted("{}{}", static_cast<double>(hundredths) / 100, name);
+    }
+  }
   std::string_view unit;
   for (const std::string_view larger : std::array{"KiB", "MiB", "GiB", "TiB"}) {
     if (bytes == 0 || bytes % 1024 != 0) break;

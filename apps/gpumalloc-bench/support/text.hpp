@@ -29,7 +29,9 @@ std::string one_line(std::string_view text);
 std::string shell_word(std::string_view text);
 /// Code points of UTF-8 text.
 std::size_t display_width(std::string_view text);
-/// Exact, in the largest unit that divides it: `8GiB`, `1000`.
+/// `1 case`, `2 cases`.
+std::string counted(std::size_t count, std::string_view noun);
+/// As it would be typed, to the byte: `8GiB`, `7.2GiB`, `1000`.
 std::string bytes_text(std::uint64_t bytes);
 
 }  // namespace gpumalloc::driver
