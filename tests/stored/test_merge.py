@@ -293,6 +293,17 @@ def test_tables_are_those_of_the_run(bench):
         assert ours == theirs
 
 
+def test_tables_do_not_depend_on_the_order_of_keys_and_name_a_bad_one(bench):
+    bench(*SMALL, "--json", "a.json", "--md", "a.md")
+    stored = json.loads(Path("a.json").read_text())
+    Path("sorted.json").write_text(json.dumps(stored, sort_keys=True))
+    assert bench("merge", "sorted.json", "--md", "-").stdout == Path("a.md").read_text()
+    stored["results"][1]["phases"]["free"]["cold_us"] = None
+    Path("bad.json").write_text(json.dumps(stored))
+    said = bench("merge", "bad.json", "--md", "-").stderr
+    assert "results[1] is not as this build wrote it: (/phases/free/cold_us) type must" in said
+
+
 def test_titles_tell_devices_of_one_name_apart(bench):
     bench(*SMALL, "--json", "a.json")
     stored = json.loads(Path("a.json").read_text())
@@ -344,5 +355,6 @@ def test_no_table_of_an_unknown_workload(bench):
     Path("a.json").write_text(Path("a.json").read_text().replace("alloc-free", "sorting"))
     done = bench("merge", "a.json", "--json", "b.json", "--csv", "b.csv")
     assert done.returncode == 2
-    assert "only into --json: 'sorting' is unknown" in done.stderr
+    assert "only into --json: results[0] is not as this build wrote it" in done.stderr
+    assert "'sorting' is unknown" in done.stderr
     assert [path.name for path in Path().iterdir()] == ["a.json"]

@@ -82,17 +82,12 @@ void describe_sources(const StoredResults& stored, Notices& notices) {
 /// Unlike the JSON, a table cannot pass on what this build does not understand.
 Results records_of(const bench::Registry& registry, const StoredResults& stored,
                    const OutputRequest& table) {
-  Results results;
   try {
-    for (const StoredRun& run : stored.runs) results.runs.push_back(read_run(run.json));
-    for (const StoredResult& result : stored.results) {
-      results.records.push_back(read_record(registry, result_json(result)));
-    }
-  } catch (const std::exception& error) {
+    return read_records(registry, stored);
+  } catch (const std::runtime_error& error) {
     throw UsageError(table.flag, formatted("this build can merge these files only into --json: {}",
                                            error.what()));
   }
-  return results;
 }
 
 bool write(const bench::Registry& registry, const MergeCommand& command, const Outputs& outputs,

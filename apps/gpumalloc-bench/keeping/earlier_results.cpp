@@ -58,7 +58,7 @@ void require_alike(const StoredRun& earlier, const Run& present, const std::stri
 EarlierResults read_earlier_results(const bench::Registry& registry, const std::string& path,
                                     const Run& present) {
   if (!std::filesystem::exists(path) || std::filesystem::is_empty(path)) return {};
-  StoredResults stored = read_or_mend(path);
+  const StoredResults stored = read_or_mend(path);
   if (!stored.other_members.empty()) {
     throw UsageError(path, formatted("is not as this build wrote it: /{} would be lost",
                                      stored.other_members.begin()->first));
@@ -66,23 +66,11 @@ EarlierResults read_earlier_results(const bench::Registry& registry, const std::
   if (stored.results.empty()) return {};
   for (const StoredRun& run : stored.runs) require_alike(run, present, path);
 
-  EarlierResults earlier{{}, find_floors(stored)};
-  Results& results = earlier.results;
-  std::string place;
   try {
-    for (const StoredRun& run : stored.runs) {
-      place = formatted("runs[{}]", results.runs.size());
-      results.runs.push_back(read_run(run.json));
-    }
-    results.records.reserve(stored.results.size());
-    for (StoredResult& result : stored.results) {
-      place = formatted("results[{}]", results.records.size());
-      results.records.push_back(read_record(registry, std::exchange(result, {}).json));
-    }
-  } catch (const std::exception& error) {
-    throw UsageError(path, formatted("{} is not as this build wrote it: {}", place, error.what()));
+    return {read_records(registry, stored), find_floors(stored)};
+  } catch (const std::runtime_error& error) {
+    throw UsageError(path, error.what());
   }
-  return earlier;
 }
 
 }  // namespace gpumalloc::driver

@@ -1,5 +1,8 @@
 #include "apps/gpumalloc-bench/keeping/record_reader.hpp"
 
+// So that an error names the key. No JSON value leaves this file.
+#define JSON_DIAGNOSTICS 1
+
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -7,6 +10,7 @@
 
 #include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/report/json.hpp"
+#include "apps/gpumalloc-bench/stored/writer.hpp"
 #include "apps/gpumalloc-bench/supervision/settings.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
@@ -131,6 +135,10 @@ Record read_record(const bench::Registry& registry, std::string_view json) {
   for (const auto& param : stored.at("params").items()) {
     record.params.emplace_back(param.key(), param_of(stored, param.key(), workload));
   }
+  // Another tool may have sorted the keys, and tables take their columns' order from here.
+  std::ranges::stable_sort(record.params, {}, [&](const auto& param) {
+    return std::ranges::find(workload.options, param.first, &bench::Option::name);
+  });
   if (stored.contains("effort")) stored["effort"].get_to(record.effort);
   record.status = status_named(stored.at("status"));
   stored.at("message").get_to(record.message);
@@ -144,6 +152,27 @@ Record read_record(const bench::Registry& registry, std::string_view json) {
   stored.at("series").get_to(record.series);
   require_same(json, line_of(record));
   return record;
+}
+
+Results read_records(const bench::Registry& registry, const StoredResults& stored) {
+  Results results;
+  std::string place;
+  try {
+    for (const StoredRun& run : stored.runs) {
+      place = formatted("runs[{}]", results.runs.size());
+      results.runs.push_back(read_run(run.json));
+    }
+    results.records.reserve(stored.results.size());
+    for (const StoredResult& result : stored.results) {
+      place = formatted("results[{}]", results.records.size());
+      results.records.push_back(read_record(registry, result_json(result)));
+    }
+  } catch (const std::exception& error) {
+    std::string_view cause = error.what();
+    if (cause.starts_with("[json.")) cause.remove_prefix(cause.find(' ') + 1);
+    throw std::runtime_error(formatted("{} is not as this build wrote it: {}", place, cause));
+  }
+  return results;
 }
 
 }  // namespace gpumalloc::driver
