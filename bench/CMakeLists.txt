@@ -7,5 +7,5 @@ target_link_libraries(gpumalloc_bench
   PRIVATE fmt::fmt-header-only gpumalloc_warnings ZLIB::ZLIB)
 target_sources(gpumalloc_bench PRIVATE outside/machine.cpp)
 target_sources(gpumalloc_bench PRIVATE
-  files/text_file.cpp graphs/builder.cpp graphs/columns.cpp graphs/edge_list.cpp graphs/formats.cpp
-  graphs/graph.cpp graphs/headings.cpp graphs/matrix_market.cpp graphs/rmat.cpp graphs/snapshots.cpp)
+  inputs/text_file.cpp inputs/graphs/builder.cpp inputs/graphs/columns.cpp inputs/graphs/edge_list.cpp inputs/graphs/formats.cpp
+  inputs/graphs/graph.cpp inputs/graphs/headings.cpp inputs/graphs/matrix_market.cpp inputs/graphs/rmat.cpp inputs/graphs/snapshots.cpp)

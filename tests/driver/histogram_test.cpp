@@ -8,7 +8,7 @@
 
 #include "apps/gpumalloc-bench/axes/histogram_file.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
-#include "bench/files/text_file.hpp"
+#include "bench/inputs/text_file.hpp"
 #include "tests/driver/process.hpp"
 
 namespace gpumalloc::driver {

@@ -12,7 +12,7 @@
 #include <string_view>
 #include <utility>
 
-#include "bench/graphs/formats.hpp"
+#include "bench/inputs/graphs/formats.hpp"
 
 namespace gpumalloc::bench {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "bench/graphs/graph.hpp"
+#include "bench/inputs/graphs/graph.hpp"
 #include "tests/support/fixtures.hpp"
 #include "workloads/graph/script.hpp"
 #include "workloads/graph/update.hpp"

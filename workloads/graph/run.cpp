@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "bench/graphs/graph.hpp"
+#include "bench/inputs/graphs/graph.hpp"
 #include "workloads/graph.hpp"
 #include "workloads/graph/script.hpp"
 #include "workloads/graph/untimed.hpp"

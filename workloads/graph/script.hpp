@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "bench/graphs/graph.hpp"
+#include "bench/inputs/graphs/graph.hpp"
 
 // A round's updates, drawn and carried out on the host.
 namespace gpumalloc::workloads::graph {

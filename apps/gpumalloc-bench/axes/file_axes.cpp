@@ -9,8 +9,8 @@
 #include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
-#include "bench/files/text_file.hpp"
-#include "bench/graphs/graph.hpp"
+#include "bench/inputs/graphs/graph.hpp"
+#include "bench/inputs/text_file.hpp"
 
 namespace gpumalloc::driver {
 namespace {

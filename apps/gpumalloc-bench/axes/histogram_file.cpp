@@ -10,8 +10,8 @@
 #include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
-#include "bench/files/text_file.hpp"
-#include "bench/files/whole_number.hpp"
+#include "bench/inputs/text_file.hpp"
+#include "bench/inputs/whole_number.hpp"
 
 namespace gpumalloc::driver {
 namespace {

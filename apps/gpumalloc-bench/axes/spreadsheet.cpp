@@ -4,8 +4,8 @@
 #include <cctype>
 
 #include "apps/gpumalloc-bench/support/text.hpp"
-#include "bench/files/comments.hpp"
-#include "bench/files/text_file.hpp"
+#include "bench/inputs/comments.hpp"
+#include "bench/inputs/text_file.hpp"
 
 namespace gpumalloc::driver {
 namespace {

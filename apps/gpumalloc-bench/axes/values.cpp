@@ -12,8 +12,8 @@
 #include "apps/gpumalloc-bench/axes/names.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
-#include "bench/files/digest.hpp"
-#include "bench/graphs/graph.hpp"
+#include "bench/inputs/digest.hpp"
+#include "bench/inputs/graphs/graph.hpp"
 
 namespace gpumalloc::driver {
 namespace {

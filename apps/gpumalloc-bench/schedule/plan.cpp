@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "bench/files/digest.hpp"
+#include "bench/inputs/digest.hpp"
 
 namespace gpumalloc::driver {
 

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/gpumalloc-bench/support/text.hpp"
-#include "bench/files/text_file.hpp"
+#include "bench/inputs/text_file.hpp"
 
 namespace gpumalloc::driver {
 namespace {

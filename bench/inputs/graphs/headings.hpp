@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "bench/graphs/columns.hpp"
+#include "bench/inputs/graphs/columns.hpp"
 
 // The titles and headings above an edge list.
 namespace gpumalloc::bench {

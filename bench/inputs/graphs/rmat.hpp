@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "bench/graphs/graph.hpp"
+#include "bench/inputs/graphs/graph.hpp"
 
 namespace gpumalloc::bench {
 

@@ -1,9 +1,9 @@
-#include "bench/graphs/formats.hpp"
+#include "bench/inputs/graphs/formats.hpp"
 
 #include <cctype>
 #include <vector>
 
-#include "bench/files/whole_number.hpp"
+#include "bench/inputs/whole_number.hpp"
 
 namespace gpumalloc::bench {
 namespace {

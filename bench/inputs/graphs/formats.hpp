@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 
-#include "bench/files/text_file.hpp"
-#include "bench/graphs/columns.hpp"
-#include "bench/graphs/graph.hpp"
-#include "bench/graphs/headings.hpp"
+#include "bench/inputs/graphs/columns.hpp"
+#include "bench/inputs/graphs/graph.hpp"
+#include "bench/inputs/graphs/headings.hpp"
+#include "bench/inputs/text_file.hpp"
 
 // The formats of graph files. Each reader throws BadFile.
 namespace gpumalloc::bench {

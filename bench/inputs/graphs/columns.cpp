@@ -1,10 +1,10 @@
-#include "bench/graphs/columns.hpp"
+#include "bench/inputs/graphs/columns.hpp"
 
 #include <algorithm>
 #include <cctype>
 #include <utility>
 
-#include "bench/files/whole_number.hpp"
+#include "bench/inputs/whole_number.hpp"
 
 namespace gpumalloc::bench {
 namespace {

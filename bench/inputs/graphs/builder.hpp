@@ -4,7 +4,7 @@
 #include <deque>
 #include <vector>
 
-#include "bench/graphs/graph.hpp"
+#include "bench/inputs/graphs/graph.hpp"
 
 namespace gpumalloc::bench {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "bench/graphs/graph.hpp"
+#include "bench/inputs/graphs/graph.hpp"
 
 // A file is parsed once. Its graph is kept in a memory file, which lasts as long as the process and
 // which child processes inherit, so a worker never depends on what the path holds by then.

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "bench/files/comments.hpp"
-#include "bench/files/text_file.hpp"
+#include "bench/inputs/comments.hpp"
+#include "bench/inputs/text_file.hpp"
 
 namespace gpumalloc::bench {
 

@@ -1,13 +1,13 @@
-#include "bench/graphs/graph.hpp"
+#include "bench/inputs/graphs/graph.hpp"
 
 #include <new>
 #include <system_error>
 #include <utility>
 
-#include "bench/files/digest.hpp"
-#include "bench/graphs/formats.hpp"
-#include "bench/graphs/rmat.hpp"
-#include "bench/graphs/snapshots.hpp"
+#include "bench/inputs/digest.hpp"
+#include "bench/inputs/graphs/formats.hpp"
+#include "bench/inputs/graphs/rmat.hpp"
+#include "bench/inputs/graphs/snapshots.hpp"
 
 namespace gpumalloc::bench {
 namespace {

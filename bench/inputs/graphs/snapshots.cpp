@@ -1,4 +1,4 @@
-#include "bench/graphs/snapshots.hpp"
+#include "bench/inputs/graphs/snapshots.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>

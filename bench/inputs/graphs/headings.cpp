@@ -1,4 +1,4 @@
-#include "bench/graphs/headings.hpp"
+#include "bench/inputs/graphs/headings.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "bench/files/whole_number.hpp"
+#include "bench/inputs/whole_number.hpp"
 
 namespace gpumalloc::bench {
 namespace {

@@ -2,8 +2,8 @@
 #include <string>
 #include <utility>
 
-#include "bench/graphs/builder.hpp"
-#include "bench/graphs/formats.hpp"
+#include "bench/inputs/graphs/builder.hpp"
+#include "bench/inputs/graphs/formats.hpp"
 
 namespace gpumalloc::bench {
 namespace {

@@ -1,10 +1,10 @@
-#include "bench/graphs/rmat.hpp"
+#include "bench/inputs/graphs/rmat.hpp"
 
 #include <numeric>
 #include <random>
 #include <utility>
 
-#include "bench/graphs/builder.hpp"
+#include "bench/inputs/graphs/builder.hpp"
 
 namespace gpumalloc::bench {
 namespace {

@@ -1,4 +1,4 @@
-#include "bench/graphs/builder.hpp"
+#include "bench/inputs/graphs/builder.hpp"
 
 #include <algorithm>
 #include <numeric>

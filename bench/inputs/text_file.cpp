@@ -1,4 +1,4 @@
-#include "bench/files/text_file.hpp"
+#include "bench/inputs/text_file.hpp"
 
 #include <zlib.h>
 
