@@ -7,5 +7,8 @@ target_link_libraries(gpumalloc_bench
   PRIVATE fmt::fmt-header-only gpumalloc_warnings ZLIB::ZLIB)
 target_sources(gpumalloc_bench PRIVATE outside/machine.cpp)
 target_sources(gpumalloc_bench PRIVATE
-  inputs/text_file.cpp inputs/graphs/builder.cpp inputs/graphs/columns.cpp inputs/graphs/edge_list.cpp inputs/graphs/formats.cpp
-  inputs/graphs/graph.cpp inputs/graphs/headings.cpp inputs/graphs/matrix_market.cpp inputs/graphs/rmat.cpp inputs/graphs/snapshots.cpp)
+  inputs/cells.cpp inputs/histogram.cpp inputs/rows.cpp inputs/table.cpp inputs/text_file.cpp
+  inputs/graphs/builder.cpp inputs/graphs/directions.cpp inputs/graphs/edge_list.cpp
+  inputs/graphs/formats.cpp inputs/graphs/graph.cpp inputs/graphs/matrix_market.cpp
+  inputs/graphs/metis.cpp inputs/graphs/rmat.cpp inputs/graphs/snapshots.cpp
+  inputs/graphs/vertex_names.cpp)

@@ -11,10 +11,7 @@ add_library(gpumalloc_driver STATIC
   axes/choices.cpp
   axes/commas.cpp
   axes/file_axes.cpp
-  axes/histogram_file.cpp
-  axes/histogram_layout.cpp
   axes/names.cpp
-  axes/spreadsheet.cpp
   axes/values.cpp
   cases/case_arguments.cpp
   cases/grid.cpp

@@ -1,5 +1,6 @@
 #include "bench/inputs/text_file.hpp"
 
+#include <iconv.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -13,7 +14,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t chunk_bytes = std::size_t{1} << 17;
+constexpr unsigned chunk_bytes = 1U << 17;
 
 struct Signature {
   std::size_t offset;
@@ -37,8 +38,10 @@ std::string place(std::string_view path, std::uint64_t line) {
 
 }  // namespace
 
-BadFile::BadFile(std::string_view path, std::uint64_t line, std::string_view cause)
-    : std::runtime_error(place(path, line).append(": ").append(cause)) {}
+BadFile::BadFile(std::string_view path, std::uint64_t at_line, std::string_view why)
+    : std::runtime_error(place(path, at_line).append(": ").append(why)),
+      line(at_line),
+      cause(why) {}
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;
@@ -49,91 +52,93 @@ std::string excerpt(std::string_view text) {
 
 void TextFile::Closer::operator()(gzFile_s* file) const { gzclose_r(file); }
 
-TextFile::TextFile(std::string path) : path_(std::move(path)), buffer_(longest_line + chunk_bytes) {
-  file_.reset(gzopen(path_.c_str(), "rbe"));
+void TextFile::Closer::operator()(void* converter) const { iconv_close(converter); }
+
+TextFile::TextFile(std::string path) : path_(std::move(path)), file_(gzopen(path_.c_str(), "rbe")) {
   if (file_ == nullptr) refuse(std::strerror(errno));
   gzbuffer(file_.get(), chunk_bytes / 2);  // Reads of twice this go straight into `buffer_`.
   refill();
-  examine_start();
-}
-
-void TextFile::refuse(std::string_view cause) const { throw BadFile(path_, line_number_, cause); }
-
-void TextFile::examine_start() {
-  const std::string_view start(buffer_.data(), end_);
   for (const auto& [offset, bytes, cause] : other_formats) {
-    if (start.substr(std::min(offset, end_)).starts_with(bytes)) refuse(cause);
+    if (offset < buffer_.size() && buffer_.compare(offset, bytes.size(), bytes) == 0) refuse(cause);
   }
-  if (start.starts_with("\xEF\xBB\xBF")) {
-    next_ = 3;
-  } else if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
-    low_byte_ = start.front() == '\xFF' ? 0 : 1;
-    narrow_from(0);
-    next_ = 1;
+  if (buffer_.starts_with("\xEF\xBB\xBF")) {
+    buffer_.erase(0, 3);
+  } else if (buffer_.starts_with("\xFF\xFE") || buffer_.starts_with("\xFE\xFF")) {
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if (converter == reinterpret_cast<iconv_t>(-1)) refuse("this system cannot convert UTF-16");
+    from_utf16_.reset(converter);
+    convert_from(0);
   }
-  if (std::memchr(buffer_.data(), 0, end_) != nullptr) {
+  if (buffer_.find('\0') != std::string::npos) {
     refuse("is not text in UTF-8, or in UTF-16 with a byte order mark");
   }
 }
 
-/// To Latin-1, which has every character that these files give a meaning to.
-void TextFile::narrow_from(std::size_t start) {
-  const std::size_t count = (end_ - start) / 2;
-  const unsigned low = low_byte_.value_or(0);
-  for (std::size_t index = 0; index < count; ++index) {
-    const char* unit = &buffer_[start + 2 * index];
-    buffer_[start + index] = unit[1 - low] == 0 ? unit[low] : '?';
-  }
-  end_ = start + count;
+void TextFile::refuse(std::uint64_t line, std::string_view cause) const {
+  throw BadFile(path_, line, cause);
 }
 
-std::size_t TextFile::read(char* bytes, std::size_t count) {
-  const int got = gzread(file_.get(), bytes, static_cast<unsigned>(count));
-  if (got > 0) return static_cast<std::size_t>(got);
-  int error = Z_OK;
-  gzerror(file_.get(), &error);
-  if (error == Z_OK) return 0;
-  if (error == Z_ERRNO) refuse(std::strerror(errno));
-  throw BadFile(path_, line_number_ + 1,
-                error == Z_BUF_ERROR ? "the file is truncated: its gzip data ends early"
-                                     : "the gzip data is damaged");
+void TextFile::convert_from(std::size_t start) {
+  unconverted_.append(buffer_, start);
+  std::size_t left = unconverted_.size();
+  std::size_t room = 2 * left;
+  buffer_.resize(start + room);
+  char* from = unconverted_.data();
+  char* to = buffer_.data() + start;
+  iconv(from_utf16_.get(), &from, &left, &to, &room);
+  if (left > 0 && errno != EINVAL) refuse(0, "is not valid UTF-16; save it as UTF-8");
+  unconverted_.erase(0, unconverted_.size() - left);
+  buffer_.resize(buffer_.size() - room);
 }
 
 bool TextFile::refill() {
-  const std::size_t kept = end_ - next_;
-  std::memmove(buffer_.data(), buffer_.data() + next_, kept);
-  next_ = 0;
-  end_ = kept + read(buffer_.data() + kept, chunk_bytes);
-  const bool got_more = end_ > kept;
-  if (low_byte_) narrow_from(kept);
-  return got_more;
+  if (!keeps_all_) buffer_.erase(0, std::exchange(next_, 0));
+  const std::size_t kept = buffer_.size();
+  buffer_.resize(kept + chunk_bytes);
+  const int got = gzread(file_.get(), buffer_.data() + kept, chunk_bytes);
+  buffer_.resize(kept + static_cast<std::size_t>(std::max(got, 0)));
+  if (got > 0) {
+    if (from_utf16_) convert_from(kept);
+    return true;
+  }
+  int error = Z_OK;
+  gzerror(file_.get(), &error);
+  if (error == Z_OK && unconverted_.empty()) return false;
+  if (error == Z_ERRNO) refuse(std::strerror(errno));
+  if (error == Z_OK) refuse(line_number_ + 1, "the file is truncated within a character");
+  refuse(line_number_ + 1, error == Z_BUF_ERROR ? "the file is truncated: its gzip data ends early"
+                                                : "the gzip data is damaged");
+}
+
+void TextFile::rewind() {
+  next_ = line_number_ = 0;
+  line_was_ended_ = true;
+  after_carriage_return_ = false;
 }
 
 std::optional<std::string_view> TextFile::next_line() {
-  if (next_ == end_ && !refill()) return std::nullopt;
+  if (next_ == buffer_.size() && !refill()) return std::nullopt;
   if (std::exchange(after_carriage_return_, false) && buffer_[next_] == '\n') ++next_;
 
   std::size_t length = 0;
   do {
-    const char* const start = buffer_.data() + next_;
-    const char* const end = buffer_.data() + end_;
-    const char* const stop =
-        std::find_if(start + length, end, [](char c) { return c == '\n' || c == '\r'; });
-    length = static_cast<std::size_t>(stop - start);
-    if (length > longest_line) throw BadFile(path_, line_number_ + 1, "the line is over 1 MiB");
-    if (stop != end) {
+    const std::string_view rest = std::string_view(buffer_).substr(next_);
+    const char* const stop = std::find_if(rest.begin() + length, rest.end(),
+                                          [](char c) { return c == '\n' || c == '\r'; });
+    length = static_cast<std::size_t>(stop - rest.begin());
+    if (length > longest_line) refuse(line_number_ + 1, "the line is over 64 MiB");
+    if (stop != rest.end()) {
       after_carriage_return_ = *stop == '\r';
       next_ += length + 1;
       ++line_number_;
-      return std::string_view(start, length);
+      return rest.substr(0, length);
     }
   } while (refill());
 
   if (length == 0) return std::nullopt;
-  next_ = end_;
   ++line_number_;
   line_was_ended_ = false;
-  return std::string_view(buffer_.data(), length);
+  return std::string_view(buffer_).substr(std::exchange(next_, buffer_.size()));
 }
 
 }  // namespace gpumalloc::bench

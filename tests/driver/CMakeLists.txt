@@ -1,7 +1,6 @@
 gpumalloc_add_driver(gpumalloc-bench-broken gpumalloc_broken_registry)
 
 add_executable(driver_tests
-  histogram_test.cpp
   input_test.cpp
   process.cpp
   program_test.cpp

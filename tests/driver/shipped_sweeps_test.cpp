@@ -38,7 +38,7 @@ TEST_F(ShippedSweeps, TheFirstReleasesSampleRuns) {
       run(formatted("gpumalloc-bench sweep {} --json out",
                     shell_word((sources / "tests/samples/sweep-v1.json").string())));
   ASSERT_EQ(done.code, 0) << done.err;
-  EXPECT_EQ(done.err, "");
+  EXPECT_THAT(done.err, testing::MatchesRegex("[^\n]*sweep-v1-sizes.csv: read 4 requests[^\n]*\n"));
   const json results = json::parse(directory.read("out"))["results"];
   ASSERT_EQ(results.size(), 4 * 3 + 2 + 2 + 2 + 1);
   EXPECT_EQ(results[0]["params"], json::parse(R"({"size": "16", "threads": 128, "block": "8x8",

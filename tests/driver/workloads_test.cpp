@@ -203,7 +203,7 @@ TEST_F(Files, GraphsAreScalesOrFiles) {
       {"rmat:", "is not a count"},
       {"rmat:4,", "a value is empty"},
       {"/no/such.mtx", "--graph: /no/such.mtx: No such file"},
-      {file("bad", "0 1\n2\n"), "/bad:2: the target is missing"}};
+      {file("bad", "0,1\n2,\n"), "/bad:2: the target is missing"}};
   for (const auto& fault : faults) {
     EXPECT_THAT([&] { cases({{"workload", "edges"}, {"graph", fault.first}}); },
                 ThrowsMessage<UsageError>(HasSubstr(fault.second)));
@@ -231,6 +231,7 @@ TEST_F(Files, TheProgramRunsAHistogramAndRecordsIt) {
           "--size-histogram mix.csv --json j");
   ASSERT_EQ(done.code, 0) << done.err;
   EXPECT_THAT(done.out, HasSubstr("size mix.csv"));
+  EXPECT_THAT(done.err, HasSubstr("mix.csv: read 2003 requests of 2 sizes, with a mean of 1022.5"));
   const json records = json::parse(directory.read("j"))["results"];
   ASSERT_EQ(records.size(), 6);
   for (const json& record : records) {

@@ -157,7 +157,8 @@ void Choices::check_values(const bench::Option& option) {
   if (option.kind != bench::OptionKind::graph) {
     values_read_ += parse_values(option, list, option.least).size();
   } else if (!from_files_.contains(option.name)) {
-    read_files(option.name, "", [&](std::string_view all) { return read_graph_axis(option, all); });
+    read_files(option.name, "",
+               [&](std::string_view all) { return read_graph_axis(option, all, summaries_); });
   }
 }
 
@@ -202,7 +203,7 @@ void Choices::read_histograms() {
     used = true;
   }
   read_files(histogram_axis, value_text(limits),
-             [&](std::string_view list) { return read_histogram_axis(list, limits); });
+             [&](std::string_view list) { return read_histogram_axis(list, limits, summaries_); });
   if (!used) {
     notices_.push_back(
         formatted("--{} is ignored: none of these workloads has it", histogram_axis));

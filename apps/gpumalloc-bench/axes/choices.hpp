@@ -51,6 +51,8 @@ class Choices {
 
   /// About options that were given, and that shape none of the cases.
   [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
+  /// What was read from each input file.
+  [[nodiscard]] const std::vector<std::string>& summaries() const { return summaries_; }
 
   /// The paths in the axes that name files.
   [[nodiscard]] std::vector<std::string> input_paths() const;
@@ -83,6 +85,7 @@ class Choices {
   /// By axis.
   std::map<std::string, std::vector<bench::Value>, std::less<>> from_files_;
   std::vector<std::string> notices_;
+  std::vector<std::string> summaries_;
 };
 
 }  // namespace gpumalloc::driver

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <climits>
+#include <utility>
 
-#include "apps/gpumalloc-bench/axes/histogram_file.hpp"
 #include "apps/gpumalloc-bench/axes/values.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 #include "bench/inputs/graphs/graph.hpp"
+#include "bench/inputs/histogram.hpp"
 #include "bench/inputs/text_file.hpp"
 
 namespace gpumalloc::driver {
@@ -52,16 +53,23 @@ const bench::Option* size_option(const bench::Workload& workload) {
   return fits ? &*found : nullptr;
 }
 
-Values read_graph_axis(const bench::Option& option, std::string_view list) {
+Values read_graph_axis(const bench::Option& option, std::string_view list,
+                       std::vector<std::string>& summaries) {
   return read_each(flag_of(option), list, [&](const std::string& item) {
     if (lower_case(item).starts_with(rmat_prefix)) return parse_axis(option, item);
-    return Values{bench::file_source(item)};
+    bench::GraphFile file = bench::file_source(item);
+    summaries.push_back(formatted("{}: read {}", item, file.summary));
+    return Values{std::move(file.source)};
   });
 }
 
-Values read_histogram_axis(std::string_view list, bench::SizeRange limits) {
-  return read_each(formatted("--{}", histogram_axis), list,
-                   [&](const std::string& item) { return Values{read_histogram(item, limits)}; });
+Values read_histogram_axis(std::string_view list, bench::SizeRange limits,
+                           std::vector<std::string>& summaries) {
+  return read_each(formatted("--{}", histogram_axis), list, [&](const std::string& item) {
+    bench::HistogramFile file = bench::read_histogram(item, limits);
+    summaries.push_back(formatted("{}: read {}", item, file.summary));
+    return Values{std::move(file.histogram)};
+  });
 }
 
 std::vector<std::string> split_paths(std::string_view list,

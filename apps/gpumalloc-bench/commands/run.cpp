@@ -10,6 +10,7 @@ namespace {
 
 void give_notices(const RunCommand& command, const Grid& grid, const Effort& effort) {
   if (command.jobs.quiet) return;
+  for (const std::string& summary : grid.choices().summaries()) notify(summary);
   for (const std::string& notice : grid.choices().notices()) notify(notice);
   if (command.jobs.supervision.profile) {
     if (command.sampling.samples) notify("--samples is ignored: --profile takes one");

@@ -243,6 +243,7 @@ void Sweep::gather_notices(const SweepFile& file) {
   std::map<std::string, std::size_t> grids_with;
   for (std::size_t index = 0; index < parts_.size(); ++index) {
     const Part& part = parts_[index];
+    for (const std::string& summary : part.grid.choices().summaries()) note(summary);
     for (const std::string& notice : part.grid.choices().notices()) {
       const std::string_view key = subject_of(notice);
       const auto entry = part.source.entries.find(key);

@@ -8,8 +8,22 @@
 
 namespace gpumalloc::bench {
 
-/// Makes a Graph of edges that come in any order, and with repeats. Until `finish`, its memory
-/// follows the edges added, whatever their ids.
+/// A graph whose memory follows its edges, whatever their ids. Only a worker that runs it needs
+/// room for every vertex.
+struct PackedGraph {
+  struct Source {
+    std::uint32_t vertex;
+    std::uint32_t degree;
+  };
+
+  std::uint64_t vertices = 0;
+  std::vector<Source> sources;         ///< The vertices that have edges, rising.
+  std::vector<std::uint32_t> targets;  ///< As in Graph.
+};
+
+Graph unpack(PackedGraph packed);
+
+/// Takes edges in any order, and with repeats.
 class GraphBuilder {
  public:
   void add(std::uint32_t source, std::uint32_t target) {
@@ -22,7 +36,7 @@ class GraphBuilder {
   [[nodiscard]] std::uint64_t added() const { return added_; }
 
   /// `vertices` is above every id that was added.
-  Graph finish(std::uint64_t vertices) &&;
+  PackedGraph finish(std::uint64_t vertices) &&;
 
  private:
   /// A band of rows is put in order within the cache, so that an edge costs the same in a large
@@ -35,7 +49,7 @@ class GraphBuilder {
   };
   using Band = std::deque<Edge>;
 
-  static void append_rows(const Band& band, std::uint64_t rows, Graph& graph);
+  static void append_rows(const Band& band, std::uint32_t first_vertex, PackedGraph& graph);
 
   std::deque<Band> bands_;
   std::uint64_t added_ = 0;

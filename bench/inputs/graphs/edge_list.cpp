@@ -1,46 +1,162 @@
-#include <algorithm>
-#include <string>
+#include <numeric>
 #include <utility>
 
-#include "bench/inputs/graphs/builder.hpp"
+#include "bench/inputs/graphs/directions.hpp"
 #include "bench/inputs/graphs/formats.hpp"
+#include "bench/inputs/graphs/vertex_names.hpp"
 
 namespace gpumalloc::bench {
 namespace {
 
 using std::to_string;
 
-std::uint32_t vertex_of(const TextFile& file, const Columns& edge, std::size_t column,
-                        std::string_view what) {
-  const std::uint64_t id = edge.number(column, what, file);
-  if (id >= most_vertices) {
-    file.refuse("the id " + excerpt(edge[column]) + " is past the limit of " +
-                to_string(most_vertices) + " vertices; number them from 0 without gaps");
-  }
-  return static_cast<std::uint32_t>(id);
+const char* const write_headings = "head the columns 'source' and 'target'";
+
+std::string joined(const Words& words) {
+  return std::accumulate(words.begin(), words.end(), std::string());
 }
+
+/// `source` fits better than `source id`, and that better than `source city`.
+int fit_of(const std::string& heading, std::initializer_list<std::string_view> names) {
+  const Words words = words_of(heading);
+  const std::string whole = joined(words);
+  if (is_among(whole, names)) return 3;
+  for (const std::string_view end : {"id", "node", "nodeid", "vertex", "vertexid"}) {
+    if (whole.ends_with(end) && is_among(whole.substr(0, whole.size() - end.size()), names))
+      return 2;
+  }
+  return !words.empty() && is_among(words.front(), names) ? 1 : 0;
+}
+
+int fit_of_source(const std::string& heading) { return fit_of(heading, {"source", "src", "from"}); }
+int fit_of_target(const std::string& heading) {
+  return fit_of(heading, {"target", "tgt", "dst", "dest", "destination", "to"});
+}
+
+bool name_both_ends(const Cells& cells) {
+  return std::ranges::any_of(cells, fit_of_source) && std::ranges::any_of(cells, fit_of_target);
+}
+
+/// Also `u,v` or `node_1,node_2`, but not above names, where that could be the first edge.
+bool are_headings(const Cells& cells, const Cells& below) {
+  if (name_both_ends(cells)) return true;
+  if (cells.size() < 2 || below.size() < 2 || !is_number(below[0]) || !is_number(below[1]))
+    return false;
+  std::string first = joined(words_of(cells[0]));
+  const std::string second = joined(words_of(cells[1]));
+  if (!first.ends_with('1')) return is_among(first + ' ' + second, {"u v", "i j", "row col"});
+  first.back() = '2';
+  return first == second;
+}
+
+EdgeColumns columns_of(const TextFile& file, const Table& table) {
+  if (table.sample().empty()) file.refuse("the file ends before any edge");
+  if (name_both_ends(table.headings().cells)) {
+    return {table.column(fit_of_source, "source").value_or(0),
+            table.column(fit_of_target, "target").value_or(0), true};
+  }
+  const auto columns = table.columns();
+  if (columns.size() < 2) file.refuse(table.sample()[0].line, "an edge needs two columns");
+  return {columns[0], columns[1]};
+}
+
+class EdgeListReader {
+ public:
+  explicit EdgeListReader(TextFile& file)
+      : file_(file),
+        table_(file, are_headings),
+        columns_(columns_of(file, table_)),
+        directions_(file, table_, columns_.source, columns_.target) {}
+
+  ParsedGraph read() && {
+    const bool has_names = has_named_vertices(table_, columns_);
+    PackedGraph graph =
+        has_names ? read_named_edges(file_, table_, columns_, directions_) : read_ids();
+    return {std::move(graph), (has_names ? "an edge list of names from " : "an edge list from ") +
+                                  table_.name_of(columns_.source) + " to " +
+                                  table_.name_of(columns_.target) + ", " + directions_.summary()};
+  }
+
+ private:
+  PackedGraph read_ids() {
+    const Row& first = table_.sample().front();
+    const auto refuse_first = [&](const std::string& cause) {
+      file_.refuse(first.line, cause + write_headings);
+    };
+    const bool is_bare = table_.headings().cells.empty();
+    if (is_bare &&
+        !(is_number(first.cells[columns_.source]) && is_number(first.cells[columns_.target]))) {
+      refuse_first("this is neither two ids nor known headings; ");
+    }
+    GraphBuilder builder;
+    std::uint32_t highest = 0;
+    std::uint32_t highest_below_first = 0;
+    while (const Row* row = table_.next_row()) {
+      const std::uint32_t source = id_of(*row, columns_.source, "source");
+      const std::uint32_t target = id_of(*row, columns_.target, "target");
+      add_edge(file_, builder, source, target, directions_.is_undirected(*row));
+      highest = std::max({highest, source, target});
+      if (++rows_ > 1) highest_below_first = std::max({highest_below_first, source, target});
+    }
+    if (is_bare && starts_with_counts(highest_below_first)) {
+      refuse_first(
+          "this may be the counts of vertices and edges; delete it, name a METIS file .graph, or ");
+    }
+    if (!columns_.are_headed && is_like_matrix(highest)) {
+      refuse_first("this may be an adjacency matrix; write one edge to a row, and ");
+    }
+    // SNAP writes `# Nodes: 5242 Edges: 28980`. Whole lines may have been cut on purpose.
+    for (const auto& [line, words] : table_.notes()) {
+      if (file_.line_was_ended() || words.size() < 4 || words[0] != "nodes" || words[2] != "edges")
+        continue;
+      if (parse_number(words[3]).value_or(Number{}).value <= rows_) continue;
+      file_.refuse("the file is truncated: it ends within edge " + to_string(rows_) + " of " +
+                   words[3]);
+    }
+    return std::move(builder).finish(std::uint64_t{highest} + 1);
+  }
+
+  std::uint32_t id_of(const Row& row, std::size_t column, std::string_view what) {
+    const std::uint64_t id = whole_number(file_, row, column, what);
+    if (id < most_vertices) return static_cast<std::uint32_t>(id);
+    refuse_cell(file_, row, column, what,
+                "is past the limit of 2^28 vertices; number them from 0 without gaps");
+  }
+
+  /// In the sample, or -1 for a cell without a number.
+  [[nodiscard]] long double value_at(std::size_t row, std::size_t place) const {
+    const std::string& cell = table_.sample()[row].cells[table_.columns()[place]];
+    return parse_number(cell).value_or(Number{-1}).value;
+  }
+
+  /// Whether the first row fits the others as `VERTICES EDGES` would, or `ROWS COLUMNS ENTRIES`.
+  [[nodiscard]] bool starts_with_counts(std::uint32_t highest) const {
+    const std::size_t width = table_.columns().size();
+    const std::uint64_t rest = rows_ - 1;
+    // METIS lists each edge twice, in any column.
+    const bool fits_edges = value_at(0, 1) == rest || 2 * value_at(0, 1) == rest * width;
+    const bool fits_entries = width == 3 && value_at(0, 2) == rest;
+    return rest > 0 && (fits_edges || fits_entries) &&
+           std::max(value_at(0, 0), fits_entries ? value_at(0, 1) : 0) >= highest;
+  }
+
+  /// KONECT's edge lists are the widest without headings: two ids, a weight and a time.
+  [[nodiscard]] bool is_like_matrix(std::uint32_t highest) const {
+    const std::size_t side = table_.columns().size();
+    if (side > 4) return side == rows_ || table_.headings().cells.empty();
+    if (side != rows_ || side == 2) return false;
+    return highest <= 1 || (value_at(0, 0) == 0 && value_at(1, 1) == 0 && value_at(2, 2) == 0);
+  }
+
+  const TextFile& file_;
+  Table table_;
+  EdgeColumns columns_;
+  Directions directions_;
+  std::uint64_t rows_ = 0;
+};
 
 }  // namespace
 
-Graph read_edge_list(TextFile& file, const Columns& first, Ends ends,
-                     std::uint64_t edges_announced) {
-  GraphBuilder builder;
-  std::uint32_t highest = 0;
-  for (std::optional<Columns> edge = first; edge; edge = next_data(file)) {
-    const std::uint32_t source = vertex_of(file, *edge, ends.source, "source");
-    const std::uint32_t target = vertex_of(file, *edge, ends.target, "target");
-    highest = std::max({highest, source, target});
-    builder.add(source, target);
-    if (builder.added() > most_edges) {
-      file.refuse("the graph is past the limit of " + to_string(most_edges) + " edges");
-    }
-  }
-  // Whole lines may have been taken out on purpose, as by `head`.
-  if (builder.added() < edges_announced && !file.line_was_ended()) {
-    file.refuse("the file is truncated: it ends within edge " + to_string(builder.added()) +
-                " of the " + to_string(edges_announced) + " that its comment announces");
-  }
-  return std::move(builder).finish(std::uint64_t{highest} + 1);
-}
+ParsedGraph read_edge_list(TextFile& file) { return EdgeListReader(file).read(); }
 
 }  // namespace gpumalloc::bench

@@ -1,56 +1,67 @@
 #include "bench/inputs/graphs/formats.hpp"
 
-#include <cctype>
-#include <vector>
+#include <algorithm>
+#include <filesystem>
+#include <utility>
 
-#include "bench/inputs/whole_number.hpp"
+#include "bench/inputs/cells.hpp"
+#include "bench/inputs/table.hpp"
 
 namespace gpumalloc::bench {
 namespace {
 
+using std::to_string;
+
 /// Some collections write the banner with one percent sign, or with a blank after the signs.
-std::optional<Columns> as_banner(std::string_view line) {
-  const std::size_t start = line.find_first_not_of("% \t\"");
-  if (start == std::string_view::npos || line.find('%') > start) return std::nullopt;
-  const Columns words(line.substr(start));
-  const bool is_meant = words.word(1) == "matrix" || line.substr(0, start).ends_with("%%");
-  if (!words.word(0).starts_with("matrixmarket") || !is_meant) return std::nullopt;
-  return words;
-}
-
-/// From SNAP's `# Nodes: 5242 Edges: 28980`.
-std::optional<std::uint64_t> announced_edges(const Columns& comment) {
-  if (comment.word(1) != "nodes:" || comment.word(3) != "edges:") return std::nullopt;
-  return whole_number(comment[4]);
-}
-
-bool is_named_matrix_market(std::string path) {
-  for (char& c : path) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return path.ends_with(".mtx") || path.ends_with(".mtx.gz");
+std::optional<Cells> find_banner(TextFile& file) {
+  for (Row row; file.line_number() < sampled_rows && read_row(file, '\n', row);) {
+    const std::string text = lowered(row.cells.front());
+    const Words words = words_of(text);
+    if (!row.is_comment && std::ranges::all_of(words, is_number)) break;
+    const bool is_meant = text.starts_with('%') || (words.size() > 1 && words[1] == "matrix");
+    if (is_meant && !words.empty() && words[0] == "matrixmarket") return words;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-Graph read_graph(const std::string& path) {
+ParsedGraph read_graph(const std::string& path) {
   TextFile file(path);
-  std::uint64_t edges_announced = 0;
-  std::vector<WordRow> above;
-  while (const auto line = file.next_line()) {
-    if (const auto banner = as_banner(*line)) return read_matrix_market(file, *banner);
-    const Columns columns(*line);
-    if (!columns.is_data()) {
-      edges_announced = announced_edges(columns).value_or(edges_announced);
-    } else if (starts_with_word(columns) && above.size() < most_word_rows) {
-      above.push_back({file.line_number(), std::string(*line)});
-    } else if (is_named_matrix_market(path)) {
-      // Its line of sizes would pass for an edge.
-      file.refuse("no %%MatrixMarket line comes first; add one, or rename an edge list");
-    } else {
-      return read_edge_list(file, columns, ends_under(path, above, *line), edges_announced);
-    }
+  if (const auto banner = find_banner(file)) return read_matrix_market(file, *banner);
+  std::filesystem::path name = lowered(path);
+  if (name.extension() == ".gz") name.replace_extension();
+  if (name.extension() == ".mtx") {
+    file.refuse(1, "no %%MatrixMarket line comes first; add one, or rename an edge list");
   }
-  ends_under(path, above, "");  // Edges between names get their own cause.
-  file.refuse("the file ends before any edge");
+  if (auto metis = read_if_metis(file, name.extension().native())) return std::move(*metis);
+  return read_edge_list(file);
+}
+
+std::uint64_t declared_count(const TextFile& file, const Row& header, std::size_t column,
+                             std::string_view what, std::uint64_t most) {
+  const std::uint64_t count = whole_number(file, header, column, what);
+  if (count > most)
+    refuse_cell(file, header, column, what, "is past the limit of " + to_string(most));
+  return count;
+}
+
+std::uint32_t vertex_at(const TextFile& file, const Row& row, std::size_t column,
+                        std::string_view what, std::uint64_t last) {
+  const std::uint64_t index = whole_number(file, row, column, what);
+  if (index == 0 || index > last) {
+    refuse_cell(file, row, column, what,
+                "is out of range: indices run from 1 to " + to_string(last));
+  }
+  return static_cast<std::uint32_t>(index - 1);
+}
+
+void add_edge(const TextFile& file, GraphBuilder& builder, std::uint32_t source,
+              std::uint32_t target, bool mirrored) {
+  builder.add(source, target);
+  // NOLINTNEXTLINE(readability-suspicious-call-argument): this is the way back.
+  if (mirrored && source != target) builder.add(target, source);
+  if (builder.added() > most_edges) file.refuse("the graph is past the limit of 2^30 edges");
 }
 
 }  // namespace gpumalloc::bench

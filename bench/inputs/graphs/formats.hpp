@@ -4,31 +4,36 @@
 #include <optional>
 #include <string>
 
-#include "bench/inputs/graphs/columns.hpp"
-#include "bench/inputs/graphs/graph.hpp"
-#include "bench/inputs/graphs/headings.hpp"
-#include "bench/inputs/text_file.hpp"
+#include "bench/inputs/graphs/builder.hpp"
+#include "bench/inputs/rows.hpp"
 
 // The formats of graph files. Each reader throws BadFile.
 namespace gpumalloc::bench {
 
-/// Tells the format from the contents.
-Graph read_graph(const std::string& path);
+struct ParsedGraph {
+  PackedGraph graph;
+  std::string format;  ///< How the file was read, for the user.
+};
 
-/// `banner` is the line that was just read.
-Graph read_matrix_market(TextFile& file, const Columns& banner);
+/// Tells the format from the file's name and its first lines.
+ParsedGraph read_graph(const std::string& path);
 
-/// `first` is the line that was just read, and the first edge. `edges_announced`
-/// is what a comment before it said, or zero.
-Graph read_edge_list(TextFile& file, const Columns& first, Ends ends,
-                     std::uint64_t edges_announced);
+/// `banner` has the words of the line that was just read, in lower case.
+ParsedGraph read_matrix_market(TextFile& file, const Cells& banner);
+/// Empty if neither the extension of its name nor its first lines say that the file is METIS.
+std::optional<ParsedGraph> read_if_metis(TextFile& file, std::string_view extension);
+ParsedGraph read_edge_list(TextFile& file);
 
-/// Passes over blank lines and comments. Valid until the file's next line is read.
-inline std::optional<Columns> next_data(TextFile& file) {
-  while (const auto line = file.next_line()) {
-    if (const Columns columns(*line); columns.is_data()) return columns;
-  }
-  return std::nullopt;
-}
+/// A header's count of vertices or edges, if it is at most `most`.
+std::uint64_t declared_count(const TextFile& file, const Row& header, std::size_t column,
+                             std::string_view what, std::uint64_t most);
+
+/// The vertex of an index from 1 to `last`.
+std::uint32_t vertex_at(const TextFile& file, const Row& row, std::size_t column,
+                        std::string_view what, std::uint64_t last);
+
+/// Refuses the file once it is past the limit on edges.
+void add_edge(const TextFile& file, GraphBuilder& builder, std::uint32_t source,
+              std::uint32_t target, bool mirrored);
 
 }  // namespace gpumalloc::bench

@@ -12,12 +12,13 @@
 namespace gpumalloc::bench {
 namespace {
 
-std::uint64_t digest_of(const Graph& graph) {
+std::uint64_t digest_of(const PackedGraph& graph) {
   Digest digest;
-  digest.add(graph.vertices());
-  for (std::uint64_t vertex = 0; vertex < graph.vertices(); ++vertex) {
-    for (std::uint64_t edge = graph.offsets[vertex]; edge < graph.offsets[vertex + 1]; ++edge) {
-      digest.add(vertex << 32 | graph.targets[edge]);
+  digest.add(graph.vertices);
+  auto target = graph.targets.begin();
+  for (const auto& [vertex, degree] : graph.sources) {
+    for (const auto end = target + degree; target != end; ++target) {
+      digest.add(std::uint64_t{vertex} << 32 | *target);
     }
   }
   return digest.value();
@@ -25,7 +26,7 @@ std::uint64_t digest_of(const Graph& graph) {
 
 Graph produce(const GraphSource& source, std::uint64_t seed) {
   if (source.rmat_scale != 0) return rmat_graph(source.rmat_scale, seed);
-  return restore_snapshot(source.digest, source.vertices);
+  return unpack(restore_snapshot(source.digest));
 }
 
 }  // namespace
@@ -34,12 +35,14 @@ GraphSource rmat_source(unsigned scale) {
   return {.rmat_scale = scale, .vertices = std::uint64_t{1} << scale};
 }
 
-GraphSource file_source(const std::string& path) {
+GraphFile file_source(const std::string& path) {
   try {
-    const Graph graph = read_graph(path);
+    const auto [graph, format] = read_graph(path);
     const std::uint64_t digest = digest_of(graph);
     keep_snapshot(digest, graph);
-    return {.digest = digest, .vertices = graph.vertices(), .path = path};
+    return {{.digest = digest, .vertices = graph.vertices, .path = path},
+            counted(graph.vertices, "vertex", "vertices") + " and " +
+                counted(graph.targets.size(), "edge", "edges") + " (" + format + ')'};
   } catch (const std::system_error& error) {
     throw BadFile(path, 0, "the graph cannot be kept in memory: " + error.code().message());
   } catch (const std::bad_alloc&) {

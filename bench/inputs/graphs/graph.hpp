@@ -23,10 +23,15 @@ struct Graph {
   [[nodiscard]] std::uint64_t edges() const { return targets.size(); }
 };
 
+struct GraphFile {
+  GraphSource source;
+  std::string summary;  ///< What was read, and as which format.
+};
+
 GraphSource rmat_source(unsigned scale);
 /// Reads the file, and keeps its graph for `load_graph`, in this process and in those that it
 /// starts from now on. Throws BadFile.
-GraphSource file_source(const std::string& path);
+GraphFile file_source(const std::string& path);
 
 /// Keeps the last graph, since consecutive cases mostly share one. The seed shapes only R-MAT.
 std::shared_ptr<const Graph> load_graph(const GraphSource& source, std::uint64_t seed);

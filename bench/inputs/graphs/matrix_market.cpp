@@ -2,7 +2,7 @@
 #include <string>
 #include <utility>
 
-#include "bench/inputs/graphs/builder.hpp"
+#include "bench/inputs/cells.hpp"
 #include "bench/inputs/graphs/formats.hpp"
 
 namespace gpumalloc::bench {
@@ -15,98 +15,88 @@ struct Kind {
   bool mirrored = false;
 };
 
-struct Shape {
-  std::uint64_t rows = 0;
-  std::uint64_t columns = 0;
-  std::uint64_t entries = 0;
-};
-
-std::size_t values_of_field(const TextFile& file, const std::string& field) {
-  if (field == "pattern") return 0;
-  if (field == "complex") return 2;
-  if (field == "real" || field == "double" || field.ends_with("integer")) return 1;
-  file.refuse("the field " + excerpt(field) + " is not real, integer, complex or pattern");
-}
-
-bool is_mirrored(const TextFile& file, const std::string& symmetry) {
-  if (symmetry == "general") return false;
-  if (symmetry == "symmetric" || symmetry == "skew-symmetric" || symmetry == "hermitian")
-    return true;
-  file.refuse("the symmetry " + excerpt(symmetry) +
-              " is not general, symmetric, skew-symmetric or hermitian");
-}
-
-Kind kind_of(const TextFile& file, const Columns& banner) {
-  if (banner.word(2) == "array") {
+Kind kind_of(const TextFile& file, Cells banner) {
+  // They are the first halves of `unsigned-integer` and `skew-symmetric`.
+  std::erase_if(banner,
+                [](const std::string& word) { return is_among(word, {"unsigned", "skew"}); });
+  banner.resize(5);
+  const std::string& field = banner[3];
+  const std::string& symmetry = banner[4];
+  if (banner[2] == "array")
     file.refuse("this is a dense array, and a graph needs the coordinate format");
-  }
-  if (banner.word(1) != "matrix" || banner.word(2) != "coordinate") {
+  if (banner[1] != "matrix" || banner[2] != "coordinate") {
     file.refuse("the banner is not '%%MatrixMarket matrix coordinate FIELD SYMMETRY'");
   }
-  return {2 + values_of_field(file, banner.word(3)), is_mirrored(file, banner.word(4))};
+  if (!is_among(field, {"pattern", "real", "double", "integer", "complex"})) {
+    file.refuse("the field " + excerpt(field) + " is not real, integer, complex or pattern");
+  }
+  if (!is_among(symmetry, {"general", "symmetric", "hermitian"})) {
+    file.refuse("the symmetry " + excerpt(symmetry) +
+                " is not general, symmetric, skew-symmetric or hermitian");
+  }
+  const std::size_t values = field == "complex" ? 2 : 1;
+  return {field == "pattern" ? 2 : 2 + values, symmetry != "general"};
 }
 
-Shape read_shape(TextFile& file, Kind kind) {
-  const std::optional<Columns> line = next_data(file);
-  if (!line) file.refuse("the file is truncated: it ends before the line of sizes");
-  const Shape shape{line->number(0, "number of rows", file),
-                    line->number(1, "number of columns", file),
-                    line->number(2, "number of entries", file)};
-  if (std::max(shape.rows, shape.columns) > most_vertices) {
-    file.refuse(excerpt((*line)[shape.rows > shape.columns ? 0 : 1]) +
-                " vertices are past the limit of " + to_string(most_vertices));
+bool read_data(TextFile& file, char separator, Row& row) {
+  while (read_row(file, separator, row)) {
+    if (!row.fault.empty()) file.refuse(row.line, row.fault);
+    if (row.is_comment) continue;
+    while (row.cells.back().empty()) row.cells.pop_back();
+    return true;
   }
-  if (shape.entries > most_edges) {
-    file.refuse(excerpt((*line)[2]) + " entries are past the limit of " + to_string(most_edges) +
-                " edges");
-  }
-  if (shape.rows == 0 && shape.columns == 0) file.refuse("the graph has no vertices");
-  if (kind.mirrored && shape.rows != shape.columns) {
-    file.refuse("a matrix with a symmetry must be square");
-  }
-  return shape;
+  return false;
 }
 
-std::uint32_t vertex_of(const TextFile& file, const Columns& entry, std::size_t column,
-                        std::uint64_t last) {
-  const std::string_view what = column == 0 ? "row" : "column";
-  const std::uint64_t index = entry.number(column, what, file);
-  if (index == 0 || index > last) {
-    file.refuse(std::string("the ").append(what) + ' ' + excerpt(entry[column]) +
-                " is out of range: indices run from 1 to " + to_string(last));
+/// Reads the line of sizes, and returns its separator, which is that of the entries too.
+char read_sizes(TextFile& file, Row& sizes) {
+  while (const auto line = file.next_line()) {
+    const std::size_t first = line->find_first_not_of(" \t\",;|");
+    if (first == std::string::npos || line->find_first_of("%#/") == first) continue;
+    const std::size_t mark = line->find_first_of(",;|");
+    const char separator = mark == std::string::npos ? blanks : (*line)[mark];
+    sizes.line = file.line_number();
+    split_cells(*line, separator, sizes);
+    return separator;
   }
-  return static_cast<std::uint32_t>(index - 1);
+  file.refuse("the file is truncated: it ends before the line of sizes");
 }
 
 }  // namespace
 
-Graph read_matrix_market(TextFile& file, const Columns& banner) {
+ParsedGraph read_matrix_market(TextFile& file, const Cells& banner) {
+  file.stop_keeping();
   const Kind kind = kind_of(file, banner);
-  const Shape shape = read_shape(file, kind);
+  Row row;
+  const char separator = read_sizes(file, row);
+  const std::uint64_t rows = declared_count(file, row, 0, "number of rows", most_vertices);
+  const std::uint64_t columns = declared_count(file, row, 1, "number of columns", most_vertices);
+  const std::uint64_t entries = declared_count(file, row, 2, "number of entries", most_edges);
+  if (rows == 0 && columns == 0) file.refuse("the graph has no vertices");
+  if (kind.mirrored && rows != columns) file.refuse("a matrix with a symmetry must be square");
 
   GraphBuilder builder;
-  for (std::uint64_t done = 0; done < shape.entries; ++done) {
-    const std::optional<Columns> entry = next_data(file);
-    if (!entry) {
+  std::size_t width = 0;
+  for (std::uint64_t done = 0; done < entries; ++done) {
+    if (!read_data(file, separator, row)) {
       file.refuse("the file is truncated: it ends after " + to_string(done) + " of its " +
-                  to_string(shape.entries) + " entries");
+                  to_string(entries) + " entries");
     }
-    const std::uint32_t row = vertex_of(file, *entry, 0, shape.rows);
-    const std::uint32_t column = vertex_of(file, *entry, 1, shape.columns);
-    if (entry->size() < kind.columns) {
+    const std::uint32_t source = vertex_at(file, row, 0, "row", rows);
+    add_edge(file, builder, source, vertex_at(file, row, 1, "column", columns), kind.mirrored);
+    if (row.cells.size() < kind.columns) {
       file.refuse(file.line_was_ended() ? "a value is missing, and the field is not pattern"
                                         : "the file is truncated: a value is missing");
     }
-    builder.add(row, column);
-    if (kind.mirrored && row != column) builder.add(column, row);
-    if (builder.added() > most_edges) {
-      file.refuse("mirrored, the graph is past the limit of " + to_string(most_edges) + " edges");
-    }
+    if (done == 0) width = row.cells.size();
+    if (row.cells.size() != width)
+      file.refuse("this entry is not as wide as the first; give each the same columns");
   }
-  if (next_data(file)) {
-    file.refuse("there are more entries than the " + to_string(shape.entries) + " declared");
+  if (read_data(file, separator, row)) {
+    file.refuse("there are more entries than the " + to_string(entries) + " declared");
   }
-  return std::move(builder).finish(std::max(shape.rows, shape.columns));
+  return {std::move(builder).finish(std::max(rows, columns)),
+          kind.mirrored ? "Matrix Market, mirrored" : "Matrix Market"};
 }
 
 }  // namespace gpumalloc::bench

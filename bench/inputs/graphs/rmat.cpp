@@ -54,7 +54,7 @@ Graph rmat_graph(unsigned scale, std::uint64_t seed) {
     const auto [source, target] = draw_edge(scale, engine);
     builder.add(ids[source], ids[target]);
   }
-  return std::move(builder).finish(ids.size());
+  return unpack(std::move(builder).finish(ids.size()));
 }
 
 }  // namespace gpumalloc::bench

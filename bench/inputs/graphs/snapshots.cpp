@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -47,10 +48,13 @@ std::vector<T> read_array(std::ifstream& file, std::uint64_t count) {
 
 }  // namespace
 
-void keep_snapshot(std::uint64_t digest, const Graph& graph) {
+void keep_snapshot(std::uint64_t digest, const PackedGraph& graph) {
   if (find_snapshot(digest)) return;
   const int file = ::memfd_create(name_of(digest).c_str(), 0);
-  if (file >= 0 && write_whole(file, std::as_bytes(std::span(graph.offsets))) &&
+  const std::array<std::uint64_t, 3> counts{graph.vertices, graph.sources.size(),
+                                            graph.targets.size()};
+  if (file >= 0 && write_whole(file, std::as_bytes(std::span(counts))) &&
+      write_whole(file, std::as_bytes(std::span(graph.sources))) &&
       write_whole(file, std::as_bytes(std::span(graph.targets)))) {
     return;
   }
@@ -59,14 +63,13 @@ void keep_snapshot(std::uint64_t digest, const Graph& graph) {
   throw std::system_error(error, std::generic_category());
 }
 
-Graph restore_snapshot(std::uint64_t digest, std::uint64_t vertices) {
+PackedGraph restore_snapshot(std::uint64_t digest) {
   const std::optional<fs::path> path = find_snapshot(digest);
   if (!path) throw std::runtime_error("the graph was not read before this worker started");
   std::ifstream file(*path, std::ios::binary);
-  Graph graph;
-  graph.offsets = read_array<std::uint64_t>(file, vertices + 1);
-  graph.targets = read_array<std::uint32_t>(file, graph.offsets.back());
-  return graph;
+  const auto counts = read_array<std::uint64_t>(file, 3);
+  return {counts[0], read_array<PackedGraph::Source>(file, counts[1]),
+          read_array<std::uint32_t>(file, counts[2])};
 }
 
 }  // namespace gpumalloc::bench

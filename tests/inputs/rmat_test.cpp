@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "tests/graphs/graph_file.hpp"
+#include "tests/inputs/input_file.hpp"
 
 namespace gpumalloc::bench {
 namespace {

@@ -50,28 +50,35 @@ inline std::string gzipped(std::string text) {
 }
 
 /// A temporary file.
-class GraphFile {
+class InputFile {
  public:
-  explicit GraphFile(std::string_view contents, const std::string& name = "graph")
+  explicit InputFile(std::string_view contents, const std::string& name = "input")
       : path_(testing::TempDir() + "gpumalloc-" + std::to_string(::getpid()) + '-' + name) {
     write(contents);
   }
-  GraphFile(const GraphFile&) = delete;
-  GraphFile& operator=(const GraphFile&) = delete;
-  ~GraphFile() { ::unlink(path_.c_str()); }
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile() { ::unlink(path_.c_str()); }
 
   void write(std::string_view contents) const { std::ofstream(path_) << contents; }
   [[nodiscard]] const std::string& path() const { return path_; }
 
   /// `3: 0>1 2>0` for a graph of three vertices, or the refusal after the path, from its colon.
   [[nodiscard]] std::string reading() const {
-    try {
-      const Graph graph = read_graph(path_);
+    return or_refusal([&] {
+      const Graph graph = unpack(read_graph(path_).graph);
       std::string text = std::to_string(graph.vertices()) + ':';
       for (const auto& [source, target] : edges_of(graph)) {
         text += ' ' + std::to_string(source) + '>' + std::to_string(target);
       }
       return text;
+    });
+  }
+
+  template <class Read>
+  [[nodiscard]] std::string or_refusal(const Read& read) const {
+    try {
+      return read();
     } catch (const BadFile& error) {
       const std::string message = error.what();
       EXPECT_TRUE(message.starts_with(path_ + ':')) << message;
