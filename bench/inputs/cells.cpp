@@ -24,10 +24,14 @@ bool is_grouped(std::string_view text, char mark) {
 
 }  // namespace
 
-std::string lowered(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
+std::string lowered(std::string_view cell) {
+  std::string text(cell);
+  // The no-break spaces of UTF-8, and then Latin-1's.
+  for (const std::string_view space : {"\xE2\x80\xAF", "\xC2\xA0", "\xA0"}) {
+    for (std::size_t i = 0; (i = text.find(space, i)) != npos;) text.replace(i, space.size(), " ");
+  }
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
 }
 
 Words words_of(std::string_view text) {
@@ -56,11 +60,8 @@ std::optional<std::uint64_t> Number::whole(std::uint64_t scale) const {
 
 std::optional<Number> parse_number(std::string_view cell) {
   if (cell.size() > longest_number) return std::nullopt;
-  std::string text = lowered(cell.substr(cell.starts_with('+') || cell.starts_with('-') ? 1 : 0));
-  // The no-break spaces of UTF-8, and then Latin-1's.
-  for (const std::string_view space : {"\xE2\x80\xAF", "\xC2\xA0", "\xA0"}) {
-    while (text.find(space) != npos) text.replace(text.find(space), space.size(), " ");
-  }
+  const std::string text =
+      lowered(cell.substr(cell.starts_with('+') || cell.starts_with('-') ? 1 : 0));
   const std::size_t end = std::min(text.find_first_not_of("0123456789.,' _"), text.size());
   std::string plain = text.substr(0, end);
   plain.erase(plain.find_last_not_of(' ') + 1);

@@ -13,7 +13,8 @@ namespace gpumalloc::bench {
 
 using Words = std::vector<std::string>;
 
-std::string lowered(std::string_view text);
+/// In lower case, and with plain spaces.
+std::string lowered(std::string_view cell);
 
 /// In lower case, without punctuation: `allocSize (KiB)` has `alloc`, `size` and `kib`.
 Words words_of(std::string_view text);

@@ -1,6 +1,5 @@
 #include "bench/inputs/histogram.hpp"
 
-#include <array>
 #include <cmath>
 #include <map>
 
@@ -41,13 +40,19 @@ int fit_of_count(const std::string& heading) {
                              "hist", "histogram"});
 }
 
+bool is_label(std::string_view heading) {
+  return says_only(heading, {"thread", "tid", "timestamp", "address", "ptr", "kernel", "id"});
+}
+
+bool has_digit(std::string_view cell) { return cell.find_first_of("0123456789") < cell.size(); }
+
 bool are_headings(const Cells& cells, const Cells&) {
   return std::ranges::any_of(cells, fit_of_size) || std::ranges::any_of(cells, fit_of_count);
 }
 
 std::uint64_t requests_in(std::string_view unit) {
-  const std::size_t power = unit.size() == 1 ? std::string_view("kmg").find(unit) + 1 : 0;
-  return std::array{0U, 1000U, 1'000'000U, 1'000'000'000U}[power];
+  if (unit == "k") return 1000;
+  return unit == "m" ? 1'000'000 : 0;
 }
 
 /// A single letter is more likely something else.
@@ -60,7 +65,7 @@ class HistogramReader {
 
   HistogramFile read() && {
     if (table_.sample().empty()) file_.refuse(0, "no row has a size");
-    table_.headings().cells.empty() ? take_first_columns() : take_headed_columns();
+    is_bare() ? take_first_columns() : take_headed_columns();
     for (const Table::Note& note : table_.notes()) check(note);
     while (const Row* row = table_.next_row()) add(*row);
     if (line_of_sums_ != 0) {
@@ -80,57 +85,56 @@ class HistogramReader {
   }
 
  private:
+  [[nodiscard]] bool is_bare() const { return table_.headings().cells.empty(); }
+
+  [[noreturn]] void refuse(const Row& row, std::size_t column, std::string_view cause) const {
+    const std::string_view other = column == count_ ? "count" : "cell";
+    refuse_cell(file_, row, column, column == size_ ? "size" : other, cause);
+  }
+
+  /// Whether `test` holds for any cell of the column in the sample.
+  bool any_cell(std::size_t column, bool (*test)(std::string_view)) {
+    return std::ranges::any_of(table_.sample(), [&](auto& row) { return test(row.cells[column]); });
+  }
+
   void take_first_columns() {
-    const auto columns = table_.columns();
     const Row& first = table_.sample().front();
-    size_ = columns[0];
-    if (columns.size() > 1) count_ = columns[1];
-    if (!parse_number(first.cells[size_])) {
-      refuse_cell(file_, first, size_, "first cell",
-                  "is neither a size nor a known heading; head the columns 'size' and 'count'");
-    }
+    size_ = table_.columns()[0];
+    if (table_.columns().size() > 1) count_ = table_.columns()[1];
+    if (parse_number(first.cells[size_])) return;
+    refuse(first, size_, "is no number, nor a known heading; head the columns 'size' and 'count'");
   }
 
   void take_headed_columns() {
-    const Row& headings = table_.headings();
+    const Row& row = table_.headings();
     const auto size = table_.column(fit_of_size, "size");
-    if (!size) file_.refuse(headings.line, "no heading is understood as the size; write 'size'");
+    if (!size) file_.refuse(row.line, "no heading is understood as the size; write 'size'");
     size_ = *size;
     count_ = table_.column(fit_of_count, "count");
-    for (const auto& word : words_of(headings.cells[size_]))
-      unit_ = std::max(unit_, bytes_in(word));
-    // Without counts each row is one request, so the other columns may only tell requests apart.
+    for (const auto& word : words_of(row.cells[size_])) unit_ = std::max(unit_, bytes_in(word));
+    // Without counts each row is one request, so other numbers may only tell requests apart.
     for (const std::size_t column : table_.columns()) {
-      const bool is_label =
-          says_only(headings.cells[column],
-                    {"thread", "tid", "timestamp", "address", "pointer", "ptr", "kernel", "id"});
-      if (count_ || column == size_ || is_label) continue;
-      file_.refuse(headings.line,
-                   table_.name_of(column) +
-                       " is not understood; head it 'count' if "
-                       "it has the requests of each size, or delete it if each row is one request");
+      if (count_ || column == size_ || is_label(row.cells[column])) continue;
+      if (!any_cell(column, has_digit)) continue;
+      file_.refuse(row.line, table_.name_of(column) + " is not understood; head it 'count' if it " +
+                                 "has each size's requests, or delete it if a row is one request");
     }
   }
 
   /// A title such as `Sizes in KB` changes every number below it. `An 8 GiB heap` does not.
   void check(const Table::Note& note) const {
-    const auto size = std::ranges::find_if(note.words, fit_of_size);
-    const bool may_name_columns =
-        count_ && table_.headings().cells.empty() && size != note.words.end();
-    std::string_view before;
-    for (const std::string& word : note.words) {
-      const bool is_unit =
-          is_large_unit(word) || is_among(word, {"bits", "words", "pages", "log2"});
-      const bool names_unit = is_among(word, {"unit", "units"}) && note.words.back() != "bytes";
-      if ((unit_ == 0 && ((is_unit && !is_number(before)) || names_unit)) ||
-          (may_name_columns && &word < &*size &&
-           is_among(word, {"count", "counts", "frequency", "qty"})) ||
-          is_among(word, {"cumulative", "thousands", "millions"})) {
-        file_.refuse(note.line, excerpt(word) +
-                                    " may change what the numbers mean; delete this "
+    const Words& words = note.words;
+    for (auto word = words.begin(); word != words.end(); ++word) {
+      const bool is_amount = word != words.begin() && is_number(*(word - 1));
+      const bool is_unit = is_large_unit(*word) || is_among(*word, {"bits", "words", "pages"});
+      const bool names_unit = is_among(*word, {"unit", "units"}) && words.back() != "bytes";
+      const bool puts_count_first = is_bare() && count_ && is_among(*word, {"count", "counts"}) &&
+                                    std::any_of(word, words.end(), fit_of_size);
+      if ((unit_ == 0 && ((is_unit && !is_amount) || names_unit)) || puts_count_first ||
+          is_among(*word, {"cumulative", "thousands", "millions", "log2"})) {
+        file_.refuse(note.line, excerpt(*word) + " may change what the numbers mean; delete this " +
                                     "line, and head the columns as in 'size (KiB)' and 'count'");
       }
-      before = word;
     }
   }
 
@@ -139,46 +143,41 @@ class HistogramReader {
     bool says_total = false;
     for (const std::size_t column : table_.columns()) {
       const std::string label = lowered(row.cells[column]);
-      says_total |= is_among(label, {"total", "total:", "totals", "sum", "subtotal"}) ||
-                    label.ends_with(" total");
+      says_total |= label.ends_with("total") || is_among(label, {"total:", "totals", "sum"});
       if (column == size_ || column == count_) continue;
-      if (table_.headings().cells.empty() && parse_number(label)) {
-        file_.refuse(row.line,
-                     "there are more than two numbers; head two columns 'size' and 'count'");
+      if (is_bare() && parse_number(label)) {
+        refuse(row, column, "is a third number; head two columns 'size' and 'count'");
       }
       if (is_large_unit(label) || is_among(label, {"free", "dealloc"})) {
-        refuse_cell(file_, row, column, "label",
-                    "is not understood; list only requests, and write a unit as in '4KiB'");
+        refuse(row, column, "is not understood; list only requests, and write a unit as in '4KiB'");
       }
     }
     return says_total;
   }
 
-  [[nodiscard]] std::uint64_t number(const Row& row, std::size_t column) const {
-    const std::string_view what = column == size_ ? "size" : "count";
+  std::uint64_t number(const Row& row, std::size_t column) {
     const std::string& cell = row.cells[column];
     const Number shown = parse_number(cell).value_or(Number{.unit = "?"});
     std::uint64_t scale = column == size_ ? std::max<std::uint64_t>(unit_, 1) : 1;
-    if (!shown.unit.empty())
-      scale = column == size_ ? bytes_in(shown.unit) : requests_in(shown.unit);
-    if (shown.value < 0) refuse_cell(file_, row, column, what, "is negative");
-
-    // Spreadsheets part cells with semicolons where the comma is the decimal mark.
-    const char separator = table_.separator();
-    const bool has_thousands =
-        scale == 1 && shown.thousands_mark == (separator == ';' ? '.' : ',') &&
-        (separator == ',' ||
-         (!cell.ends_with("000") && (count_ || !table_.headings().cells.empty())));
+    if (!shown.unit.empty()) scale = (column == size_ ? bytes_in : requests_in)(shown.unit);
     // `4,096` between commas looks like two cells.
-    const bool is_cut =
-        separator == ',' && column > 0 && cell.size() == 3 && cell[0] == '0' && cell[1] != '.';
-    if (is_cut || (shown.may_have_decimals && !has_thousands)) {
-      refuse_cell(file_, row, column, what,
-                  "is ambiguous; save it without a thousands separator or decimals");
+    const bool is_cut = table_.separator() == ',' && column > 0 && cell.size() == 3 &&
+                        cell[0] == '0' && cell[1] != '.';
+    if (is_cut || (shown.may_have_decimals && (scale != 1 || !marks_thousands(shown, column)))) {
+      refuse(row, column, "is ambiguous; save it without a thousands separator or decimals");
     }
-    const auto whole = shown.whole(scale);
-    if (!whole || scale == 0) refuse_cell(file_, row, column, what, "is not a whole number");
-    return *whole;
+    if (const auto whole = shown.whole(scale); whole && scale != 0) return *whole;
+    refuse(row, column, shown.value < 0 ? "is negative" : "is not a whole number");
+  }
+
+  /// Spreadsheets part cells with semicolons where the comma is the decimal mark. Whole numbers
+  /// that are shown with three decimals all end in zeros.
+  bool marks_thousands(const Number& shown, std::size_t column) {
+    if (shown.thousands_mark != (table_.separator() == ';' ? '.' : ',')) return false;
+    if (is_bare() && !count_) return false;
+    return table_.separator() == ',' || any_cell(column, [](std::string_view cell) {
+             return is_number(cell) && !cell.ends_with(",000") && !cell.ends_with(".000");
+           });
   }
 
   void add(const Row& row) {
@@ -188,16 +187,14 @@ class HistogramReader {
     if (row.cells[size_].empty() && count == requests_ && bins_.size() > 1) return;
     const std::uint64_t size = number(row, size_);
     const bool is_sum = count == requests_ && (size == sum_of_sizes_ || size == bytes_);
-    if (says_total && is_sum) return;
-    if (says_total)
-      file_.refuse(row.line, "this total is not the sum of the rows above; delete it");
+    if (says_total && !is_sum) refuse(row, size_, "is in a total that does not add up; delete it");
+    if (says_total) return;
     // After only two rows, a third is too often their sum by chance.
     line_of_sums_ = is_sum && bins_.size() > 2 ? row.line : 0;
 
     if (size < limits_.smallest || size > limits_.largest) {
-      refuse_cell(
-          file_, row, size_, "size",
-          "is not from " + to_string(limits_.smallest) + " to " + to_string(limits_.largest));
+      refuse(row, size_,
+             "is not from " + to_string(limits_.smallest) + " to " + to_string(limits_.largest));
     }
     if (count > most_requests - requests_) file_.refuse(row.line, "the counts add up to over 2^53");
     requests_ += count;

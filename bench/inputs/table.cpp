@@ -24,6 +24,8 @@ std::size_t width_of(const Cells& cells) {
   return width;
 }
 
+bool may_be_data(std::string_view cell) { return cell.find_first_of("0123456789") <= 1; }
+
 struct Start {
   std::vector<Row> rows;
   std::vector<Row> comments;
@@ -84,11 +86,13 @@ Table::Table(TextFile& file, HeadingTest are_headings)
   if (headings) headings_ = *headings;
   for (const Row& row : start.rows) {
     const bool is_lone_text = sample_.empty() && separator_ != no_separator &&
-                              filled(row.cells) == 1 && std::ranges::none_of(row.cells, is_number);
+                              filled(row.cells) == 1 &&
+                              std::ranges::none_of(row.cells, may_be_data);
+    if (&row == &start.rows.back() && !row.fault.empty()) file.refuse(row.line, row.fault);
     if (headings ? &row < headings : is_lone_text) {
       add_note(row);
       if (filled(row.cells) >= filled(headings_.cells)) doubtful_line_ = row.line;
-    } else if (&row != headings && row.cells != headings_.cells) {
+    } else if (&row != headings) {
       sample_.push_back(row);
     }
   }
@@ -110,7 +114,7 @@ Table::Table(TextFile& file, HeadingTest are_headings)
   for (const Row& comment : start.comments) {
     if (comment.line > headings_.line) accept(comment);
   }
-  for (const Row& row : sample_) accept(row);
+  std::erase_if(sample_, [&](const Row& row) { return !accept(row); });
 }
 
 void Table::add_note(const Row& note) {
@@ -143,7 +147,10 @@ bool Table::accept(const Row& row) {
     return false;
   }
   if (!row.fault.empty()) file_.refuse(row.line, row.fault);
-  if (row.cells == headings_.cells) return false;
+  if (row.cells == headings_.cells) {
+    doubtful_line_ = row.line;
+    return false;
+  }
   const Row& first = sample_.front();
   const bool fits = row.cells.size() >= width && width_of(row.cells) <= width;
   // A comma within a number may push out a last cell that is empty.
@@ -159,13 +166,10 @@ std::optional<std::size_t> Table::column(Fit fit, const std::string& plain) cons
   const Cells& names = headings_.cells;
   const auto best = std::ranges::max_element(names, {}, fit);
   if (best == names.end() || fit(*best) == 0) return std::nullopt;
-  if (const auto tie = std::ranges::find(best + 1, names.end(), fit(*best), fit);
-      tie != names.end()) {
-    file_.refuse(headings_.line, "both " + excerpt(*best) + " and " + excerpt(*tie) +
-                                     " may be the " + plain + "; head only one of them '" + plain +
-                                     "'");
-  }
-  return best - names.begin();
+  const auto tie = std::ranges::find(best + 1, names.end(), fit(*best), fit);
+  if (tie == names.end()) return best - names.begin();
+  file_.refuse(headings_.line, "both " + excerpt(*best) + " and " + excerpt(*tie) + " may be the " +
+                                   plain + "; head only one of them '" + plain + "'");
 }
 
 const Row* Table::next_row() {

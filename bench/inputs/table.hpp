@@ -49,7 +49,7 @@ class Table {
   [[nodiscard]] std::optional<std::size_t> column(Fit fit, const std::string& plain) const;
   /// Its heading in quotes, or its number.
   [[nodiscard]] std::string name_of(std::size_t column) const;
-  /// A title or comment so far that could be a row if rows hold any text, or zero.
+  /// A line that was passed over, but could be a row if rows hold any text. Zero if none so far.
   [[nodiscard]] std::uint64_t doubtful_line() const { return doubtful_line_; }
 
  private:

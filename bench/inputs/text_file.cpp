@@ -74,10 +74,6 @@ TextFile::TextFile(std::string path) : path_(std::move(path)), file_(gzopen(path
   }
 }
 
-void TextFile::refuse(std::uint64_t line, std::string_view cause) const {
-  throw BadFile(path_, line, cause);
-}
-
 void TextFile::convert_from(std::size_t start) {
   unconverted_.append(buffer_, start);
   std::size_t left = unconverted_.size();

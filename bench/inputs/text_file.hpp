@@ -50,7 +50,9 @@ class TextFile {
   [[nodiscard]] bool line_was_ended() const { return line_was_ended_; }
 
   [[noreturn]] void refuse(std::string_view cause) const { refuse(line_number_, cause); }
-  [[noreturn]] void refuse(std::uint64_t line, std::string_view cause) const;
+  [[noreturn]] void refuse(std::uint64_t line, std::string_view cause) const {
+    throw BadFile(path_, line, cause);
+  }
 
  private:
   struct Closer {

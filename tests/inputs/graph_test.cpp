@@ -173,6 +173,8 @@ TEST(EdgeLists, AFaultGetsItsLineAndCause) {
       {"1\n2\n", ":1: an edge needs two columns"},
       {"1,2\n3\n4,5\n", ":2: this row has 1 cell, but line 1 has 2"},
       {"1 2\n3\n4 5\n", ":2: this row is not as wide as the first"},
+      {"0 1\n1,2\n2,3\n", ":2: this row has 2 cells, but line 1 has 1"},
+      {"source,target,\"note\n0,1,a\n", ":1: a quote is never closed"},
       {"1,2\n3,\n", ":2: the target is missing"},
       {"1 -2\n", ":1: the target '-2' is negative"},
       {"1.5 2\n", ":1: the source '1.5' is not a whole number"},
@@ -262,6 +264,7 @@ TEST(NamedVertices, AFaultGetsItsLineAndCause) {
       {"from,to\nann,bob\nbob,\n", ":3: the target is missing"},
       {"from,to\nann,bob\nbob,#N/A\n", ":3: the target '#N/A' stands for no vertex"},
       {"from,to\nann,bob\n#cy,ann\n", ":3: this may be an edge between names"},
+      {"source,target\na,target\nsource,target\n", ":3: this may be an edge between names"},
       {"we are\nfrom to\nare we\n", ":1: this may be an edge between names"},
   };
   for (const auto& [contents, refusal] : examples) {

@@ -10,8 +10,6 @@ namespace {
 
 using std::to_string;
 
-const char* const write_headings = "head the columns 'source' and 'target'";
-
 std::string joined(const Words& words) {
   return std::accumulate(words.begin(), words.end(), std::string());
 }
@@ -22,8 +20,7 @@ int fit_of(const std::string& heading, std::initializer_list<std::string_view> n
   const std::string whole = joined(words);
   if (is_among(whole, names)) return 3;
   for (const std::string_view end : {"id", "node", "nodeid", "vertex", "vertexid"}) {
-    if (whole.ends_with(end) && is_among(whole.substr(0, whole.size() - end.size()), names))
-      return 2;
+    if (whole.ends_with(end) && is_among(whole.substr(0, whole.rfind(end)), names)) return 2;
   }
   return !words.empty() && is_among(words.front(), names) ? 1 : 0;
 }
@@ -40,8 +37,7 @@ bool name_both_ends(const Cells& cells) {
 /// Also `u,v` or `node_1,node_2`, but not above names, where that could be the first edge.
 bool are_headings(const Cells& cells, const Cells& below) {
   if (name_both_ends(cells)) return true;
-  if (cells.size() < 2 || below.size() < 2 || !is_number(below[0]) || !is_number(below[1]))
-    return false;
+  if (cells.size() < 2 || below.size() < 2 || !is_number(below[0])) return false;
   std::string first = joined(words_of(cells[0]));
   const std::string second = joined(words_of(cells[1]));
   if (!first.ends_with('1')) return is_among(first + ' ' + second, {"u v", "i j", "row col"});
@@ -81,13 +77,12 @@ class EdgeListReader {
   PackedGraph read_ids() {
     const Row& first = table_.sample().front();
     const auto refuse_first = [&](const std::string& cause) {
-      file_.refuse(first.line, cause + write_headings);
+      file_.refuse(first.line, cause + "head the columns 'source' and 'target'");
     };
     const bool is_bare = table_.headings().cells.empty();
-    if (is_bare &&
-        !(is_number(first.cells[columns_.source]) && is_number(first.cells[columns_.target]))) {
-      refuse_first("this is neither two ids nor known headings; ");
-    }
+    const bool has_ids =
+        is_number(first.cells[columns_.source]) && is_number(first.cells[columns_.target]);
+    if (is_bare && !has_ids) refuse_first("this is neither two ids nor known headings; ");
     GraphBuilder builder;
     std::uint32_t highest = 0;
     std::uint32_t highest_below_first = 0;
@@ -107,11 +102,9 @@ class EdgeListReader {
     }
     // SNAP writes `# Nodes: 5242 Edges: 28980`. Whole lines may have been cut on purpose.
     for (const auto& [line, words] : table_.notes()) {
-      if (file_.line_was_ended() || words.size() < 4 || words[0] != "nodes" || words[2] != "edges")
-        continue;
-      if (parse_number(words[3]).value_or(Number{}).value <= rows_) continue;
-      file_.refuse("the file is truncated: it ends within edge " + to_string(rows_) + " of " +
-                   words[3]);
+      if (words.size() < 4 || words[0] != "nodes" || words[2] != "edges") continue;
+      if (file_.line_was_ended() || parse_number(words[3]).value_or(Number{}).value <= rows_) break;
+      file_.refuse("the file is truncated: it ends before its " + words[3] + " edges do");
     }
     return std::move(builder).finish(std::uint64_t{highest} + 1);
   }

@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <utility>
 
-#include "bench/inputs/cells.hpp"
 #include "bench/inputs/table.hpp"
 
 namespace gpumalloc::bench {
@@ -13,7 +12,7 @@ namespace {
 using std::to_string;
 
 /// Some collections write the banner with one percent sign, or with a blank after the signs.
-std::optional<Cells> find_banner(TextFile& file) {
+std::optional<Words> find_banner(TextFile& file) {
   for (Row row; file.line_number() < sampled_rows && read_row(file, '\n', row);) {
     const std::string text = lowered(row.cells.front());
     const Words words = words_of(text);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "bench/inputs/cells.hpp"
 #include "bench/inputs/graphs/builder.hpp"
 #include "bench/inputs/rows.hpp"
 
@@ -19,7 +20,7 @@ struct ParsedGraph {
 ParsedGraph read_graph(const std::string& path);
 
 /// `banner` has the words of the line that was just read, in lower case.
-ParsedGraph read_matrix_market(TextFile& file, const Cells& banner);
+ParsedGraph read_matrix_market(TextFile& file, const Words& banner);
 /// Empty if neither the extension of its name nor its first lines say that the file is METIS.
 std::optional<ParsedGraph> read_if_metis(TextFile& file, std::string_view extension);
 ParsedGraph read_edge_list(TextFile& file);

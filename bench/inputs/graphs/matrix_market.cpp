@@ -1,8 +1,6 @@
 #include <algorithm>
-#include <string>
 #include <utility>
 
-#include "bench/inputs/cells.hpp"
 #include "bench/inputs/graphs/formats.hpp"
 
 namespace gpumalloc::bench {
@@ -10,20 +8,14 @@ namespace {
 
 using std::to_string;
 
-struct Kind {
-  std::size_t columns = 0;  ///< Of an entry.
-  bool mirrored = false;
-};
-
-Kind kind_of(const TextFile& file, Cells banner) {
+/// `matrixmarket`, `matrix`, `coordinate`, the field and the symmetry.
+Words checked(const TextFile& file, Words banner) {
   // They are the first halves of `unsigned-integer` and `skew-symmetric`.
-  std::erase_if(banner,
-                [](const std::string& word) { return is_among(word, {"unsigned", "skew"}); });
+  for (const char* half : {"unsigned", "skew"}) std::erase(banner, half);
   banner.resize(5);
   const std::string& field = banner[3];
   const std::string& symmetry = banner[4];
-  if (banner[2] == "array")
-    file.refuse("this is a dense array, and a graph needs the coordinate format");
+  if (banner[2] == "array") file.refuse("this is a dense array; save it in coordinate format");
   if (banner[1] != "matrix" || banner[2] != "coordinate") {
     file.refuse("the banner is not '%%MatrixMarket matrix coordinate FIELD SYMMETRY'");
   }
@@ -34,8 +26,7 @@ Kind kind_of(const TextFile& file, Cells banner) {
     file.refuse("the symmetry " + excerpt(symmetry) +
                 " is not general, symmetric, skew-symmetric or hermitian");
   }
-  const std::size_t values = field == "complex" ? 2 : 1;
-  return {field == "pattern" ? 2 : 2 + values, symmetry != "general"};
+  return banner;
 }
 
 bool read_data(TextFile& file, char separator, Row& row) {
@@ -64,16 +55,18 @@ char read_sizes(TextFile& file, Row& sizes) {
 
 }  // namespace
 
-ParsedGraph read_matrix_market(TextFile& file, const Cells& banner) {
+ParsedGraph read_matrix_market(TextFile& file, const Words& banner) {
   file.stop_keeping();
-  const Kind kind = kind_of(file, banner);
+  const Words kind = checked(file, banner);
+  const bool mirrored = kind[4] != "general";
+  const std::size_t least_width = kind[3] == "complex" ? 4 : 3;
   Row row;
   const char separator = read_sizes(file, row);
   const std::uint64_t rows = declared_count(file, row, 0, "number of rows", most_vertices);
   const std::uint64_t columns = declared_count(file, row, 1, "number of columns", most_vertices);
   const std::uint64_t entries = declared_count(file, row, 2, "number of entries", most_edges);
   if (rows == 0 && columns == 0) file.refuse("the graph has no vertices");
-  if (kind.mirrored && rows != columns) file.refuse("a matrix with a symmetry must be square");
+  if (mirrored && rows != columns) file.refuse("a matrix with a symmetry must be square");
 
   GraphBuilder builder;
   std::size_t width = 0;
@@ -83,20 +76,19 @@ ParsedGraph read_matrix_market(TextFile& file, const Cells& banner) {
                   to_string(entries) + " entries");
     }
     const std::uint32_t source = vertex_at(file, row, 0, "row", rows);
-    add_edge(file, builder, source, vertex_at(file, row, 1, "column", columns), kind.mirrored);
-    if (row.cells.size() < kind.columns) {
+    add_edge(file, builder, source, vertex_at(file, row, 1, "column", columns), mirrored);
+    if (kind[3] != "pattern" && row.cells.size() < least_width) {
       file.refuse(file.line_was_ended() ? "a value is missing, and the field is not pattern"
                                         : "the file is truncated: a value is missing");
     }
     if (done == 0) width = row.cells.size();
-    if (row.cells.size() != width)
-      file.refuse("this entry is not as wide as the first; give each the same columns");
+    if (row.cells.size() != width) file.refuse("this entry is not as wide as the first one");
   }
   if (read_data(file, separator, row)) {
     file.refuse("there are more entries than the " + to_string(entries) + " declared");
   }
   return {std::move(builder).finish(std::max(rows, columns)),
-          kind.mirrored ? "Matrix Market, mirrored" : "Matrix Market"};
+          mirrored ? "Matrix Market, mirrored" : "Matrix Market"};
 }
 
 }  // namespace gpumalloc::bench

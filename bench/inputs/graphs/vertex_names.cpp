@@ -111,7 +111,7 @@ PackedGraph read_named_edges(const TextFile& file, Table& table, const EdgeColum
   if (!columns.are_headed) check_first_row(file, table, columns, edges);
   if (table.doubtful_line() != 0) {
     file.refuse(table.doubtful_line(),
-                "this may be an edge between names; start a title or a "
+                "this may be an edge between names; start a title, repeated headings or a "
                 "comment with '# ', and put a name such as '#a' in quotes");
   }
   const std::vector<std::uint32_t> ranks = names.ranks();
