@@ -16,8 +16,9 @@ inline constexpr std::size_t granule_bytes = 16;
 /// What kernels call, and receive by value.
 ///
 /// Failure is null, in bounded time. Size 0 gives null, and `free(nullptr)` does nothing. Any lanes
-/// of a warp may call, with any sizes. Any thread may free, in any later launch, and what the old
-/// owner wrote is ordered before what the new owner writes.
+/// of a warp may call, with any sizes, and on different heaps. Any thread may free, in any later
+/// launch, and what the old owner wrote is ordered before what the new owner writes. Within a
+/// launch, a pointer goes to another thread as data does: by a barrier, or by release and acquire.
 template <class H>
 concept Handle = std::is_trivially_copyable_v<H> && requires(H handle, std::size_t n, void* block) {
   { handle.malloc(n) } -> std::same_as<void*>;
@@ -57,6 +58,13 @@ concept HasFutures = requires(H handle, std::size_t size, typename H::Future fut
 /// A handle that defers work. Whole blocks call `drain`, between `enter` and `leave`, to finish it.
 template <class H>
 concept Defers = requires(H handle) { handle.drain(); };
+
+/// A handle that can tell how much it has handed out and not had back, as it rounds sizes. Every
+/// thread of a launch calls `live_bytes` while no other call is under way; the answer is their sum.
+template <class H>
+concept CountsLiveBytes = requires(H handle) {
+  { handle.live_bytes() } -> std::same_as<std::int64_t>;
+};
 
 /// The number that a `HasRequesters` handle starts with.
 inline constexpr std::uint64_t unnamed_requester = ~std::uint64_t{0};

@@ -70,6 +70,16 @@ class GpuHeap {
       }
     }
 
+    [[nodiscard]] SIMT_FN std::int64_t live_bytes() const {
+      const std::uint64_t stride = simt::thread_count();
+      std::int64_t bytes = 0;
+      for (std::uint64_t page = simt::thread_index(); page < partitions * partition_pages;
+           page += stride) {
+        if (flags[page] != vacant) bytes += std::int64_t{page_bytes};
+      }
+      return bytes;
+    }
+
    private:
     [[nodiscard]] SIMT_FN void* claim_run(std::uint64_t first, std::uint64_t wanted) const {
       std::uint64_t start = first;

@@ -25,6 +25,8 @@ struct Backend {
   service::Kernels service;
   /// Finishes the work that a backend defers, if it defers any.
   std::optional<simt::Kernel> drain;
+  /// Adds to a word what the heap has handed out and not had back, if it can tell.
+  std::optional<simt::Kernel> count_live_bytes;
   /// By body. Each holds the servers too, and takes the grouping as an argument.
   std::map<std::type_index, simt::Kernel> fused;
 };

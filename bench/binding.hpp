@@ -43,9 +43,9 @@ struct Microbenchmark {};
 template <class Body, Grouping grouping, class H>
 struct Bound
     : std::conditional_t<std::derived_from<Body, Application>, Application, Microbenchmark> {
-  using Client =
-      std::conditional_t<grouping == Grouping::thread, PerThread<H>,
-                         std::conditional_t<grouping == Grouping::warp, PerWarp<H>, PerBlock<H>>>;
+  using Client = std::conditional_t<
+      grouping == Grouping::thread, PerThread<H>,
+      std::conditional_t<grouping == Grouping::warp, PackedPerWarp<H>, PackedPerBlock<H>>>;
   using Shared = typename Client::Shared;
 
   SIMT_FN static void run(Shared& shared, const H& handle, const Population& population,
@@ -56,8 +56,13 @@ struct Bound
 
   SIMT_FN static void run_as(Shared& shared, const H& handle, const Population& population,
                              const typename Body::Args& args) {
-    if constexpr (std::same_as<H, service::Client>) handle.sign_in();
-    Client client(handle, shared, population.requester<grouping>());
+    std::uint64_t requester = population.requester<grouping>();
+    if constexpr (std::same_as<H, service::Client>) {
+      handle.sign_in();
+      // An idle lane's number is some member's too, and a mailbox has one writer.
+      if (grouping == Grouping::thread && !population.takes_part()) requester = unnamed_requester;
+    }
+    Client client(handle, shared, requester);
     Body::run(client, population, args);
     client.leave();
   }
@@ -98,6 +103,13 @@ struct Drain {
     PerThread<H> client(handle, shared, 0);
     client.handle().drain();
     client.leave();
+  }
+};
+
+template <class H>
+struct CountLiveBytes {
+  SIMT_FN static void run(H handle, std::int64_t* total) {
+    if (const std::int64_t share = handle.live_bytes(); share != 0) simt::fetch_add(total, share);
   }
 };
 
@@ -175,6 +187,9 @@ Backend make_backend(bool in_default_set) {
                      simt::make_kernel<service::Meet<H>, service::Mailboxes>(),
                      simt::make_kernel<service::Stop<H>, service::Mailboxes>()};
   if constexpr (Defers<H>) backend.drain = Bind::template kernel<Drain<H>>();
+  if constexpr (CountsLiveBytes<H> && A::info.reuses_memory) {
+    backend.count_live_bytes = Bind::template kernel<CountLiveBytes<H>, std::int64_t*>();
+  }
   return backend;
 }
 

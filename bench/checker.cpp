@@ -91,6 +91,8 @@ Findings Checker::judge(const BlockList* blocks) {
     what = bounds_.gap_count == 0
                ? fmt::format("is outside the heap's {} B of blocks", bounds_.size)
                : fmt::format("is in none of the heap's {} address ranges", bounds_.gap_count + 1);
+  } else if (found.first_flaw == Flaw::unordered) {
+    what = "changed owners with no release and acquire between them";
   } else if (blocks != nullptr) {
     what = name_overlap(device_.memory(), *blocks, found, bounds_);
   }

@@ -14,6 +14,11 @@ struct CheckFailed : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Something that was freed did not come back.
+struct Leaked : CheckFailed {
+  using CheckFailed::CheckFailed;
+};
+
 /// Live blocks, in device memory. Null pointers are passed over.
 struct BlockList {
   void* const* pointers = nullptr;

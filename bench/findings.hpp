@@ -15,7 +15,7 @@ struct Block {
   std::size_t size = 0;
 };
 
-enum class Flaw : std::uint8_t { none, misaligned, out_of_bounds, overwritten };
+enum class Flaw : std::uint8_t { none, misaligned, out_of_bounds, overwritten, unordered };
 
 struct Findings {
   std::uint64_t failed_requests = 0;

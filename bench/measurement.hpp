@@ -42,8 +42,9 @@ struct Measurement {
   std::vector<Phase> phases;
   std::map<std::string, double> metrics;
   std::map<std::string, std::vector<double>> series;
-  /// The first bad block, with its phase. If set, `phases` is empty.
+  /// The first bad block or the leak, with its phase. If set, `phases` is empty.
   std::optional<std::string> failed_check;
+  bool leaked = false;  ///< That check found a leak.
   /// Something that a reader of the times must know; usually empty.
   std::string caveat;
 };
@@ -63,6 +64,8 @@ class Observer {
 
   /// Called a few times in every round, so it must be cheap.
   virtual void on_phase(std::string_view /*name*/) {}
+  /// A round has ended, so the case is not stuck however long it has taken in all.
+  virtual void on_round() {}
   virtual void on_metric(std::string_view /*name*/, double /*value*/) {}
 };
 

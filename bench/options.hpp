@@ -109,6 +109,10 @@ inline double percent_param(const Params& params, const std::string& name) {
   return whole != nullptr ? static_cast<double>(*whole) : param<double>(params, name);
 }
 
+inline void limit_param(Params& params, const std::string& name, std::uint64_t most) {
+  if (params.contains(name) && param(params, name) > most) params[name] = most;
+}
+
 inline Option block_option() {
   return {"block", 0,   OptionKind::block, "Threads per block, such as 256 or 16x16", "256", "256",
           1,       1024};

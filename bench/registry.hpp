@@ -38,6 +38,10 @@ struct Workload {
   bool expects_nulls = false;  ///< It fills the heap on purpose, and is `ok` all the same.
   /// For a workload without the options `threads`, `lanes` and `size`.
   Crowd (*crowd)(const Params&) = nullptr;
+  /// Lowers the values that other options limit, so that a case is recorded as it runs.
+  void (*limit_params)(Params&) = nullptr;
+  /// Threads that take no part free blocks all the same, so the service needs mailboxes for them.
+  bool idle_threads_free = false;
 
   [[nodiscard]] bool uses_allocator() const { return run_without_allocator == nullptr; }
 };

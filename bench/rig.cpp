@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "bench/measurement.hpp"
+#include "simt/kernel.hpp"
 
 namespace gpumalloc::bench {
 
@@ -75,6 +76,18 @@ std::optional<simt::Timing> Rig::drain() {
   device_.load(*backend_.drain);
   const std::array<const void*, 1> arguments{heap_->handle()};
   return device_.time(*backend_.drain, {{device_.info().sms}, {128}}, arguments);
+}
+
+std::optional<std::int64_t> Rig::live_bytes() const {
+  if (!backend_.count_live_bytes) return std::nullopt;
+  simt::Buffer<std::int64_t> total(device_.memory(), 1);
+  total.zero();
+  const std::int64_t* word = total.data();
+  device_.launch(simt::Stream::main, *backend_.count_live_bytes,
+                 simt::striding_shape(device_.info()),
+                 std::array<const void*, 2>{heap_->handle(), &word});
+  device_.synchronize(simt::Stream::main);
+  return device_.memory().read(word);
 }
 
 }  // namespace gpumalloc::bench

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 
@@ -34,6 +35,8 @@ class Rig {
 
   /// Finishes deferred work, and returns its time if the backend defers any.
   std::optional<simt::Timing> drain();
+  /// What the heap has handed out and not had back, if it can tell.
+  [[nodiscard]] std::optional<std::int64_t> live_bytes() const;
 
  private:
   void set_bounds();

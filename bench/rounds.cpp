@@ -26,6 +26,7 @@ Rounds::Rounds(const Case& spec, const Sampling& sampling, const Conduct& conduc
 
 bool Rounds::next() {
   if (begun_ == 0 && conduct_.profile) device_.set_profiling(true);
+  if (begun_ > 0) note_progress();
   if (begun_ == 0) cold_start_ = Clock::now();
   if (begun_ == 1) warm_start_ = Clock::now();
   if (begun_ > 0 && has_enough_samples()) return false;

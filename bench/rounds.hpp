@@ -26,6 +26,8 @@ class Rounds {
 
   /// Says whether to run another. The first is the cold one.
   bool next();
+  /// Restarts the time limit, as `next` does, after a round that is not sampled.
+  void note_progress() { observer_.on_round(); }
   [[nodiscard]] bool is_cold() const { return begun_ == 1; }
   [[nodiscard]] std::uint64_t warm_count() const { return begun_ - 1; }
 

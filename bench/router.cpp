@@ -36,13 +36,19 @@ class RouterBase : public Router {
   [[nodiscard]] service::Config service_config() const {
     const Grouping grouping = spec().mode->grouping;
     const simt::Extent block{server_threads_per_sm(device())};
-    return {.requesters = launches_.population.requesters(grouping),
-            .servers = {{sms(Stream::manager)}, block},
-            .collectors = simt::Shape{{sms(Stream::collector)}, block},
-            .sparse =
-                grouping != Grouping::thread || launches_.population.group_size(Grouping::warp) < 4,
-            .patience = std::chrono::duration<double>(launches_.rounds.conduct().patience_seconds),
-            .first_client = std::chrono::seconds(3)};
+    const std::uint64_t launched = launches_.shape.grid.count() * launches_.shape.block.count();
+    service::Config config{
+        .requesters = launches_.population.requesters(grouping),
+        .servers = {{sms(Stream::manager)}, block},
+        .collectors = simt::Shape{{sms(Stream::collector)}, block},
+        .sparse =
+            grouping != Grouping::thread || launches_.population.group_size(Grouping::warp) < 4,
+        .patience = std::chrono::duration<double>(launches_.rounds.conduct().patience_seconds),
+        .first_client = std::chrono::seconds(3)};
+    if (spec().workload->idle_threads_free && launches_.population.members() < launched) {
+      config.shared_frees = static_cast<std::uint32_t>(launched);
+    }
+    return config;
   }
 
   void report_sms(const service::Census::Count& count) const {
@@ -124,6 +130,8 @@ class SplitRouter final : public RouterBase {
     return timing;
   }
 
+  [[nodiscard]] std::int64_t unfreed_blocks() const override { return service_.office().unfreed(); }
+
   void report() override {
     report_service(service_.office());
     if (spec().backend->drain) {
@@ -162,6 +170,8 @@ class FusedRouter final : public RouterBase {
            });
     return timing;
   }
+
+  [[nodiscard]] std::int64_t unfreed_blocks() const override { return office_.unfreed(); }
 
   void report() override { report_service(office_); }
 

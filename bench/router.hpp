@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <typeindex>
 
@@ -26,6 +27,8 @@ class Router {
   virtual void run_empty(std::type_index body, const void* args) = 0;
   virtual simt::Timing time(std::type_index body, const Population& population,
                             const void* args) = 0;
+  /// Blocks that went out by this route and did not come back by it. A direct call keeps no count.
+  [[nodiscard]] virtual std::int64_t unfreed_blocks() const { return 0; }
   /// Sets the metrics of the route, after the last round.
   virtual void report() = 0;
 };

@@ -29,6 +29,9 @@ Measurement run_case(const Case& spec, const Sampling& sampling, simt::Device& d
       spec.workload->run_without_allocator(rounds);
     }
     return rounds.finish();
+  } catch (const Leaked& failure) {
+    rounds.measurement().leaked = true;
+    return rounds.fail(failure.what());
   } catch (const CheckFailed& failure) {
     return rounds.fail(failure.what());
   } catch (const service::NeverMet& failure) {

@@ -1,5 +1,7 @@
 #include "bench/trial.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -76,6 +78,8 @@ void Trial::make_site() {
 void Trial::renew_heap() {
   settle();
   rig().memory().check_guards();
+  require_empty_heap();
+  rounds_.note_progress();
   if (backend().made_once()) {
     rounds_.add_caveat("it is made once in a process, so a used heap stood in for a new one");
     rig().heap().reset();
@@ -108,6 +112,23 @@ void Trial::measure_memory() {
   }
 }
 
+void Trial::require_empty_heap() {
+  rounds_.enter_phase("leak check");
+  const std::int64_t blocks = site_->router->unfreed_blocks();
+  const std::optional<std::int64_t> bytes = rig().live_bytes();
+  if (bytes) rounds_.set_metric("leaked_bytes", static_cast<double>(*bytes));
+  if (blocks < 0 || bytes.value_or(0) < 0) {
+    throw CheckFailed("more came back to the heap than it had handed out");
+  }
+  if (blocks > 0) {
+    throw Leaked(fmt::format("{} blocks that the service handed out never came back", blocks));
+  }
+  if (bytes.value_or(0) > 0) {
+    throw Leaked(
+        fmt::format("{} B are still in use after every block was freed", bytes.value_or(0)));
+  }
+}
+
 void Trial::declare(Demand demand) {
   // A member whose size is zero asks for nothing, and a group of them makes no call.
   std::uint64_t members = 0;
@@ -123,6 +144,7 @@ void Trial::declare(Demand demand) {
     members += 1;
     bytes += static_cast<double>(simt::round_up(size, granule_bytes));
   }
+  if (members == 0) throw Unsupported("every thread's size is 0, so nothing would be allocated");
   measurement_.requests = requesters * demand.requests;
   thread_requests_ = members * demand.requests;
   const bool reuses = spec_.backend->info.reuses_memory;
@@ -203,10 +225,13 @@ void Trial::finish() {
     rounds_.enter_phase(drain_phase);
     const simt::ProfilerRange range(drain_phase);
     if (const auto timing = rig().drain()) rounds_.record_once(*timing);
+  } else if (spec_.backend->drain) {
+    settle();
   }
   rig().memory().check_guards();
   measure_memory();
   site_->router->report();
+  require_empty_heap();
 }
 
 }  // namespace gpumalloc::bench

@@ -85,6 +85,7 @@ class Trial {
   template <class Body>
   void run_untimed_round(const std::string& phase, const typename Body::Args& args) {
     close_round();
+    rounds_.note_progress();
     rig().heap().reset();
     launch<Body>(phase, args);
     collect();
@@ -111,13 +112,14 @@ class Trial {
   void settle();
 
   /// Makes the heap anew, unless the backend can be made only once in a process. Every block must
-  /// have been freed. Whatever `rig` and `checker` have returned is void afterwards.
+  /// have been freed, or it throws Leaked. Whatever `rig` and `checker` have returned is void
+  /// afterwards.
   void renew_heap();
 
   /// Between timed phases.
   void check(const BlockList& blocks);
 
-  /// After the last round.
+  /// After the last round, when every block has been freed. Throws Leaked.
   void finish();
 
  private:
@@ -153,6 +155,7 @@ class Trial {
   void record(std::type_index body, simt::Timing timing);
   void close_round();
   void measure_memory();
+  void require_empty_heap();
 
   Rounds& rounds_;
   const Case& spec_ = rounds_.spec();

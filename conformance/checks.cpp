@@ -170,6 +170,16 @@ void same_launch(const CheckContext& context) {
   require(nulls == 0, fmt::format("{} requests got null from a heap with room", nulls));
 }
 
+/// Many times the heap goes through few blocks, so that each soon has its next owner.
+void quick_reuse(const CheckContext& context) {
+  const Shape shape{{on_gpu(context) ? 128U : 4U}, {32}};
+  const std::uint32_t iterations = on_gpu(context) ? 256 : 192;
+  Probe probe = make_probe(context, (on_gpu(context) ? 8 : 1) * mebibyte, shape);
+  const auto largest = static_cast<std::uint32_t>(probe.within_limit(1024));
+  const std::uint64_t nulls = probe.barter({0, iterations, largest}, shape);
+  require(nulls < threads_of(shape) * iterations, "every request got null");
+}
+
 void dirty_heap(const CheckContext& context) {
   const Shape shape{{4}, {64}};
   for (const unsigned char dirt : {0xff, 0x01, 0x80, 0x00}) {
@@ -308,6 +318,7 @@ std::vector<bench::Check> checks() {
       {"large-grid", "more blocks than can be resident", judged<large_grid>},
       {"later-launch", "other threads free in a later launch", judged<later_launch>},
       {"same-launch", "other threads free in the same launch", judged<same_launch>},
+      {"quick-reuse", "a block's owners follow one another closely", judged<quick_reuse>},
       {"dirty-heap", "the heap starts full of garbage", judged<dirty_heap>},
       {"exhaustion", "the smallest heap runs out, and recovers in full",
        judged<exhaustion<mebibyte, 256>>},

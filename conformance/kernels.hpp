@@ -6,6 +6,8 @@
 #include "bench/binding.hpp"
 #include "bench/findings.hpp"
 #include "simt/atomic.hpp"
+#include "simt/ownership.hpp"
+#include "simt/wait.hpp"
 
 namespace gpumalloc::conformance {
 
@@ -44,7 +46,8 @@ struct Perform {
 };
 
 /// Each thread fills a new block, swaps it for whatever is on a random shelf, and checks and frees
-/// that. Blocks thus change hands within one launch, which shows up a missing fence.
+/// that. Blocks thus change hands within one launch, which shows up a missing fence. With no
+/// shelves each thread frees its own, and nothing but the allocator orders a block's owners.
 struct Barter {
   struct Args {
     std::uint64_t* shelves = nullptr;
@@ -77,10 +80,13 @@ struct Barter {
       const std::uint32_t random = simt::scramble(simt::scramble(thread ^ args.salt) + step);
       const std::uint32_t shelf =
           clearing ? step * threads + thread : simt::multiply_high(random, args.shelf_count);
-      const std::uint64_t goods = clearing ? 0 : make(client, args, random % (1U << 20));
+      std::uint64_t goods = clearing ? 0 : make(client, args, random % (1U << 20));
       if (shelf < args.shelf_count) {
-        consume(client, args, simt::exchange<simt::acq_rel>(args.shelves + shelf, goods));
+        goods = simt::exchange<simt::acq_rel>(args.shelves + shelf, goods);
+      } else if (!clearing) {
+        simt::pause("its own turn");
       }
+      consume(client, args, goods);
       client.checkpoint();
     }
   }
@@ -91,7 +97,11 @@ struct Barter {
     const std::size_t size = size_for(ticket, args.largest);
     void* start = bench::get_safe_block(client, size, ticket, args.bounds, args.findings);
     if (start == nullptr) return 0;
-    bench::Pattern(ticket).write({static_cast<std::byte*>(start), size});
+    const bench::Block block{static_cast<std::byte*>(start), size};
+    if (!simt::follows_earlier_uses(start, size)) {
+      args.findings->add_flaw(bench::Flaw::unordered, ticket, block);
+    }
+    bench::Pattern(ticket).write(block);
     return ticket << address_bits | reinterpret_cast<std::uintptr_t>(start) / granule_bytes;
   }
 
@@ -101,9 +111,14 @@ struct Barter {
     const std::uint64_t ticket = goods >> address_bits;
     const std::uintptr_t address = (goods - (ticket << address_bits)) * granule_bytes;
     const bench::Block block{reinterpret_cast<std::byte*>(address), size_for(ticket, args.largest)};
+    // So that the reads go to memory, where another owner's writes would be.
+    simt::drop_cached_lines();
     if (!bench::Pattern(ticket).matches(block)) {
       args.findings->add_flaw(bench::Flaw::overwritten, ticket, block);
     }
+    // Without a release in `free`, these writes may land on the next owner's.
+    bench::Pattern(~ticket).write(block);
+    simt::end_use(block.start, block.size);
     client.free(block.start);
   }
 };

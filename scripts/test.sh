@@ -4,10 +4,14 @@ set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/setup.sh"
 
-if (($#)) && [[ $* != --build-only ]]; then
-  say "usage: test.sh [--build-only]"
-  exit 2
-fi
+case $* in
+  '' | --build-only) ;;
+  --require-gpu) export GPUMALLOC_REQUIRE_GPU=1 ;;
+  *)
+    say "usage: test.sh [--build-only | --require-gpu]"
+    exit 2
+    ;;
+esac
 
 ensure_toolchain
 ensure_python_packages -r "$root/requirements-dev.txt"
@@ -15,7 +19,7 @@ ensure_python_packages -r "$root/requirements-dev.txt"
 install_packages chromium chromium-driver
 configure default -DGPUMALLOC_TESTS=ON
 build build
-(($# == 0)) || exit 0
+[[ $* != --build-only ]] || exit 0
 
 status=0
 run_ctest build || status=1

@@ -18,12 +18,25 @@ namespace gpumalloc::simt {
 
 namespace detail {
 
-template <class T, class Change>
+template <class T>
+T read(const T* address, Order order) {
+  if (cpu::tracks_order) cpu::note_read(static_cast<const void*>(address), order);
+  return *address;
+}
+
+template <class T>
+void write(T* address, T value, Order order, bool modifies) {
+  if (cpu::tracks_order) cpu::note_write(static_cast<const void*>(address), order, modifies);
+  const bool changes = *address != value;
+  *address = value;
+  if (changes) cpu::changed(static_cast<const void*>(address));
+}
+
+template <Order order, class T, class Change>
 T update(T* address, Change change) {
   cpu::maybe_switch();
-  const T old = *address;
-  *address = change(old);
-  if (*address != old) cpu::changed(static_cast<const void*>(address));
+  const T old = read(address, order);
+  write(address, static_cast<T>(change(old)), order, /*modifies=*/true);
   return old;
 }
 
@@ -35,7 +48,7 @@ SIMT_FN T load(const T* address) {
   return ptx::load<order>(address);
 #else
   cpu::maybe_switch();
-  return *address;
+  return detail::read(address, order);
 #endif
 }
 
@@ -44,7 +57,8 @@ SIMT_FN void store(T* address, std::type_identity_t<T> value) {
 #ifdef __CUDA_ARCH__
   ptx::store<order>(address, value);
 #else
-  detail::update(address, [=](T) { return value; });
+  cpu::maybe_switch();
+  detail::write(address, value, order, /*modifies=*/false);
 #endif
 }
 
@@ -54,7 +68,7 @@ SIMT_FN void store_low_half(std::uint64_t* address, std::uint32_t value) {
 #ifdef __CUDA_ARCH__
   ptx::exchange<relaxed>(reinterpret_cast<std::uint32_t*>(address), value);
 #else
-  detail::update(address, [=](std::uint64_t old) { return old >> 32 << 32 | value; });
+  detail::update<relaxed>(address, [=](std::uint64_t old) { return old >> 32 << 32 | value; });
 #endif
 }
 
@@ -63,7 +77,7 @@ SIMT_FN T exchange(T* address, std::type_identity_t<T> value) {
 #ifdef __CUDA_ARCH__
   return ptx::exchange<order>(address, value);
 #else
-  return detail::update(address, [=](T) { return value; });
+  return detail::update<order>(address, [=](T) { return value; });
 #endif
 }
 
@@ -74,7 +88,10 @@ SIMT_FN T compare_and_swap(T* address, std::type_identity_t<T> expected,
 #ifdef __CUDA_ARCH__
   return ptx::compare_and_swap<order>(address, desired, expected);
 #else
-  return detail::update(address, [=](T old) { return old == expected ? desired : old; });
+  cpu::maybe_switch();
+  const T old = detail::read(address, order);
+  if (old == expected) detail::write(address, desired, order, /*modifies=*/true);
+  return old;
 #endif
 }
 
@@ -83,7 +100,7 @@ SIMT_FN T fetch_add(T* address, std::type_identity_t<T> value) {
 #ifdef __CUDA_ARCH__
   return ptx::fetch_add<order>(address, value);
 #else
-  return detail::update(address, [=](T old) { return old + value; });
+  return detail::update<order>(address, [=](T old) { return old + value; });
 #endif
 }
 
@@ -97,7 +114,7 @@ SIMT_FN T fetch_or(T* address, std::type_identity_t<T> bits) {
 #ifdef __CUDA_ARCH__
   return ptx::fetch_or<order>(address, bits);
 #else
-  return detail::update(address, [=](T old) { return old | bits; });
+  return detail::update<order>(address, [=](T old) { return old | bits; });
 #endif
 }
 
@@ -106,7 +123,7 @@ SIMT_FN T fetch_and(T* address, std::type_identity_t<T> bits) {
 #ifdef __CUDA_ARCH__
   return ptx::fetch_and<order>(address, bits);
 #else
-  return detail::update(address, [=](T old) { return old & bits; });
+  return detail::update<order>(address, [=](T old) { return old & bits; });
 #endif
 }
 
@@ -115,7 +132,8 @@ SIMT_FN void clear_bits(std::uint32_t* address, std::uint32_t bits) {
 #ifdef __CUDA_ARCH__
   ptx::clear_bits<relaxed>(address, bits);
 #else
-  fetch_and(address, ~bits);
+  cpu::maybe_switch();
+  detail::write(address, *address & ~bits, relaxed, /*modifies=*/true);
 #endif
 }
 
@@ -124,7 +142,7 @@ SIMT_FN T fetch_max(T* address, std::type_identity_t<T> value) {
 #ifdef __CUDA_ARCH__
   return ptx::fetch_max<order>(address, value);
 #else
-  return detail::update(address, [=](T old) { return old < value ? value : old; });
+  return detail::update<order>(address, [=](T old) { return old < value ? value : old; });
 #endif
 }
 
@@ -148,6 +166,8 @@ template <Order order>
 SIMT_FN void fence() {
 #ifdef __CUDA_ARCH__
   ptx::fence<order>();
+#else
+  if (cpu::tracks_order) cpu::note_fence(order);
 #endif
 }
 

@@ -14,9 +14,14 @@ struct OutOfMemory : Error {
   using Error::Error;
 };
 
-/// No usable GPU: the build has no CUDA, or the machine has no driver or no such device.
+/// No usable GPU, or none with the index that was asked for.
 struct Unavailable : Error {
   using Error::Error;
+};
+
+/// There is no GPU at all: the build has no CUDA, or the machine has no driver or no device.
+struct NoGpu : Unavailable {
+  using Unavailable::Unavailable;
 };
 
 /// No thread on the CPU executor can go on. The message says what each one waits for.

@@ -4,6 +4,7 @@
 
 #include "simt/bits.hpp"
 #include "simt/cpu/runtime.hpp"
+#include "simt/error.hpp"
 #include "simt/function.hpp"
 
 // Who a thread is. Indices are linear, x fastest, so that no code depends on a launch's shape.
@@ -76,6 +77,17 @@ SIMT_FN unsigned sm_id() {
   return sm;
 #else
   return cpu::identity().sm;
+#endif
+}
+
+/// Fails the launch, as a failed assertion does.
+[[noreturn]] SIMT_FN void fail(const char* message) {
+#ifdef __CUDA_ARCH__
+  __assert_fail(message, __FILE__, __LINE__, "gpumalloc");
+  __trap();
+  __builtin_unreachable();
+#else
+  throw Error(message);
 #endif
 }
 

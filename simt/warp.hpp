@@ -61,8 +61,10 @@ class Lanes {
 #endif
   }
 
-  /// The lanes that passed the same key as the caller.
-  [[nodiscard]] SIMT_FN Lanes matching(std::uint32_t key) const {
+  /// The lanes that passed the same address as the caller. An address and not a number, because
+  /// lanes that are here together may be working on different heaps.
+  [[nodiscard]] SIMT_FN Lanes matching(const void* address) const {
+    const auto key = reinterpret_cast<std::uintptr_t>(address);
 #ifdef __CUDA_ARCH__
     return Lanes(__match_any_sync(mask_, key));
 #else
@@ -71,14 +73,15 @@ class Lanes {
 #endif
   }
 
-  /// Whether all passed the same key. Quicker than `matching`, whose time grows with the keys.
-  [[nodiscard]] SIMT_FN bool agree_on(std::uint32_t key) const {
+  /// Whether all passed the same address. Quicker than `matching`, whose time grows with the
+  /// groups.
+  [[nodiscard]] SIMT_FN bool agree_on(const void* address) const {
 #ifdef __CUDA_ARCH__
     int agreed = 0;
-    __match_all_sync(mask_, key, &agreed);
+    __match_all_sync(mask_, reinterpret_cast<std::uintptr_t>(address), &agreed);
     return agreed != 0;
 #else
-    return matching(key).mask() == mask_;
+    return matching(address).mask() == mask_;
 #endif
   }
 
@@ -148,7 +151,7 @@ struct LoneLane {
   SIMT_FN static std::uint32_t mask() { return 1; }
   SIMT_FN static void sync() {}
   SIMT_FN static std::uint32_t ballot(bool vote) { return vote ? 1 : 0; }
-  SIMT_FN static LoneLane matching(std::uint32_t /*key*/) { return {}; }
+  SIMT_FN static LoneLane matching(const void* /*address*/) { return {}; }
 
   template <class T>
   SIMT_FN static T shuffle(T value, unsigned /*source_lane*/) {
@@ -166,21 +169,15 @@ struct FullWarp : Lanes {
   SIMT_FN static bool leads() { return lane() == 0; }
 };
 
-/// Calls `task` with the active lanes, and with those of them that have the caller's key, in the
-/// form that is cheapest. Before a collective over a mask that is not a constant, the GPU spends
-/// two more on checking it.
+/// Calls `task` with the active lanes, and with those of them that pass the caller's address, in
+/// the form that is cheapest. Before a collective over a mask that is not a constant, the GPU
+/// spends two more on checking it.
 template <class Task>
-SIMT_FN auto with_matching_lanes(std::uint32_t key, Task task) {
+SIMT_FN auto with_matching_lanes(const void* address, Task task) {
   const Lanes lanes = Lanes::active();
-  if (lanes.mask() == ~0U && FullWarp().agree_on(key)) return task(FullWarp(), FullWarp());
+  if (lanes.mask() == ~0U && FullWarp().agree_on(address)) return task(FullWarp(), FullWarp());
   if ((lanes.mask() & (lanes.mask() - 1)) == 0) return task(LoneLane{}, LoneLane{});
-  return task(lanes, lanes.matching(key));
-}
-
-/// The same without a key.
-template <class Task>
-SIMT_FN auto with_active_lanes(Task task) {
-  return with_matching_lanes(0, [&](auto lanes, auto /*group*/) { return task(lanes); });
+  return task(lanes, lanes.matching(address));
 }
 
 }  // namespace gpumalloc::simt

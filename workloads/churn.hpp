@@ -138,12 +138,14 @@ struct Churn {
                     {"live", 0, OptionKind::count, "Blocks that each thread holds at once", "1",
                      "1", 1, 1U << 20},
                     bench::work_option()});
-    return {"churn",
-            "allocate, write, read and free, over and over in one kernel",
-            bench::with_placement(options, /*fusable=*/true),
-            /*has_floor=*/true,
-            &run,
-            {}};
+    return {.name = "churn",
+            .description = "allocate, write, read and free, over and over in one kernel",
+            .options = bench::with_placement(options, /*fusable=*/true),
+            .has_floor = true,
+            .run = &run,
+            .limit_params = [](bench::Params& params) {
+              bench::limit_param(params, "live", bench::param(params, "iterations"));
+            }};
   }
 
   static void run(bench::Trial& trial) {
@@ -151,7 +153,7 @@ struct Churn {
       return static_cast<std::uint32_t>(bench::param(trial.params(), name));
     };
     const std::uint32_t iterations = option("iterations");
-    const std::uint32_t live = std::min(option("live"), iterations);
+    const std::uint32_t live = option("live");
     const std::uint32_t members = trial.population().members();
     const simt::Buffer<void*> held(trial.memory(), std::size_t{live - 1} * members);
     const Plan plan{
@@ -162,9 +164,19 @@ struct Churn {
     while (trial.next_round()) {
       trial.time<Timed>("churn", plan);
       if (trial.is_cold_round() && !trial.is_floor()) {
-        trial.run_untimed_round<Checked>("check", plan);
+        trial.run_untimed_round<Checked>("check", checked(plan, trial.sizes().range().largest));
       }
     }
+  }
+
+ private:
+  /// One thread writes and reads all of its blocks, which for large ones could outlast the time
+  /// limit of a case whose timed rounds take microseconds.
+  static Plan checked(Plan plan, std::uint64_t largest) {
+    constexpr std::uint64_t bytes_per_thread = 16 << 20;
+    plan.iterations = static_cast<std::uint32_t>(
+        std::min<std::uint64_t>(plan.iterations, plan.live + 1 + bytes_per_thread / largest));
+    return plan;
   }
 };
 

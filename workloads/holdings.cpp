@@ -172,6 +172,7 @@ void Holdings::check() {
 }
 
 void Holdings::end_round() {
+  trial_.rounds().note_progress();
   trial_.collect();
   std::uint64_t& most = trial_.rounds().measurement().requests;
   most = std::max(most, std::exchange(requests_, 0));

@@ -45,7 +45,9 @@ struct Steps {
       if constexpr (reclaim::Pool<H>) {
         work(heap, heap.handle(), population, args);
       } else {
-        work(heap, reclaim::Intrusive<PerThread<H>>{&heap}, population, args);
+        // The host gives the table room for all, so that the heap holds nothing but nodes.
+        const reclaim::Recorded<PerThread<H>, /*borrows=*/false> pool{&heap, args.domain.records};
+        work(heap, pool, population, args);
       }
     } else if (population.takes_part()) {
       for (std::uint32_t list = population.member(); list < plan.map.lists();

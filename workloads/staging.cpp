@@ -76,8 +76,8 @@ void run(bench::Rounds& rounds) {
   const auto queue = simt::open_queue(device);
   const tiles::Route route{working_set, device.memory(), *queue, tiles::change_kernel(),
                            shape_for(device.info(), words)};
-  const auto strategy =
-      tiles::make_strategy(param<std::string>(params, "strategy"), route, param(params, "lines"));
+  const auto strategy = tiles::make_strategy(param<std::string>(params, "strategy"), route,
+                                             params.contains("lines") ? param(params, "lines") : 0);
   queue->launch(route.kernel, route.shape, tiles::Job{});
   queue->synchronize();
 
@@ -100,30 +100,38 @@ void run(bench::Rounds& rounds) {
 
 bench::Workload Staging::describe() {
   using bench::OptionKind;
-  return {
-      .name = "staging",
-      .description = "how the host should get device buffers for the tiles that it ships",
-      .options = {{.name = "strategy",
-                   .kind = OptionKind::word,
-                   .help = "Where a tile's device buffer comes from",
-                   .gpu_default = "malloc,pool,cache",
-                   .cpu_default = "malloc,pool,cache",
-                   .words = {"malloc", "pool", "cache"}},
-                  {"tiles", 0, OptionKind::count, "Tiles in the working set", "16", "16", 1,
-                   1U << 16},
-                  {"tile-size", 0, OptionKind::bytes, "Bytes in a tile, and in a line", "1MiB",
-                   "16KiB", sizeof(tiles::Word), 1U << 30},
-                  {.name = "order",
-                   .kind = OptionKind::word,
-                   .help = "The order in which tiles are visited",
-                   .gpu_default = "cyclic",
-                   .cpu_default = "cyclic",
-                   .words = {"cyclic", "random", "clustered"}},
-                  {"lines", 0, OptionKind::count, "Lines in the cache", "16", "16", 1, 1U << 16},
-                  {"passes", 0, OptionKind::count, "Visits to each tile in a round", "8", "8", 1,
-                   most_visits}},
-      .run_without_allocator = &run,
-      .headline_metrics = {"hit_rate"}};
+  return {.name = "staging",
+          .description = "how the host should get device buffers for the tiles that it ships",
+          .options = {{.name = "strategy",
+                       .kind = OptionKind::word,
+                       .help = "Where a tile's device buffer comes from",
+                       .gpu_default = "malloc,pool,cache",
+                       .cpu_default = "malloc,pool,cache",
+                       .words = {"malloc", "pool", "cache"}},
+                      {"tiles", 0, OptionKind::count, "Tiles in the working set", "16", "16", 1,
+                       1U << 16},
+                      {"tile-size", 0, OptionKind::bytes, "Bytes in a tile, and in a line", "1MiB",
+                       "16KiB", sizeof(tiles::Word), 1U << 30},
+                      {.name = "order",
+                       .kind = OptionKind::word,
+                       .help = "The order in which tiles are visited",
+                       .gpu_default = "cyclic",
+                       .cpu_default = "cyclic",
+                       .words = {"cyclic", "random", "clustered"}},
+                      {"lines",
+                       0,
+                       OptionKind::count,
+                       "Lines in the cache",
+                       "16",
+                       "16",
+                       1,
+                       1U << 16,
+                       {},
+                       {"strategy", "cache"}},
+                      {"passes", 0, OptionKind::count, "Visits to each tile in a round", "8", "8",
+                       1, most_visits}},
+          .run_without_allocator = &run,
+          .headline_metrics = {"hit_rate"}};
 }
 
 }  // namespace gpumalloc::workloads

@@ -19,7 +19,7 @@ struct Counter {
   [[nodiscard]] SIMT_FN void* malloc(std::size_t size) const {
     if (size - 1 >= capacity) return nullptr;
     const std::uint64_t rounded = simt::round_up(size, granule_bytes);
-    const auto lanes = simt::Lanes::active();
+    const auto lanes = simt::Lanes::active().matching(used);
     const auto sums = lanes.sums(rounded);
     const std::uint64_t first =
         lanes.from_leader(lanes.leads() ? simt::fetch_add(used, sums.total) : 0);

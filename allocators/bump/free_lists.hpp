@@ -40,7 +40,7 @@ struct FreeLists {
       header = pop(first_list + (home ^ step));
     }
     if (header == nullptr) return nullptr;
-    header->list = first_list + home;
+    simt::store(&header->list, first_list + home);
     return header + 1;
   }
 
@@ -48,7 +48,8 @@ struct FreeLists {
     if (block == nullptr) return;
     Header* header = static_cast<Header*>(block) - 1;
     const auto number = static_cast<std::uint64_t>(static_cast<Header*>(block) - granules());
-    std::uint64_t* head = heads + header->list;
+    // Atomic, so that it cannot come from a line that was cached in the block's earlier life.
+    std::uint64_t* head = heads + simt::load(&header->list);
     for (std::uint64_t seen = simt::load(head), expected = ~seen; seen != expected;) {
       expected = seen;
       simt::store(&header->link, expected & number_mask);
@@ -57,9 +58,30 @@ struct FreeLists {
     }
   }
 
-  /// A word that a reclaimer may use from a block's malloc to its free.
-  SIMT_FN static std::uint64_t* link(void* block) {
+  /// A reclaimer may use the header's link from a block's malloc to its free.
+  SIMT_FN static std::uint64_t* take_link(void* block, std::uint32_t /*place*/) {
     return &(static_cast<Header*>(block) - 1)->link;
+  }
+
+  SIMT_FN static void* return_link(std::uint64_t* link) {
+    return reinterpret_cast<Header*>(link) + 1;
+  }
+
+  /// All that the counter has handed out, less what is in the lists.
+  [[nodiscard]] SIMT_FN std::int64_t live_bytes() const {
+    const std::uint64_t used = *counter.used;
+    const std::uint64_t lists = std::uint64_t{Classes::of(counter.capacity) + 1} * shards;
+    std::uint64_t listed = 0;
+    for (std::uint64_t list = simt::thread_index(); list < lists; list += simt::thread_count()) {
+      const std::uint64_t bytes =
+          sizeof(Header) + Classes::bytes(static_cast<unsigned>(list / shards));
+      // Bounded, since a block that was freed twice makes a loop.
+      for (std::uint64_t number = heads[list] & number_mask; number != 0 && listed <= used;
+           number = granules()[number - 1].link) {
+        listed += bytes;
+      }
+    }
+    return static_cast<std::int64_t>((simt::thread_index() == 0 ? used : 0) - listed);
   }
 
   [[nodiscard]] SIMT_FN bool running_low() const {

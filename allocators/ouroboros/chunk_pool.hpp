@@ -65,7 +65,8 @@ struct ChunkPool {
 
   [[nodiscard]] SIMT_FN Page page_at(const void* block) const {
     const auto chunk = static_cast<std::uint32_t>(offset_of(block) / sizeof(Chunk));
-    const unsigned size_class = chunks[chunk].size_class;
+    // Atomic, so that it cannot come from a cached line that is older than the header.
+    const unsigned size_class = simt::load(&chunks[chunk].size_class);
     const auto offset =
         static_cast<std::uint32_t>(static_cast<const std::byte*>(block) - chunks[chunk].payload);
     return {chunk << page_bits | offset / page_bytes(0) >> size_class, size_class};

@@ -34,7 +34,7 @@ class Heap {
         arena_(memory, config.bytes - fallback_bytes_),
         classes_(arena_.take<SizeClass<Storage>>(class_count)),
         chunks_taken_(arena_.take<std::uint64_t>(1)),
-        fallback_requests_(arena_.take<std::uint64_t>(1)),
+        fallbacks_(arena_.take<Fallbacks>(1)),
         layout_(arena_, demand(pool().capacity), config.bytes) {
     layout_.start(memory, pool());
     for (unsigned size_class = 0; size_class < class_count; ++size_class) {
@@ -48,7 +48,7 @@ class Heap {
   }
 
   [[nodiscard]] auto handle() const {
-    return typename Variant::Handle{{pool(), classes_, fallback_requests_, fallback_bytes_}};
+    return typename Variant::Handle{{pool(), classes_, fallbacks_, fallback_bytes_}};
   }
 
   [[nodiscard]] std::span<std::byte> blocks() const { return arena_.rest(); }
@@ -60,7 +60,7 @@ class Heap {
   }
 
   [[nodiscard]] std::uint64_t fallback_requests() const {
-    return arena_.memory().read(fallback_requests_);
+    return arena_.memory().read(fallbacks_).requests;
   }
 
   [[nodiscard]] static std::vector<std::size_t> class_edges() {
@@ -97,7 +97,7 @@ class Heap {
   Arena arena_;
   SizeClass<Storage>* classes_;
   std::uint64_t* chunks_taken_;
-  std::uint64_t* fallback_requests_;
+  Fallbacks* fallbacks_;
   typename Storage::Layout layout_;
 };
 

@@ -35,7 +35,7 @@ class PageQueue {
   }
 
   SIMT_FN void give_back(std::uint32_t page) {
-    const auto lanes = simt::Lanes::active().matching(size_class_);
+    const auto lanes = simt::Lanes::active().matching(state_);
     // The owner's writes come before the entry that hands the page on.
     simt::fence<simt::release>();
     // Each lane signals for itself, as in the published design.

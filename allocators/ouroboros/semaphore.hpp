@@ -42,6 +42,9 @@ class BulkSemaphore {
     simt::fetch_add(&word_, std::uint64_t{pages} << 32 | pages);
   }
 
+  /// While no call is under way.
+  [[nodiscard]] SIMT_FN std::int32_t count() const { return balance(word_); }
+
  private:
   // From the top: pages ever signalled (32 bits, wrapping), `dry`, and the biased balance (31).
   // The debt is at most a page for each running thread.

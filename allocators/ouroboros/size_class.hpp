@@ -22,7 +22,13 @@ struct SizeClass {
   alignas(128) BulkSemaphore semaphore{};
   alignas(128) Ticket front = 0;
   alignas(128) Ticket back = 0;
-  alignas(128) std::uint64_t pages_owned = 0;
+  alignas(128) std::uint64_t pages_wanted = 0;  ///< Those supplied, and those refused.
+  std::uint32_t pages_supplied = 0;
+
+  /// While no call is under way.
+  [[nodiscard]] SIMT_FN std::int64_t live_pages() const {
+    return std::int64_t{pages_supplied} - semaphore.count();
+  }
 
   /// By the leader of `lanes`. Returns how many of them get a page. `enqueue` is given each chunk
   /// that has to be added, which brings `entries` entries.
@@ -33,10 +39,11 @@ struct SizeClass {
     return semaphore.acquire(static_cast<std::int32_t>(lanes.size()), pages, [&] {
       // A class that owns no more than its storage holds can always take a page back. No limit
       // ever lifts, so a refusal need not be undone.
-      if (simt::fetch_add(&pages_owned, pages) + pages > most_pages) return false;
+      if (simt::fetch_add(&pages_wanted, pages) + pages > most_pages) return false;
       const std::uint32_t chunk = storage.take_chunk(pool, entries);
       if (chunk == ChunkPool::none) return false;
-      pool.chunks[chunk].size_class = size_class;
+      simt::store(&pool.chunks[chunk].size_class, size_class);
+      simt::fetch_add(&pages_supplied, pages);
       enqueue(chunk);
       return true;
     });

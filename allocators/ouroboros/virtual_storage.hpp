@@ -48,7 +48,7 @@ struct VirtualStorage {
     SIMT_FN std::uint32_t take(Ticket ticket) {
       while (!seek<false>(ticket)) simt::pause("an Ouroboros segment to read from", 100);
       const std::uint32_t entry = take_entry(slot(ticket));
-      const auto lanes = simt::Lanes::active().matching(chunk_);
+      const auto lanes = simt::Lanes::active().matching(chunks_ + chunk_);
       // The leader's release must cover the other lanes' slots.
       lanes.sync();
       if (lanes.leads()) storage_->end_uses(chunks_, number_, chunk_, lanes.size());

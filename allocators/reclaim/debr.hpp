@@ -14,12 +14,15 @@
 
 namespace gpumalloc::reclaim {
 
-/// A handle that can lend a reclaimer one word beside each block, and say when memory is short.
+/// A handle that can lend a reclaimer one word for each block, outside it, and say when memory is
+/// short. Blocks that are retired together have consecutive places.
 template <class P>
-concept Pool = Handle<P> && requires(const P pool, void* block) {
-  { pool.link(block) } -> std::same_as<std::uint64_t*>;
-  { pool.running_low() } -> std::same_as<bool>;
-};
+concept Pool =
+    Handle<P> && requires(const P pool, void* block, std::uint32_t place, std::uint64_t* link) {
+      { pool.take_link(block, place) } -> std::same_as<std::uint64_t*>;
+      { pool.return_link(link) } -> std::same_as<void*>;
+      { pool.running_low() } -> std::same_as<bool>;
+    };
 
 /// A block of threads' limbo, in shared memory.
 ///
@@ -29,7 +32,7 @@ struct Limbo {
   static constexpr unsigned bag_count = 3;
   static constexpr unsigned bag_capacity = 256;
 
-  /// Each entry heads a chain, so a full bag grows through its objects' links and loses nothing.
+  /// Each entry heads a chain of links, so a full bag grows and loses nothing.
   std::uint64_t bags[bag_count][bag_capacity];
   std::uint32_t retired;  ///< Into the current bag.
   std::uint32_t current_bag;
@@ -39,7 +42,8 @@ struct Limbo {
 
 /// Distributed epoch-based reclamation, with a block of threads as the participant. `free` only
 /// retires: the object stays intact until every block that was running has passed a checkpoint or
-/// left, and then goes back to the pool.
+/// left, and then goes back to the pool. What a leaving block still holds waits for a later one,
+/// which suits a pool that owns its domain; `over` is for any other heap.
 template <Pool P>
 class Debr {
  public:
@@ -61,9 +65,20 @@ class Debr {
 
   SIMT_FN void free(void* block) const {
     if (block == nullptr) return;
-    const std::uint32_t entry = simt::fetch_add(&shared_->retired, 1) % bag_capacity;
-    simt::store(pool_.link(block), simt::exchange(&shared_->bags[shared_->current_bag][entry],
-                                                  reinterpret_cast<std::uintptr_t>(block)));
+    const std::uint32_t number = simt::fetch_add(&shared_->retired, 1);
+    const std::uint32_t bag = shared_->current_bag;
+    // Times the golden ratio, which keeps the places of any number of bags far apart.
+    const std::uint32_t first_place = (shared_->member.slot * bag_count + bag) * 0x9e3779b9;
+    std::uint64_t* link = pool_.take_link(block, first_place + number);
+    simt::store(link, simt::exchange(&shared_->bags[bag][number % bag_capacity],
+                                     reinterpret_cast<std::uintptr_t>(link)));
+  }
+
+  /// With all that has been retired and not reclaimed.
+  [[nodiscard]] SIMT_FN std::int64_t live_bytes() const
+    requires CountsLiveBytes<P>
+  {
+    return pool_.live_bytes();
   }
 
   SIMT_FN void enter(Shared& shared) {
@@ -81,7 +96,7 @@ class Debr {
     domain_.epochs.try_advance(epoch());
     // What earlier blocks left behind may be the only memory there is.
     if (simt::any_in_block(leads() && pool_.running_low() && domain_.orphans.any())) {
-      await_epochs(bag_count + 1, patience_ns);
+      await_epochs_a_while(bag_count + 1);
     }
   }
 
@@ -91,39 +106,73 @@ class Debr {
     // thread looks at the bag, since only the last to come sees all of it.
     const bool bag_is_full = simt::load(&shared_->retired) > domain_.bag_limit;
     const bool waits = simt::any_in_block(bag_is_full || (leads() && pool_.running_low()));
-    await_epochs(waits ? 1 : 0, patience_ns);
+    await_epochs_a_while(waits ? 1 : 0);
   }
 
   SIMT_FN void leave() const {
     simt::sync_block();
-    bool left_some = false;
-    for (unsigned bag = 0; bag < bag_count; ++bag) {
-      for_each_entry(bag, [&](std::uint64_t head) {
-        left_some |= head != 0;
-        walk(head, [&](void* block) {
-          simt::store(pool_.link(block),
-                      domain_.orphans.push(epoch(), reinterpret_cast<std::uintptr_t>(block)));
-        });
-      });
-    }
-    left_some = simt::any_in_block(left_some);
-    if (!leads()) return;
-    if (left_some) domain_.orphans.mark_filled(epoch());
-    domain_.epochs.quit(shared_->member);
+    orphan_bags();
+    quit();
   }
 
   /// Reclaims all that has been retired. Waits as long as another block passes no checkpoint.
   SIMT_FN void drain() const {
     simt::sync_block();
-    await_epochs(bag_count + 1, for_ever_ns);
+    await_epochs(bag_count + 1, [](bool /*moved*/) { return false; });
+  }
+
+ protected:
+  SIMT_FN static bool leads() { return simt::thread_in_block() == 0; }
+
+  /// Follows a block barrier.
+  [[nodiscard]] SIMT_FN bool holds_any() const {
+    bool holds = false;
+    for (unsigned bag = 0; bag < bag_count; ++bag) {
+      for_each_entry(bag, [&](std::uint64_t head) { holds |= head != 0; });
+    }
+    return simt::any_in_block(holds);
+  }
+
+  /// Follows a block barrier, and empties the bags.
+  SIMT_FN void orphan_bags() const {
+    bool left_some = false;
+    for (unsigned bag = 0; bag < bag_count; ++bag) {
+      for_each_entry(bag, [&](std::uint64_t& head) {
+        left_some |= head != 0;
+        walk(head, [&](std::uint64_t* link) {
+          simt::store(link, domain_.orphans.push(epoch(), reinterpret_cast<std::uintptr_t>(link)));
+        });
+        head = 0;
+      });
+    }
+    if (simt::any_in_block(left_some) && leads()) domain_.orphans.mark_filled(epoch());
+  }
+
+  /// Follows a block barrier.
+  SIMT_FN void quit() const {
+    if (leads()) domain_.epochs.quit(shared_->member);
+  }
+
+  /// Follows a block barrier. Steps until the block has passed `count` epochs, or `gives_up`, which
+  /// its first thread calls, says so. Takes one step even if `count` is zero.
+  template <class GivesUp>
+  SIMT_FN void await_epochs(unsigned count, GivesUp gives_up) const {
+    for (;;) {
+      const bool moved = step();
+      if (moved && count > 0) --count;
+      if (count == 0 || simt::any_in_block(leads() && gives_up(moved))) return;
+      if (!moved) simt::pause("the epoch to advance", 200);
+    }
   }
 
  private:
   // A stalled block must slow the others down, not stop them.
   static constexpr std::uint64_t patience_ns = 2'000'000;
-  static constexpr std::uint64_t for_ever_ns = std::uint64_t{1} << 62;
 
-  SIMT_FN static bool leads() { return simt::thread_in_block() == 0; }
+  SIMT_FN void await_epochs_a_while(unsigned count) const {
+    const simt::Deadline deadline(patience_ns);
+    await_epochs(count, [&](bool /*moved*/) { return deadline.passed(); });
+  }
 
   template <class Visit>
   SIMT_FN void for_each_entry(unsigned bag, Visit visit) const {
@@ -139,14 +188,14 @@ class Debr {
     // The vote keeps the lanes together, so that a pool can serve them as one.
     for (const auto lanes = simt::Lanes::active(); lanes.ballot(chain != 0) != 0;) {
       if (chain == 0) continue;
-      void* block = reinterpret_cast<void*>(chain);
-      chain = simt::load(pool_.link(block));
-      visit(block);
+      auto* link = static_cast<std::uint64_t*>(simt::device_pointer(chain));
+      chain = simt::load(link);
+      visit(link);
     }
   }
 
   SIMT_FN void release(std::uint64_t chain) const {
-    walk(chain, [&](void* block) { pool_.free(block); });
+    walk(chain, [&](std::uint64_t* link) { pool_.free(pool_.return_link(link)); });
   }
 
   SIMT_FN void release_orphans() const {
@@ -171,17 +220,6 @@ class Debr {
     }
     domain_.epochs.try_advance(epoch());
     return moved;
-  }
-
-  /// Follows a block barrier, and takes one step even if `count` is zero.
-  SIMT_FN void await_epochs(unsigned count, std::uint64_t nanoseconds) const {
-    const simt::Deadline deadline(nanoseconds);
-    for (;;) {
-      const bool moved = step();
-      if (moved && count > 0) --count;
-      if (count == 0 || simt::any_in_block(leads() && deadline.passed())) return;
-      if (!moved) simt::pause("the epoch to advance", 200);
-    }
   }
 
   P pool_;

@@ -4,6 +4,7 @@
 
 #include "allocators/reclaim/epochs.hpp"
 #include "allocators/reclaim/orphans.hpp"
+#include "allocators/reclaim/records.hpp"
 
 namespace gpumalloc::reclaim {
 
@@ -16,6 +17,10 @@ struct Domain {
   Orphans orphans;
   /// A block that has retired more objects in one epoch waits, at a checkpoint, for the next.
   std::uint32_t bag_limit = no_bag_limit;
+
+  // For a heap that does not own the domain.
+  Records records;
+  std::uint32_t* blocks_at_work = nullptr;  ///< Those that have entered, and not begun to leave.
 };
 
 }  // namespace gpumalloc::reclaim

@@ -47,6 +47,17 @@ class Handle {
     for (; page < end; ++page) leave_page(heap_, page);
   }
 
+  [[nodiscard]] SIMT_FN std::int64_t live_bytes() const {
+    std::uint64_t granules = 0;
+    for (std::uint64_t page = simt::thread_index(); page < heap_.pages;
+         page += simt::thread_count()) {
+      const PageState state{heap_.states[page]};
+      granules +=
+          std::uint64_t{state.count()} * (state.in_run() ? heap_.page_granules : state.use());
+    }
+    return static_cast<std::int64_t>(granules * granule_bytes);
+  }
+
  private:
   [[nodiscard]] SIMT_FN void* malloc_slot(std::uint32_t size) const {
     const Reservation place = PageSearch(heap_, simt::divide_up(size, granule_bytes)).reserve();

@@ -97,10 +97,11 @@ class Client {
 
   SIMT_FN void* malloc(std::size_t size) { return get(post(size)); }
 
-  /// Past `Mailboxes::futures` outstanding, it first waits for the oldest. A requester with no
-  /// mailbox cannot free.
+  /// Past `Mailboxes::futures` outstanding, it first waits for the oldest. A thread with no
+  /// mailbox waits until the allocator has the block back.
   SIMT_FN FreeFuture post_free(void* block) {
     if (!knows(named)) set_requester(simt::thread_index());
+    if (block != nullptr && next_free_ == nullptr) free_through_shared_mailbox(block);
     std::uint64_t* mailbox = block != nullptr ? next_free_ : nullptr;
     const bool must_wait = mailbox != nullptr && !knows(next_is_vacant);
     if (must_wait || !knows(none_will_wait)) {
@@ -167,6 +168,26 @@ class Client {
   [[nodiscard]] SIMT_FN std::uint64_t* after(std::uint64_t* mailbox) const {
     const std::uint64_t other_rows = (boxes_.futures - 1) * row_words_;
     return mailbox < boxes_.frees + other_rows ? mailbox + row_words_ : mailbox - other_rows;
+  }
+
+  SIMT_FN void free_through_shared_mailbox(void* block) const {
+    const std::uint32_t own =
+        static_cast<std::uint32_t>(simt::thread_index()) % boxes_.shared_frees;
+    std::uint64_t* mailbox = boxes_.frees + (boxes_.count() + own) * boxes_.spacing;
+    const auto pointer = reinterpret_cast<std::uintptr_t>(block);
+    // Release: our writes to the block come before the collector's free.
+    simt::fence<simt::release>();
+    std::uint64_t word = 0;
+    const auto post = [&] {
+      word = simt::compare_and_swap(mailbox, 0, pointer);
+      return word == 0;
+    };
+    const auto served = [&] {
+      word = simt::load(mailbox);
+      return word != pointer;
+    };
+    if (!post() && !await(mailbox, word, "a shared mailbox", post)) return;
+    if (!served()) await(mailbox, word, "the collector", served);
   }
 
   SIMT_FN bool await_vacancy(const std::uint64_t* mailbox) const {

@@ -45,6 +45,7 @@ struct Mailboxes {
   std::uint64_t* frees;        ///< A pointer, or zero once it has been freed.
   Control* control;
   std::uint64_t requesters;
+  std::uint32_t shared_frees;   ///< Mailboxes behind the requesters', for the frees of all others.
   std::uint32_t futures;        ///< Outstanding allocations for each requester, and as many frees.
   std::uint32_t server_blocks;  ///< The manager's and the collector's together.
   std::uint32_t spacing;        ///< In words, from one mailbox to the next.

@@ -39,19 +39,23 @@ struct Config {
   std::chrono::duration<double> patience = std::chrono::hours(1);
   /// From a start until a client calls `sign_in`, for an application that does.
   std::optional<std::chrono::duration<double>> first_client;
+  /// Mailboxes through which threads that are not requesters free, by their index. At least one.
+  std::uint32_t shared_frees = simt::warp_size;
 };
 
 /// Owns the mailboxes, and the books of every run of the service that uses them.
 class PostOffice {
  public:
   PostOffice(simt::Memory& memory, const Config& config)
-      : words_(memory, 2 * words_of_one_kind(config)),
+      : words_(memory, 2 * words_of_one_kind(config) +
+                           std::uint64_t{shared_frees(config)} * spacing(config)),
         control_(memory, 1),
         census_(memory),
         boxes_{words_.data(),
                words_.data() + words_of_one_kind(config),
                control_.data(),
                config.requesters,
+               shared_frees(config),
                config.futures,
                static_cast<std::uint32_t>(config.servers.grid.count() +
                                           config.collectors.value_or(config.servers).grid.count()),
@@ -92,6 +96,10 @@ class PostOffice {
  private:
   static std::uint64_t nanoseconds(std::chrono::duration<double> time) {
     return static_cast<std::uint64_t>(time.count() * 1e9);
+  }
+
+  static std::uint32_t shared_frees(const Config& config) {
+    return std::max(config.shared_frees, 1U);
   }
 
   /// Up to a cache line each, while that leaves the servers little to scan.

@@ -16,6 +16,7 @@ struct Allocations {
   static constexpr Role role = Role::manager;
 
   SIMT_FN static std::uint64_t* words(const Mailboxes& boxes) { return boxes.allocations; }
+  SIMT_FN static std::uint64_t count(const Mailboxes& boxes) { return boxes.count(); }
   SIMT_FN static std::uint64_t* tally(Control& control) { return &control.allocated; }
   SIMT_FN static bool wants_service(std::uint64_t word) { return Mailboxes::is_request(word); }
 
@@ -37,6 +38,9 @@ struct Frees {
   static constexpr Role role = Role::collector;
 
   SIMT_FN static std::uint64_t* words(const Mailboxes& boxes) { return boxes.frees; }
+  SIMT_FN static std::uint64_t count(const Mailboxes& boxes) {
+    return boxes.count() + boxes.shared_frees;
+  }
   SIMT_FN static std::uint64_t* tally(Control& control) { return &control.freed; }
   SIMT_FN static bool wants_service(std::uint64_t word) { return word != 0; }
 
@@ -76,7 +80,7 @@ struct Server {
     const Share share = share_of(crew, boxes);
     const auto warp = simt::Lanes::whole_warp();
     // Only hooks make a block keep step; otherwise a slow request holds up its own warp alone.
-    if (!HasBlockHooks<H> && warp.ballot(share.first < boxes.count()) == 0) return;
+    if (!HasBlockHooks<H> && warp.ballot(share.first < Duty::count(boxes)) == 0) return;
 
     PerThread<H> heap(handle, shared, 0);
     const std::uint64_t start_ns = simt::now_ns();
@@ -124,7 +128,7 @@ struct Server {
     const unsigned width = simt::min(simt::block_size(), simt::warp_size);
     const unsigned whole_warps = simt::block_size() / width;
     const std::uint32_t stride = whole_warps * crew.blocks * width;
-    if (simt::warp_in_block() >= whole_warps) return {boxes.count(), stride};
+    if (simt::warp_in_block() >= whole_warps) return {Duty::count(boxes), stride};
     return {(simt::warp_in_block() * crew.blocks + crew.block) * width + simt::lane(), stride};
   }
 
@@ -134,10 +138,11 @@ struct Server {
     // Loads in flight together, so that a sparse pass is not one round trip for each mailbox.
     constexpr unsigned batch = 8;
     const auto read = [&](std::uint64_t index) {
-      return index < boxes.count() ? simt::load(Duty::words(boxes) + index * boxes.spacing) : 0;
+      return index < Duty::count(boxes) ? simt::load(Duty::words(boxes) + index * boxes.spacing)
+                                        : 0;
     };
     bool found = false;
-    for (std::uint64_t start = 0; start < boxes.count(); start += batch * share.stride) {
+    for (std::uint64_t start = 0; start < Duty::count(boxes); start += batch * share.stride) {
       const std::uint64_t first = start + share.first;
       std::uint64_t words[batch];
       for (unsigned step = 0; step < batch; ++step) words[step] = read(first + step * share.stride);

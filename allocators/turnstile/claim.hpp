@@ -70,7 +70,7 @@ SIMT_FN std::uint32_t claim(Lanes warp, Lanes group, bool together, const Layout
 /// For whichever lanes are here, with any tickets.
 SIMT_FN std::uint32_t claim(const Layout& heap, const SizeClass& size_class, const Ticket& ticket) {
   const auto warp = simt::Lanes::active();
-  const auto group = warp.matching(ticket.span);
+  const auto group = warp.matching(heap.state(ticket.span));
   const bool together = in_sequence(warp, group, size_class.index << 24 | ticket.position);
   return claim(warp, group, together, heap, size_class, ticket);
 }

@@ -25,13 +25,26 @@ class Handle {
     if (block == nullptr) return;
     const auto offset = static_cast<std::uint64_t>(static_cast<std::byte*>(block) - heap_.base);
     const auto span = static_cast<std::uint32_t>(offset >> heap_.span_shift);
-    const Release done = simt::with_matching_lanes(
-        span, [&](auto warp, auto group) { return release(warp, group, span, offset); });
+    const Release done = simt::with_matching_lanes(heap_.state(span), [&](auto warp, auto group) {
+      return release(warp, group, span, offset);
+    });
     if (done.before.granules() == 0) {
       Runs(heap_).free(offset);
     } else if (done.blocks != 0) {
       follow_up(heap_, span, done.before, {done.before.word - done.blocks});
     }
+  }
+
+  [[nodiscard]] SIMT_FN std::int64_t live_bytes() const {
+    const bool counts_runs = simt::thread_index() == 0;
+    std::int64_t bytes =
+        counts_runs ? std::int64_t{*heap_.run_pages} * (heap_.span_bytes / span_pages) : 0;
+    for (std::uint64_t span = simt::thread_index(); span < heap_.spans;
+         span += simt::thread_count()) {
+      const SpanState state{heap_.headers[span].state};
+      bytes += std::int64_t{state.count()} * state.granules() * std::int64_t{granule_bytes};
+    }
+    return bytes;
   }
 
  private:
@@ -73,7 +86,8 @@ class Handle {
   [[nodiscard]] SIMT_FN void* malloc_block(std::uint32_t size) const {
     const SizeClass size_class = heap_.class_for(size);
     auto [ticket, found] = simt::with_matching_lanes(
-        size_class.index, [&](auto warp, auto group) { return attempt(warp, group, size_class); });
+        heap_.class_key(size_class.index),
+        [&](auto warp, auto group) { return attempt(warp, group, size_class); });
     if (found == 0) return heap_.address(ticket.span, ticket.position, size_class);
     if (ticket.position == 0) {
       const Shard shard(heap_, size_class);
@@ -142,7 +156,7 @@ class Handle {
       if (skips) shard().skip(ticket.number);
       if (patience == 0) return nullptr;
       const auto warp = simt::Lanes::active();
-      ticket = shard().draw(warp, warp.matching(class_index));
+      ticket = shard().draw(warp, warp.matching(heap_.class_key(class_index)));
     }
   }
 

@@ -76,6 +76,11 @@ struct Layout {
     return &headers[span].state;
   }
 
+  /// What lanes match on, to be served as one: the same for one class of one heap.
+  [[nodiscard]] SIMT_FN const void* class_key(unsigned size_class) const {
+    return base + size_class;
+  }
+
   /// The number of the bitmap word that has a block's bit.
   [[nodiscard]] SIMT_FN std::uint32_t word_of(std::uint32_t span, std::uint32_t position) const {
     return span * bitmap_words + position / 32;

@@ -60,7 +60,7 @@ SIMT_FN std::uint32_t win_any_block(const Layout& heap, std::uint32_t span, std:
 
     // Lanes that search the same span started at different words, and share what they have found.
     const auto warp = simt::Lanes::active();
-    std::uint32_t finders = warp.matching(span).mask();
+    std::uint32_t finders = warp.matching(heap.state(span)).mask();
     finders &= warp.ballot(vacant != 0);
     const unsigned finder = finders != 0 ? simt::pop_bit(finders, simt::lane()) : simt::lane();
     word = warp.shuffle(word, finder);
@@ -80,8 +80,8 @@ SIMT_FN void* reuse_block(const Layout& heap, unsigned class_index, std::uint32_
                           Search search) {
   SIMT_ROLLED
   for (unsigned patience = 64; patience > 0; seed = simt::scramble(seed + 1)) {
-    const auto group =
-        simt::Lanes::active().matching(class_index * 4 + static_cast<unsigned>(search));
+    const auto group = simt::Lanes::active().matching(
+        heap.class_key(class_index * 4 + static_cast<unsigned>(search)));
     std::uint32_t span = 0;
     std::uint32_t granted = 0;
     if (group.leads()) {

@@ -29,16 +29,19 @@ class Runs {
     }
     // For the writes of the pages' old owners.
     simt::fence<simt::acquire>();
-    heap_.run_lengths[first] = length;
+    simt::store(heap_.run_lengths + first, length);
     // Every free lowers its span's count, and learns from the reply whether it has a run.
     simt::fetch_add(heap_.state(first / span_pages), 1);
+    // With the acquire in `free`: the length reaches a thread that is handed the pointer unfenced.
+    simt::fence<simt::release>();
     return heap_.base + (std::uint64_t{first} << page_shift());
   }
 
   /// Follows the caller's release fence.
   SIMT_FN void free(std::uint64_t offset) const {
     const auto first = static_cast<std::uint32_t>(offset >> page_shift());
-    const std::uint32_t length = heap_.run_lengths[first];
+    simt::fence<simt::acquire>();
+    const std::uint32_t length = simt::load(heap_.run_lengths + first);
     // A span's next claimants acquire through its state, so the caller's release must reach each.
     SIMT_ROLLED
     for (std::uint32_t span = first / span_pages + 1; span * span_pages < first + length; ++span) {

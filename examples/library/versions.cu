@@ -1,6 +1,5 @@
 // Threads replace shared records while others read them. DEBR frees an old record only once no
 // reader can hold it, so the kernel gets through many times its heap.
-#include <cstdint>
 #include <cstdio>
 #include <exception>
 
@@ -19,7 +18,6 @@ constexpr unsigned slot_count = 1024;
 constexpr unsigned heap_bytes = 32 << 20;
 
 struct Record {
-  std::uint64_t link;  // The first eight bytes are the reclaimer's.
   unsigned slot;
 };
 
@@ -65,8 +63,8 @@ int main() try {
   const Tally found = memory.read(tally.data());
 
   std::printf("%zu MiB of records from a heap of %u MiB, with %u nulls and %u bad reads\n",
-              sizeof(Record) * blocks * block * steps >> 20, heap_bytes >> 20, found.nulls,
-              found.bad_reads);
+              gpumalloc::granule_bytes * blocks * block * steps >> 20, heap_bytes >> 20,
+              found.nulls, found.bad_reads);
   return found.nulls == 0 && found.bad_reads == 0 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "versions: %s\n", error.what());

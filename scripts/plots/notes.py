@@ -20,6 +20,7 @@ STATUS_LETTERS = {
     "crashed": "X",
     "corrupt": "C",
     "out-of-memory": "M",
+    "leaked": "L",
     "zero": "0",
     "no baseline": "B",
 }

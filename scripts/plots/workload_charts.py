@@ -1,13 +1,14 @@
 """Arranges the figures that `designs.py` describes."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from plots import modes, paging, style, words
 from plots.chart import MOST_ROWS, Chart, Kind, Panel, Row, chunks, columns_for
 from plots.designs import DESIGNS, Design
-from plots.results import UNPLACED, Case
+from plots.results import UNPLACED, Case, Placement
 from plots.settings import (
+    Key,
     Setting,
     fields_order,
     grouped,
@@ -19,6 +20,8 @@ from plots.settings import (
 
 # What a case reports of its input.
 _FACTS = ("vertices", "edges", "particles")
+
+_Group = tuple[Key, str, Placement]
 
 
 def charts(cases: Sequence[Case]) -> Iterator[Chart]:
@@ -59,8 +62,25 @@ def _settings(design: Design, cases: Sequence[Case]) -> list[Setting]:
         (case for case in cases if not design.along or design.along in case.params),
         lambda case: (key_of(case, design.along), case.mode, case.placement),
     )
-    shown = [members for members in groups.values() if _has_something_to_show(design, members)]
+    joined = _beside_each_cache(groups)
+    shown = [members for members in joined if _has_something_to_show(design, members)]
     return [setting(members) for members in sorted(shown, key=order)]
+
+
+def _beside_each_cache(groups: Mapping[_Group, list[Case]]) -> list[list[Case]]:
+    """A strategy without a cache has no `lines`, and is compared with caches of every size."""
+
+    def without_lines(group: _Group) -> _Group:
+        key, mode, placement = group
+        return frozenset(field for field in key if field[0] != "lines"), mode, placement
+
+    partners = {group: without_lines(group) for group in groups if without_lines(group) != group}
+    taken = set(partners.values())
+    return [
+        members + groups.get(partners[group], []) if group in partners else members
+        for group, members in groups.items()
+        if group not in taken
+    ]
 
 
 def _has_something_to_show(design: Design, cases: Sequence[Case]) -> bool:

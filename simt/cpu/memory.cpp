@@ -82,6 +82,7 @@ void* builtin_malloc(std::size_t size) {
     heap.budget_left -= charge;
     heap.charges[pointer] = charge;
     changed(&heap);
+    if (tracks_order) note_read(&heap, acquire);
   }
   return pointer;
 }
@@ -94,6 +95,7 @@ void builtin_free(void* pointer) {
   if (!charge) throw Error("free of a pointer that the built-in heap does not hold");
   heap.budget_left += charge.mapped();
   std::free(pointer);
+  if (tracks_order) note_write(&heap, release, /*modifies=*/true);
   changed(&heap);
 }
 

@@ -1,6 +1,9 @@
 #include "simt/cpu/rendezvous.hpp"
 
 #include <utility>
+#include <vector>
+
+#include "simt/cpu/happens_before.hpp"
 
 namespace gpumalloc::simt::cpu {
 namespace {
@@ -46,6 +49,11 @@ bool try_complete(Scheduler& scheduler, Thread& member) {
   if (lanes_where(warp, group, agrees) != group) return false;
 
   compute_results(warp, group, member.collective);
+  if (tracks_order && member.collective == Collective::sync) {
+    std::vector<Thread*> lanes;
+    for_each_lane(warp, group, [&](Thread& lane) { lanes.push_back(&lane); });
+    note_barrier(lanes);
+  }
   warp.in_collective &= ~group;
   for_each_lane(warp, group, [&](Thread& lane) { scheduler.wake(lane); });
   return true;
@@ -54,11 +62,14 @@ bool try_complete(Scheduler& scheduler, Thread& member) {
 void open_barrier(Scheduler& scheduler, Block& block) {
   block.at_barrier = 0;
   const unsigned votes = std::exchange(block.votes, 0);
+  std::vector<Thread*> met;
   for (Thread& thread : block.threads) {
     if (thread.state != Thread::State::barrier) continue;
     thread.result = votes;
     scheduler.wake(thread);
+    if (tracks_order) met.push_back(&thread);
   }
+  note_barrier(met);
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "simt/order.hpp"
+
 // What a kernel calls on the CPU executor. Kernels use the wrappers in the folder above.
 namespace gpumalloc::simt::cpu {
 
@@ -26,6 +28,16 @@ void maybe_switch();
 void changed(const void* address);
 /// Lets other threads run. With an address, until it changes or for a long while.
 void wait(const void* address, const char* reason);
+
+/// From a launch's first `end_use` to its end. Meanwhile every atomic and fence must be reported.
+inline bool tracks_order = false;
+void note_read(const void* address, Order order);
+/// Only a read-modify-write passes on what earlier writes of the word released.
+void note_write(const void* address, Order order, bool modifies);
+void note_fence(Order order);
+/// See `simt/ownership.hpp`.
+void end_use(const void* start, std::size_t bytes);
+bool follows_earlier_uses(const void* start, std::size_t bytes);
 
 /// Lanes gather by the address that this returns to.
 [[gnu::noinline]] std::uint32_t active_lanes();

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "simt/cpu/deadlock.hpp"
+#include "simt/cpu/happens_before.hpp"
 #include "simt/cpu/rendezvous.hpp"
 
 namespace gpumalloc::simt::cpu {
@@ -162,7 +163,10 @@ void Scheduler::retire_block(Block& block) {
   blocks_.remove_if([&](const Block& other) { return &other == &block; });
 
   Launch& launch = streams_.at(index).front();
-  if (++launch.blocks_finished == launch.shape.grid.count()) streams_.at(index).pop_front();
+  if (++launch.blocks_finished == launch.shape.grid.count()) {
+    streams_.at(index).pop_front();
+    forget_order();
+  }
   admit_blocks();
 }
 
@@ -255,6 +259,7 @@ void Scheduler::wake_parked() {
 
 void Scheduler::drop_everything() {
   blocks_.clear();
+  forget_order();
   runnable_.clear();
   std::ranges::fill(parked_, nullptr);
   for (auto& stream : streams_) stream.clear();

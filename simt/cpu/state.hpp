@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <list>
+#include <memory>
 #include <vector>
 
 #include "simt/cpu/runtime.hpp"
@@ -16,6 +17,10 @@ namespace gpumalloc::simt::cpu {
 
 struct Warp;
 struct Block;
+
+/// For each thread of a launch, how many of its uses of memory have ended before some point. Null
+/// is all zero. It never changes, so that it can be shared.
+using VectorClock = std::shared_ptr<const std::vector<std::uint32_t>>;
 
 struct Thread {
   enum class State : std::uint8_t { ready, gathering, collective, barrier, parked, done };
@@ -36,6 +41,10 @@ struct Thread {
   unsigned source = 0;
   std::uint64_t value = 0;
   std::uint64_t result = 0;
+
+  VectorClock now;       ///< What happens before the thread's next step.
+  VectorClock released;  ///< `now` at its last release fence.
+  VectorClock observed;  ///< What its next acquire fence will add.
 
   [[nodiscard]] std::uint32_t bit() const { return 1U << identity.thread % warp_size; }
 };

@@ -10,12 +10,12 @@ constexpr const char* reason = "this build has no CUDA support";
 
 }  // namespace
 
-std::vector<DeviceInfo> list_gpus() { throw Unavailable(reason); }
-std::unique_ptr<Device> open_gpu(int /*index*/) { throw Unavailable(reason); }
+std::vector<DeviceInfo> list_gpus() { throw NoGpu(reason); }
+std::unique_ptr<Device> open_gpu(int /*index*/) { throw NoGpu(reason); }
 
-std::unique_ptr<Queue> gpu::make_queue() { throw Unavailable(reason); }
+std::unique_ptr<Queue> gpu::make_queue() { throw NoGpu(reason); }
 std::unique_ptr<Stopwatch> gpu::make_stopwatch(Queue& /*queue*/, bool /*profiling*/) {
-  throw Unavailable(reason);
+  throw NoGpu(reason);
 }
 
 void ProfilerRange::push(const std::string& /*name*/) {}

@@ -29,11 +29,12 @@ std::string version_text(int version) {
 int count_gpus() {
   int driver = 0;
   check(cudaDriverGetVersion(&driver), "asking for the driver's version");
-  if (driver == 0) throw Unavailable("no NVIDIA driver is installed");
+  if (driver == 0) throw NoGpu("no NVIDIA driver is installed");
   int count = 0;
-  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
-    throw Unavailable(gpu::describe(status));
-  }
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorNoDevice || status == cudaErrorStubLibrary)
+    throw NoGpu(gpu::describe(status));
+  if (status != cudaSuccess) throw Unavailable(gpu::describe(status));
   return count;
 }
 

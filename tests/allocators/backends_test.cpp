@@ -18,7 +18,7 @@ class ProbedBackend : public OnEachExecutor {
  protected:
   static constexpr std::ptrdiff_t null = -1;
 
-  explicit ProbedBackend(std::string_view name) : OnEachExecutor({name}), name_(name) {}
+  explicit ProbedBackend(std::string_view name) : name_(name) {}
 
   conformance::Probe& open(const HeapConfig& config) {
     probe_.reset();

@@ -10,10 +10,7 @@
 namespace gpumalloc::testing {
 namespace {
 
-class Debr : public OnEachExecutor {
- protected:
-  Debr() : OnEachExecutor({"bump-debr"}) {}
-};
+class Debr : public OnEachExecutor {};
 INSTANTIATE_ON_EACH_EXECUTOR(Debr);
 
 struct Tally {

@@ -21,8 +21,6 @@ class Modes : public OnEachExecutor {
   static constexpr std::ptrdiff_t partition = 16384;
   static constexpr HeapConfig config{requesters * (partition / 64 * 68 + 4) + 512, requesters};
 
-  Modes() : OnEachExecutor({"gpuheap"}) {}
-
   /// Runs a kernel beside a new service, and returns the offsets of the blocks that it lists.
   template <class Functor, class... Args>
   Offsets serve(std::uint32_t futures, simt::Shape shape, std::size_t count, const Args&... args) {
@@ -127,7 +125,7 @@ SIMT_FN std::size_t slice_bytes(unsigned thread) { return thread % 4 == 0 ? 0 : 
 /// Takes slices, frees them and takes them again. Warps outside `warps` make no call.
 template <class H, class Group>
 struct TakeSlices {
-  using Client = PerGroup<H, Group>;
+  using Client = PackedGroup<H, Group>;
   using Shared = typename Client::Shared;
 
   SIMT_FN static void run(Shared& shared, const H& handle, void** blocks, std::uint32_t warps) {
@@ -186,7 +184,7 @@ struct Witness {
 
 template <class Group>
 struct WriteLate {
-  using Client = PerGroup<Witness, Group>;
+  using Client = PackedGroup<Witness, Group>;
   using Shared = typename Client::Shared;
 
   SIMT_FN static void run(Shared& shared, const Witness& witness, std::size_t size) {

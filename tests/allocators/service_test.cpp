@@ -129,6 +129,16 @@ TEST_P(Service, ALaterKernelDoesNotOverwriteAFreeThatIsStillWaiting) {
   EXPECT_EQ(frees(), Counts(512, 3));
 }
 
+TEST_P(Service, ThreadsWithoutAMailboxFreeAllTheSame) {
+  for (const bool sparse : {false, true}) {
+    open({.requesters = 70, .futures = 3, .sparse = sparse, .shared_frees = 5});
+    serve<TakeAndDrop>({{2}, {35}}, 3U, 3U);
+    serve<FreeListed>({{2}, {105}}, ledger().words);
+    EXPECT_EQ(frees(), Counts(210, 1));
+    EXPECT_EQ(service().office().unfreed(), 0);
+  }
+}
+
 /// Notes what `ready` and the ledger say while the allocator is held up, and once it is not.
 struct WatchFutures {
   SIMT_FN static void run(Client client, const Ledger& ledger, std::uint64_t* notes) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <set>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -54,15 +55,11 @@ TEST_P(Conformance, Passes) {
 
 class BrokenBackends : public ::testing::Test {
  protected:
-  void SetUp() override {
-    if (find("broken-leak") == nullptr) GTEST_SKIP() << "this build has no broken backends";
-  }
-
   static const bench::Backend* find(std::string_view name) {
     for (const bench::Backend& backend : bench::registry().backends) {
       if (backend.info.name == name) return &backend;
     }
-    return nullptr;
+    throw std::out_of_range("this build has no " + std::string(name));
   }
 
   static std::set<std::string_view> checks_that_end(Outcome outcome, std::string_view backend) {
@@ -96,9 +93,9 @@ TEST_F(BrokenBackends, ADeclaredLargestRequestMustBeServed) {
   }
 }
 
-TEST_F(BrokenBackends, OneLeakedBlockFailsTheChecksThatRunTheHeapDry) {
+TEST_F(BrokenBackends, OneLeakedBlockFailsTheChecksThatRunTheHeapDryOrRunCases) {
   EXPECT_EQ(checks_that_end(Outcome::failed, "broken-leak"),
-            (std::set<std::string_view>{"exhaustion", "odd-heap"}));
+            (std::set<std::string_view>{"exhaustion", "odd-heap", "modes", "fused"}));
 }
 
 }  // namespace

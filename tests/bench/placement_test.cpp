@@ -88,10 +88,7 @@ TEST(Placement, ASplitThatCannotBeHadNamesTheNearestThatCan) {
   EXPECT_EQ(refusal({}, Route::futures, gpu(4, 2)), "this device's SMs cannot be split 3 ways");
 }
 
-class Splits : public OnEachExecutor {
- protected:
-  Splits() : OnEachExecutor({"turnstile", "bump-debr"}) {}
-};
+class Splits : public OnEachExecutor {};
 INSTANTIATE_ON_EACH_EXECUTOR(Splits);
 
 TEST_P(Splits, EachRoleRunsOnItsOwnSms) {

@@ -23,8 +23,6 @@ struct Counts {
 
 class Trials : public OnEachExecutor {
  protected:
-  Trials() : OnEachExecutor({"bump"}) {}
-
   void expect_in_every_mode(const char* workload, const bench::Params& params,
                             const Counts& counts) {
     const bool churns = std::string(workload) == "churn";
@@ -68,8 +66,13 @@ TEST_P(Trials, CountIdleLanesAndPartialBlocksOut) {
                     {{122, 13, 5}, {}, {122, 122, 122}});
 }
 
-TEST_P(Trials, CountSizeZeroAsNeitherRequestNorFailure) {
-  expect_everywhere({{"size", SizeRange{0, 0}}, {"iterations", 2U}}, {});
+TEST_P(Trials, RefuseACaseThatMakesNoRequest) {
+  for (const char* workload : {"alloc-free", "churn", "output"}) {
+    for (const char* backend : {"floor", "bump"}) {
+      EXPECT_THROW(measure(backend, workload, "per-thread", {{"size", SizeRange{0, 0}}}),
+                   bench::Unsupported);
+    }
+  }
 }
 
 TEST_P(Trials, CountOnlyGroupsInWhichSomebodyAsks) {
@@ -166,8 +169,6 @@ class Phases : public OnEachExecutor {
  protected:
   using Times = std::vector<double>;
 
-  Phases() : OnEachExecutor({"bump-debr"}) {}
-
   bench::Measurement count_kernels(const char* workload) {
     CountingClock clock(device());
     bench::Observer observer;
@@ -199,8 +200,6 @@ TEST_P(Phases, ChurnsCheckedRoundLeavesNoSample) {
 
 class Checker : public OnEachExecutor {
  protected:
-  Checker() : OnEachExecutor({"broken-overlap"}) {}
-
   void expect_caught(const char* backend, const char* workload, const std::string& phase,
                      const std::string& complaint) {
     for (const char* mode : {"per-thread", "per-warp", "async-per-block"}) {

@@ -15,27 +15,19 @@
 #include <vector>
 
 #include "apps/gpumalloc-bench/support/text.hpp"
-#include "simt/device.hpp"
 #include "tests/driver/process.hpp"
+#include "tests/support/gpu.hpp"
 
 namespace gpumalloc::driver {
 namespace {
 
 namespace fs = std::filesystem;
 using nlohmann::json;
-using testing::HasSubstr;
-using testing::Not;
+using ::testing::HasSubstr;
+using ::testing::Not;
 using Words = std::vector<std::string>;
 
 constexpr std::string_view small = "-t 128 --block 64 --heap 16M --samples 2";
-
-bool has_gpu() {
-  try {
-    return !simt::list_gpus().empty();
-  } catch (const simt::Unavailable&) {
-    return false;
-  }
-}
 
 std::string on_cpu(std::string_view arguments) {
   return formatted("gpumalloc-bench --executor cpu {} {}", small, arguments);
@@ -54,7 +46,7 @@ std::string statuses(const std::string& document) {
 
 auto line_count(const std::string& text) { return std::ranges::count(text, '\n'); }
 
-class Program : public testing::Test {
+class Program : public ::testing::Test {
  protected:
   Finished run(const std::string& command) { return Process(directory, command).wait(); }
 
@@ -104,6 +96,30 @@ TEST_F(Program, ExhaustionIsNoFailure) {
   EXPECT_THAT(done.out, HasSubstr("200% of the heap"));
 }
 
+TEST_F(Program, SamplingForLongerThanTheTimeoutIsNoTimeout) {
+  const Finished done =
+      run("gpumalloc-bench --executor cpu -a floor -t 64 -s 64 --max-time 3 --timeout 2 "
+          "--max-noise 0 --json -");
+  EXPECT_EQ(done.code, 0);
+  EXPECT_EQ(done.err, "");
+  ASSERT_EQ(statuses(done.out), "floor:ok");
+  EXPECT_GT(json::parse(done.out)["results"][0]["metrics"]["wall_s"], 2);
+}
+
+TEST_F(Program, ACaseIsRecordedAsItRan) {
+  const auto params = [&](std::string_view arguments) {
+    return json::parse(run(on_cpu(arguments) + " -a turnstile --json -").out)["results"]
+        .back()["params"];
+  };
+  EXPECT_EQ(params("-w churn --iterations 8 --live 4096")["live"], 8);
+  EXPECT_EQ(params("-w reclaim --keys 16 --list-length 64 --operations 4")["list-length"], 16);
+}
+
+TEST_F(Program, ACaseWithoutRequestsGetsNoTimes) {
+  EXPECT_EQ(statuses(run(on_cpu("-a bump -s 0 --json -")).out),
+            "floor:unsupported bump:unsupported");
+}
+
 TEST_F(Program, AutoSaysWhyItTakesTheCpu) {
   const std::string hidden = "CUDA_VISIBLE_DEVICES= gpumalloc-bench -a floor --samples 1 ";
   const Finished automatic = run(hidden + "--quiet --json -");
@@ -123,8 +139,9 @@ TEST_F(Program, ListsWhatItHas) {
   EXPECT_EQ(list["devices"].back()["executor"], "cpu");
   const std::string text = run("gpumalloc-bench list").out;
   for (const json& backend : list["backends"]) {
-    EXPECT_THAT(text, testing::ContainsRegex(formatted("{} +{}", backend["name"].get<std::string>(),
-                                                       backend["origin"].get<std::string>())));
+    EXPECT_THAT(text,
+                ::testing::ContainsRegex(formatted("{} +{}", backend["name"].get<std::string>(),
+                                                   backend["origin"].get<std::string>())));
   }
 }
 
@@ -306,10 +323,11 @@ TEST_F(Hanging, AKilledWorkerCostsOneCase) {
 }
 
 /// The parameter is the executor.
-class Broken : public Program, public testing::WithParamInterface<std::string> {
+class Broken : public Program, public ::testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override {
-    if (GetParam() == "gpu" && !has_gpu()) GTEST_SKIP() << "no GPU";
+    if (GetParam() != "gpu") return;
+    SKIP_WITHOUT_GPU();
   }
 
   /// Checks that the backend gets its status and that the next case runs; returns its result.
@@ -351,22 +369,45 @@ TEST_P(Broken, ADeadlockIsATimeoutAtOnce) {
   EXPECT_LT(expect_status("broken-deadlock", "timeout")["metrics"]["wall_s"], 30);
 }
 
+TEST_P(Broken, ALeakFailsACase) {
+  // Enough requests to reach the one page that it never takes back.
+  const Finished done =
+      run(formatted("gpumalloc-bench-broken --executor {} -a broken-leak -w capacity -s 4k "
+                    "--heap 1M --json -",
+                    GetParam()));
+  EXPECT_EQ(done.code, 1);
+  ASSERT_EQ(statuses(done.out), "broken-leak:leaked");
+  EXPECT_GE(json::parse(done.out)["results"][0]["metrics"]["leaked_bytes"], 4096);
+}
+
+TEST_P(Broken, TheServiceTakesFreesFromThreadsThatNeverAllocate) {
+  for (const char* crowd : {"-t 100", "-t 32 --keys 64 --operations 1024 --heap 1M"}) {
+    const Finished done = run(formatted(
+        "gpumalloc-bench --executor {} -w reclaim -a turnstile -m service --samples 1 {} --json -",
+        GetParam(), crowd));
+    ASSERT_EQ(statuses(done.out), "turnstile:ok") << crowd;
+    const json metrics = json::parse(done.out)["results"][0]["metrics"];
+    EXPECT_EQ(metrics["unfreed_blocks"], 0);
+    EXPECT_EQ(metrics["leaked_bytes"], 0);
+  }
+}
+
 TEST_P(Broken, ALeakFailsVerify) {
   const Finished done = verify("-a broken-leak");
   EXPECT_EQ(done.code, 1);
-  EXPECT_THAT(done.out, testing::ContainsRegex("failed +broken-leak"));
-  EXPECT_THAT(done.out, testing::ContainsRegex("passed +broken-leak"));
+  EXPECT_THAT(done.out, ::testing::ContainsRegex("failed +broken-leak"));
+  EXPECT_THAT(done.out, ::testing::ContainsRegex("passed +broken-leak"));
 }
 
 TEST_P(Broken, VerifyGoesOnAfterACrash) {
   const Finished done = verify("-a broken-fault,bump");
   EXPECT_EQ(done.code, 1);
-  EXPECT_THAT(done.out, testing::ContainsRegex("crashed +broken-fault"));
-  EXPECT_THAT(done.out, testing::ContainsRegex("passed +bump"));
-  EXPECT_THAT(done.out, Not(testing::ContainsRegex("(failed|crashed|timeout) +bump")));
+  EXPECT_THAT(done.out, ::testing::ContainsRegex("crashed +broken-fault"));
+  EXPECT_THAT(done.out, ::testing::ContainsRegex("passed +bump"));
+  EXPECT_THAT(done.out, Not(::testing::ContainsRegex("(failed|crashed|timeout) +bump")));
 }
 
-INSTANTIATE_TEST_SUITE_P(Executors, Broken, testing::Values("cpu", "gpu"),
+INSTANTIATE_TEST_SUITE_P(Executors, Broken, ::testing::Values("cpu", "gpu"),
                          [](const auto& executor) { return executor.param; });
 
 }  // namespace

@@ -63,8 +63,6 @@ TEST_F(ShippedSweeps, HaveTheirCasesWithAnotherBackend) {
 }
 
 TEST_F(ShippedSweeps, RunInMiniatureWithTheirOwnBackends) {
-  const Finished listed = run("gpumalloc-bench list --json -");
-  if (listed.out.find("\"turnstile\"") == std::string::npos) GTEST_SKIP() << "no turnstile";
   for (const auto& entry : fs::directory_iterator(sources / "results/sweeps")) {
     const Finished done = run(
         shipped(entry.path().filename(),
@@ -96,7 +94,8 @@ TEST_F(ShippedSweeps, KeepTheBuiltInHeapToSmallCases) {
       EXPECT_LE(number_after("--heap "), 128U << 20) << line;
     }
   }
-  if (own == 0) GTEST_SKIP() << "no cuda-malloc";
+  // Only a build with CUDA has that backend.
+  EXPECT_EQ(own > 0, run("gpumalloc-bench list").out.find("cuda-malloc") != std::string::npos);
 }
 
 }  // namespace

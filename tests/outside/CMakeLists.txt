@@ -13,9 +13,5 @@ gpumalloc_host_outside_allocators(gpumalloc-bench-outside)
 # Without CUDA, where pytest does not run, this still shows that a sealed unit works.
 add_test(NAME Outside.PassesVerify/cpu
   COMMAND gpumalloc-bench-outside verify -a two-pieces,second-copy --executor cpu)
-if(GPUMALLOC_CUDA)
-  add_test(NAME Outside.PassesVerify/gpu
-    COMMAND gpumalloc-bench-outside verify -a slots,two-pieces,second-copy --executor gpu)
-  set_tests_properties(Outside.PassesVerify/gpu PROPERTIES
-    SKIP_REGULAR_EXPRESSION "no usable GPU" RUN_SERIAL ON TIMEOUT 900)
-endif()
+gpumalloc_add_gpu_test(Outside.PassesVerify
+  gpumalloc-bench-outside verify -a slots,two-pieces,second-copy --executor gpu)

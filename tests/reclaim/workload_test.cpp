@@ -18,9 +18,6 @@ constexpr unsigned keys = 100;
 
 class Reclaim : public OnEachExecutor {
  protected:
-  explicit Reclaim(std::vector<std::string_view> backends = {"bump-debr", "turnstile"})
-      : OnEachExecutor(std::move(backends)) {}
-
   static constexpr std::array pairings{"bump-debr", "turnstile"};
 
   static bench::Params with_defaults(bench::Params changes) {
@@ -205,7 +202,6 @@ TEST_P(Reclaim, AMapLargerThanTheHeapGetsNullsAndNoTime) {
 
 class BrokenReclaim : public Reclaim {
  protected:
-  BrokenReclaim() : Reclaim({"broken-overlap"}) {}
 };
 INSTANTIATE_ON_EACH_EXECUTOR(BrokenReclaim);
 

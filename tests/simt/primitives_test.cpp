@@ -35,7 +35,7 @@ struct Collectives {
     view.total = sums.total;
     view.rank = lanes.rank();
     view.odd_lanes = lanes.ballot(lane % 2 == 1);
-    view.same_remainder = lanes.matching(lane % 3).mask();
+    view.same_remainder = lanes.matching(views + lane % 3).mask();
     view.leader = lanes.from_leader(lane);
   }
 };
@@ -97,7 +97,7 @@ struct MatchByRemainder {
   SIMT_FN static void run(std::uint32_t mask, std::uint32_t keys, GroupView* views) {
     const unsigned lane = simt::lane();
     if ((mask >> lane & 1) == 0) return;
-    views[lane] = simt::with_matching_lanes(lane % keys, [&](auto warp, auto group) {
+    views[lane] = simt::with_matching_lanes(views + lane % keys, [&](auto warp, auto group) {
       return GroupView{warp.mask(), group.mask(), group.size(), group.rank(),
                        warp.shuffle(lane, group.leader())};
     });

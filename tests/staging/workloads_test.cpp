@@ -90,8 +90,6 @@ INSTANTIATE_ON_EACH_EXECUTOR(Staging);
 
 class Output : public OnEachExecutor {
  protected:
-  Output() : OnEachExecutor({"turnstile"}) {}
-
   static void expect_both_ways_timed(const bench::Measurement& found) {
     ASSERT_EQ(found.failed_check, std::nullopt);
     EXPECT_EQ(found.failed, 0);
@@ -159,10 +157,7 @@ TEST_P(Output, TheSumLeavesNoGapsAndPassesFourGibibytes) {
 
 INSTANTIATE_ON_EACH_EXECUTOR(Output);
 
-class BrokenOutput : public OnEachExecutor {
- protected:
-  BrokenOutput() : OnEachExecutor({"broken-overlap"}) {}
-};
+class BrokenOutput : public OnEachExecutor {};
 
 TEST_P(BrokenOutput, ABadBlockIsCaughtBeforeItIsWritten) {
   for (const char* name : {"broken-overlap", "broken-misalign", "broken-bounds"}) {

@@ -14,3 +14,20 @@ function(gpumalloc_add_tests name)
   target_link_libraries(${name} PRIVATE gpumalloc_test_support)
   gtest_discover_tests(${name} NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
 endfunction()
+
+add_executable(on-gpu on_gpu.cpp)
+target_link_libraries(on-gpu PRIVATE gpumalloc_simt gpumalloc_warnings)
+
+# gpumalloc_add_gpu_test(name target argument...)
+function(gpumalloc_add_gpu_test name target)
+  if(GPUMALLOC_CUDA)
+    add_test(NAME ${name}/gpu COMMAND on-gpu $<TARGET_FILE:${target}> ${ARGN})
+    set_tests_properties(${name}/gpu PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON TIMEOUT 900)
+  endif()
+endfunction()
+
+# An empty CUDA_VISIBLE_DEVICES hides any GPU.
+add_test(NAME Support.AMissingGpuFailsWhereOneIsRequired
+  COMMAND on-gpu $<TARGET_FILE:gpumalloc-bench> verify -a bump --executor gpu)
+set_tests_properties(Support.AMissingGpuFailsWhereOneIsRequired PROPERTIES
+  ENVIRONMENT "GPUMALLOC_REQUIRE_GPU=1;CUDA_VISIBLE_DEVICES=" PASS_REGULAR_EXPRESSION "no usable GPU")

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "tests/support/gpu.hpp"
+
 namespace gpumalloc::testing {
 namespace {
 
@@ -32,14 +34,10 @@ std::string executor_name(const ::testing::TestParamInfo<simt::Executor>& info) 
 }
 
 void OnEachExecutor::SetUp() {
-  try {
-    for (const std::string_view name : needed_backends_) backend(name);
-    device_ = on_cpu() ? simt::open_cpu() : shared_gpu();
-  } catch (const simt::Unavailable& reason) {
-    GTEST_SKIP() << reason.what();
-  } catch (const std::out_of_range& reason) {
-    GTEST_SKIP() << reason.what();
+  if (!on_cpu()) {
+    SKIP_WITHOUT_GPU();
   }
+  device_ = on_cpu() ? simt::open_cpu() : shared_gpu();
 }
 
 const bench::Backend& OnEachExecutor::backend(std::string_view name) {

@@ -31,12 +31,9 @@ simt::Buffer<T> zeros(simt::Device& device, std::size_t count) {
   return buffer;
 }
 
-/// Skips the test if its executor cannot be opened, or if the build leaves out a backend it needs.
+/// Skips a GPU test only where there is no GPU.
 class OnEachExecutor : public ::testing::TestWithParam<simt::Executor> {
  protected:
-  explicit OnEachExecutor(std::vector<std::string_view> needed_backends = {})
-      : needed_backends_(std::move(needed_backends)) {}
-
   void SetUp() override;
 
   simt::Device& device() { return *device_; }
@@ -53,7 +50,6 @@ class OnEachExecutor : public ::testing::TestWithParam<simt::Executor> {
                              const bench::Sampling& sampling = {.samples = 2});
 
  private:
-  std::vector<std::string_view> needed_backends_;
   std::shared_ptr<simt::Device> device_;
   bench::Observer observer_;
 };

@@ -1,3 +1,8 @@
-add_executable(turnstile-test audit.cpp capacity_test.cpp schedules_test.cpp soak_test.cpp)
-target_link_libraries(turnstile-test PRIVATE gpumalloc_registry gpumalloc_warnings GTest::gtest_main)
+# Without a registry, since tests/broken/races runs them too.
+add_library(turnstile_stress_tests OBJECT audit.cpp schedules_test.cpp soak_test.cpp)
+target_link_libraries(turnstile_stress_tests
+  PUBLIC gpumalloc_conformance gpumalloc_warnings GTest::gtest_main)
+
+add_executable(turnstile-test capacity_test.cpp)
+target_link_libraries(turnstile-test PRIVATE turnstile_stress_tests gpumalloc_registry)
 gtest_discover_tests(turnstile-test)

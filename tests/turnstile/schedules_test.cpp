@@ -38,6 +38,7 @@ class RandomProgram {
       subject_.audit();
     }
     subject_.probe.barter({one_of({8U, 200U}), 3, largest_}, shape_);
+    subject_.probe.barter({0, 3, largest_}, shape_);
     subject_.audit();
 
     subject_.probe.free_all(shape_);

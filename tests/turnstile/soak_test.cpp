@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "tests/support/gpu.hpp"
 #include "tests/turnstile/subject.hpp"
 
 namespace gpumalloc::test {
@@ -19,14 +20,11 @@ struct Soak {
 
 std::ostream& operator<<(std::ostream& out, const Soak& soak) { return out << soak.name; }
 
-class TurnstileOnGpu : public testing::Test {
+class TurnstileOnGpu : public ::testing::Test {
  protected:
   void SetUp() override {
-    try {
-      device = simt::open_gpu(0);
-    } catch (const simt::Unavailable& reason) {
-      GTEST_SKIP() << reason.what();
-    }
+    SKIP_WITHOUT_GPU();
+    device = simt::open_gpu(0);
   }
 
   std::unique_ptr<simt::Device> device;
@@ -49,7 +47,7 @@ TEST_F(TurnstileOnGpu, BurstsLeaveOneOpenSpanToEachCounterAtMost) {
             (turnstile::Classes::of(largest) + 1) * (subject.layout.shard_mask + 1));
 }
 
-class TurnstileSoak : public TurnstileOnGpu, public testing::WithParamInterface<Soak> {};
+class TurnstileSoak : public TurnstileOnGpu, public ::testing::WithParamInterface<Soak> {};
 
 TEST_P(TurnstileSoak, EndsWithNoOverlapAndTheWholeHeap) {
   const Soak soak = GetParam();
@@ -80,10 +78,10 @@ TEST_P(TurnstileSoak, EndsWithNoOverlapAndTheWholeHeap) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Heaps, TurnstileSoak,
-                         testing::Values(Soak{"Classes", std::size_t{512} << 20, 4096, 0.97, 1},
-                                         Soak{"ClassesAndRuns", std::size_t{64} << 20, 65536, 0.8,
-                                              1000}),
-                         testing::PrintToStringParamName());
+                         ::testing::Values(Soak{"Classes", std::size_t{512} << 20, 4096, 0.97, 1},
+                                           Soak{"ClassesAndRuns", std::size_t{64} << 20, 65536, 0.8,
+                                                1000}),
+                         ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace gpumalloc::test

@@ -18,8 +18,6 @@ using ::testing::Field;
 
 class Applications : public OnEachExecutor {
  protected:
-  Applications() : OnEachExecutor({"bump", "bump-debr", "turnstile"}) {}
-
   bench::Measurement run(std::string_view backend, std::string_view workload,
                          bench::Params changes = {}, std::string_view mode = "per-thread",
                          std::uint64_t samples = 2) {

@@ -17,8 +17,6 @@ constexpr auto heap_bytes = 2 * mebibyte;
 
 class Filling : public OnEachExecutor {
  protected:
-  Filling() : OnEachExecutor({"bump", "gpuheap", "turnstile"}) {}
-
   bench::Measurement fill(std::string_view backend, std::string_view workload,
                           bench::Params changes = {}, std::string_view mode = "per-thread") {
     changes.insert({{"size", bench::SizeRange{1024, 1024}},
@@ -95,10 +93,7 @@ TEST_P(Filling, ABumpHeapSpreadsByATenthInEachRoundAndTheRestIsOneBlock) {
   EXPECT_GE(result.metrics.at("largest_block"), (heap_bytes - span) * 0.975);
 }
 
-class FillingWithAFallback : public OnEachExecutor {
- protected:
-  FillingWithAFallback() : OnEachExecutor({"ouroboros"}) {}
-};
+class FillingWithAFallback : public OnEachExecutor {};
 // On a GPU the built-in heap needs a process for each case.
 INSTANTIATE_TEST_SUITE_P(, FillingWithAFallback, ::testing::Values(simt::Executor::cpu),
                          executor_name);

@@ -38,6 +38,7 @@ bool age(bench::Trial& trial, Holdings& held, const std::function<void()>& look)
     granted = held.replace("ageing", trial.sizes(), [&] { return random() % 10 == 0; }) && granted;
     held.check();
     look();
+    trial.rounds().note_progress();
   }
   trial.settle();
   return granted;

@@ -203,7 +203,11 @@ bench::Workload DynamicGraph::describe() {
                bench::heap_option()},
               /*fusable=*/false),
           .run = &graph::run,
-          .crowd = &graph::crowd};
+          .crowd = &graph::crowd,
+          .limit_params = [](bench::Params& params) {
+            bench::limit_param(params, "window",
+                               bench::param<bench::GraphSource>(params, "graph").vertices);
+          }};
 }
 
 }  // namespace gpumalloc::workloads

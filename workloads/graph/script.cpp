@@ -20,10 +20,10 @@ class Writer {
     for (std::uint32_t vertex = 0; vertex < start_.vertices(); ++vertex) {
       resize(script_.build, 0, row(vertex).size());
     }
-    const std::uint64_t window = std::min(pace_.window, start_.vertices());
     for (std::uint64_t number = 0; number < pace_.batches; ++number) {
       for (const bool inserts : {true, false}) {
-        script_.batches.push_back(apply(draw_sources(number * window / 2, window), inserts));
+        script_.batches.push_back(
+            apply(draw_sources(number * pace_.window / 2, pace_.window), inserts));
       }
     }
     bench::Graph& result = script_.result;

@@ -120,6 +120,7 @@ void run(bench::Trial& trial) {
   trial.load<Step>();
   while (trial.rounds().next()) {
     if (trial.is_cold_round() || !trial.backend().reuses_memory) {
+      if (!trial.is_cold_round()) simulation.end();
       trial.rig().heap().reset();
       simulation.begin();
     }

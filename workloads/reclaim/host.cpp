@@ -98,7 +98,7 @@ class Experiment {
 
   /// Nothing if the heap cannot hold the map.
   std::optional<Outcome> run_round(Purpose purpose) {
-    const reclaim::Reclaimer reclaimer(trial_.memory(), bag_limit());
+    const reclaim::Reclaimer reclaimer(trial_.memory(), bag_limit(), records());
     plan_.stamps = purpose == Purpose::check || plan_.fate == Fate::freed_at_once;
     plan_.domain = reclaimer.domain();
     plan_.bounds = trial_.checker().bounds();
@@ -142,8 +142,11 @@ class Experiment {
     if (plan_.fate == Fate::limbo) outcome.drain_us = launch("drain", Step::drain).microseconds;
     outcome.history = history();
     if (plan_.fate == Fate::limbo && outcome.history.back().reclaimed != end.retired) {
-      throw bench::CheckFailed(fmt::format("{} nodes were retired, but {} reclaimed", end.retired,
-                                           outcome.history.back().reclaimed));
+      const std::uint64_t reclaimed = outcome.history.back().reclaimed;
+      const std::string counts =
+          fmt::format("{} nodes were retired, but {} reclaimed", end.retired, reclaimed);
+      if (reclaimed < end.retired) throw bench::Leaked(counts);
+      throw bench::CheckFailed(counts);
     }
     trial_.rig().memory().check_guards();
     return outcome;
@@ -164,6 +167,15 @@ class Experiment {
     // A block notices only at a checkpoint, so a bag may get twice its limit.
     return static_cast<std::uint32_t>(
         std::min<std::uint64_t>(spare / 2 / bags / 2, reclaim::no_bag_limit));
+  }
+
+  /// For all that limbo could ever hold, and a quarter more, which keeps the searches short.
+  [[nodiscard]] std::uint64_t records() const {
+    if (plan_.fate != Fate::limbo) return 1;
+    const std::uint64_t most =
+        std::min<std::uint64_t>(std::uint64_t{plan_.members} * plan_.operations,
+                                trial_.rig().budget() / plan_.map.node_bytes);
+    return most + most / 4;
   }
 
   void check_map(std::uint64_t retired) {
@@ -236,6 +248,10 @@ class Experiment {
 
 void run(bench::Trial& trial) {
   trial.require_lone_threads("each node is retired by itself");
+  const auto stall = static_cast<double>(bench::param(trial.params(), "stall"));
+  if (stall / 1e6 >= trial.rounds().conduct().patience_seconds) {
+    throw bench::Unsupported("--stall is not shorter than --timeout");
+  }
   Experiment(trial).run();
 }
 
@@ -270,7 +286,12 @@ bench::Workload Reclaim::describe() {
           .description = "replace the nodes of a lock-free map under its readers, and reclaim them",
           .options = options,
           .run = &readers::run,
-          .headline_metrics = {"retired", "reclaimed_before_drain", "peak_limbo_bytes"}};
+          .headline_metrics = {"retired", "reclaimed_before_drain", "peak_limbo_bytes"},
+          .limit_params =
+              [](bench::Params& params) {
+                bench::limit_param(params, "list-length", bench::param(params, "keys"));
+              },
+          .idle_threads_free = true};
 }
 
 }  // namespace gpumalloc::workloads

@@ -19,8 +19,7 @@ struct alignas(granule_bytes) Node {
   /// In `next`: the node has been replaced, by the one that it now points to.
   static constexpr std::uint64_t replaced = 1;
 
-  /// The version before, so that what was leaked can be found afterwards at no cost to the run. A
-  /// reclaimer may take this word for its link.
+  /// The version before, so that what was leaked can be found afterwards at no cost to the run.
   std::uint64_t older;
   std::uint64_t stamp;  ///< The version, above the key.
   std::uint64_t next;

@@ -9,7 +9,7 @@
 
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
-#include "bench/files/text_file.hpp"
+#include "bench/inputs/text_file.hpp"
 
 namespace gpumalloc::driver {
 namespace {

@@ -121,6 +121,7 @@ std::vector<bench::Case> Grid::cases(const simt::DeviceInfo& device, std::uint64
     Lineup lineup(floor_of(*workload));
     for (bench::Params& setting : settings) {
       drop_idle_options(*workload, setting);
+      if (workload->limit_params != nullptr) workload->limit_params(setting);
       for (bench::Case spec : group) {
         spec.params = bench::resolve_placement(setting, spec.mode->route, device, together);
         lineup.add(spec, floor_params(setting, spec, device));

@@ -8,14 +8,12 @@
 namespace gpumalloc::driver {
 namespace {
 
-void give_notices(const RunCommand& command, const Grid& grid, const Effort& effort) {
+void give_notices(const RunCommand& command, const Grid& grid) {
   if (command.jobs.quiet) return;
   for (const std::string& summary : grid.choices().summaries()) notify(summary);
   for (const std::string& notice : grid.choices().notices()) notify(notice);
-  if (command.jobs.supervision.profile) {
-    if (command.sampling.samples) notify("--samples is ignored: --profile takes one");
-  } else if (effort.may_time_out_sampling()) {
-    notify(timeout_notice);
+  if (command.jobs.supervision.profile && command.sampling.samples) {
+    notify("--samples is ignored: --profile takes one");
   }
 }
 
@@ -35,7 +33,7 @@ int execute(const bench::Registry& registry, const RunCommand& command) {
   Agenda agenda(tasks_of(grid.cases(device, command.jobs.seed), effort));
   // Only now, so that bad input gets one line.
   crew.warn_of_fallback();
-  give_notices(command, grid, effort);
+  give_notices(command, grid);
   if (command.dry_run) {
     list_tasks(agenda);
     return exit_code::success;

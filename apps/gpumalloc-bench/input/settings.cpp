@@ -41,23 +41,24 @@ std::vector<int> parse_devices(Text flag, Text text) {
 
 std::vector<Setting> job_settings(JobOptions& jobs, const Setting& device) {
   Supervision& supervision = jobs.supervision;
-  return {{"executor", "NAME", "auto (the default), gpu or cpu",
-           [&](Text flag, Text text) {
-             constexpr std::array<std::string_view, 3> names{"auto", "gpu", "cpu"};
-             constexpr std::array<std::optional<simt::Executor>, 3> executors{
-                 std::nullopt, simt::Executor::gpu, simt::Executor::cpu};
-             supervision.executor = executors.at(find_name(flag, text, names));
-           }},
-          device,
-          {"seed", "N", "Seeds the workloads and the CPU executor's scheduler (1)",
-           [&](Text flag, Text text) {
-             jobs.seed = parse_count(flag, text, 0, std::numeric_limits<std::uint64_t>::max());
-           }},
-          {"timeout", "SECONDS", "Give up on one case or check after this long (60)",
-           [&](Text flag, Text text) {
-             supervision.timeout_seconds = parse_real(flag, text, "s", most_seconds);
-             if (supervision.timeout_seconds == 0) throw UsageError(flag, "must be above 0");
-           }}};
+  return {
+      {"executor", "NAME", "auto (the default), gpu or cpu",
+       [&](Text flag, Text text) {
+         constexpr std::array<std::string_view, 3> names{"auto", "gpu", "cpu"};
+         constexpr std::array<std::optional<simt::Executor>, 3> executors{
+             std::nullopt, simt::Executor::gpu, simt::Executor::cpu};
+         supervision.executor = executors.at(find_name(flag, text, names));
+       }},
+      device,
+      {"seed", "N", "Seeds the workloads and the CPU executor's scheduler (1)",
+       [&](Text flag, Text text) {
+         jobs.seed = parse_count(flag, text, 0, std::numeric_limits<std::uint64_t>::max());
+       }},
+      {"timeout", "SECONDS", "Give up on a round of a case, or on a check, after this long (60)",
+       [&](Text flag, Text text) {
+         supervision.timeout_seconds = parse_real(flag, text, "s", most_seconds);
+         if (supervision.timeout_seconds == 0) throw UsageError(flag, "must be above 0");
+       }}};
 }
 
 std::vector<Setting> sampling_settings(bench::Sampling& sampling) {

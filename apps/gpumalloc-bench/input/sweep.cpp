@@ -255,7 +255,6 @@ void Sweep::gather_notices(const SweepFile& file) {
         notices_.push_back(notice);
       }
     }
-    if (part.effort.may_time_out_sampling()) note(std::string(timeout_notice));
   }
 }
 

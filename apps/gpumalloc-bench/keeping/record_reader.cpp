@@ -66,8 +66,9 @@ bench::Value param_of(const Json& result, const std::string& name,
 }
 
 Status status_named(const std::string& name) {
-  for (const Status status : {Status::ok, Status::exhausted, Status::unsupported, Status::timeout,
-                              Status::crashed, Status::corrupt, Status::out_of_memory}) {
+  for (const Status status :
+       {Status::ok, Status::exhausted, Status::unsupported, Status::timeout, Status::crashed,
+        Status::corrupt, Status::leaked, Status::out_of_memory}) {
     if (status_name(status) == name) return status;
   }
   throw std::runtime_error(formatted("'{}' is no status", name));

@@ -57,7 +57,7 @@ void add_measurement(Record& record, bench::Measurement measurement, bool expect
 
   if (measurement.failed_check) {
     // Its counts are left out too: they stop wherever the check did.
-    record.status = Status::corrupt;
+    record.status = measurement.leaked ? Status::leaked : Status::corrupt;
     record.message = *measurement.failed_check;
     drop_times(record);
   } else {
@@ -78,14 +78,14 @@ void add_measurement(Record& record, bench::Measurement measurement, bool expect
 }  // namespace
 
 std::string_view status_name(Status status) {
-  constexpr std::array names{"ok",      "exhausted", "unsupported",  "timeout",
-                             "crashed", "corrupt",   "out-of-memory"};
+  constexpr std::array names{"ok",      "exhausted", "unsupported", "timeout",
+                             "crashed", "corrupt",   "leaked",      "out-of-memory"};
   return names.at(static_cast<std::size_t>(status));
 }
 
 bool is_failure(Status status) {
   return status == Status::timeout || status == Status::crashed || status == Status::corrupt ||
-         status == Status::out_of_memory;
+         status == Status::leaked || status == Status::out_of_memory;
 }
 
 Status status_of(const Failure& failure) {

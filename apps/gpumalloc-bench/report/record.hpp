@@ -23,6 +23,7 @@ enum class Status : std::uint8_t {
   timeout,
   crashed,
   corrupt,
+  leaked,
   out_of_memory
 };
 

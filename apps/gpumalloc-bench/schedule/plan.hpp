@@ -21,14 +21,7 @@ struct Effort {
   double timeout_seconds = 0;
   /// The options behind these, as written, since a sweep's command line may not show them.
   std::map<std::string, std::string> stated;
-
-  [[nodiscard]] bool may_time_out_sampling() const {
-    return !sampling.samples && sampling.max_seconds >= timeout_seconds;
-  }
 };
-
-inline constexpr std::string_view timeout_notice =
-    "--timeout is not above --max-time, so a case that is merely noisy will time out";
 
 struct Task {
   bench::Case spec;

@@ -15,6 +15,7 @@ struct PhaseBoard::Slots {
   using Name = std::array<char, 120>;
 
   std::atomic<unsigned> posts;
+  std::atomic<unsigned> rounds;
   std::array<Name, 2> names;
 };
 
@@ -41,6 +42,10 @@ void PhaseBoard::post(std::string_view phase) {
   name[phase.copy(name.data(), name.size() - 1)] = '\0';
   slots_->posts = next;
 }
+
+void PhaseBoard::count_round() { ++slots_->rounds; }
+
+unsigned PhaseBoard::rounds() const { return slots_->rounds; }
 
 std::string PhaseBoard::read() const {
   const Slots::Name name = slots_->names[slots_->posts % 2];

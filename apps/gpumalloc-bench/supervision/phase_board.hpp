@@ -7,8 +7,9 @@
 
 namespace gpumalloc::driver {
 
-/// The name of a worker's current phase, in memory shared with the supervisor. Unlike a message
-/// it costs no system call and wakes nobody beside a timed kernel, and it outlives a crash.
+/// The name of a worker's current phase, and its count of rounds, in memory shared with the
+/// supervisor. Unlike a message it costs no system call and wakes nobody beside a timed kernel, and
+/// it outlives a crash.
 class PhaseBoard {
  public:
   PhaseBoard();
@@ -22,6 +23,8 @@ class PhaseBoard {
   /// One process posts at a time.
   void post(std::string_view phase);
   [[nodiscard]] std::string read() const;
+  void count_round();
+  [[nodiscard]] unsigned rounds() const;
 
  private:
   struct Slots;

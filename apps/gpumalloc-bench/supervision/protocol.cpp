@@ -49,7 +49,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Conduct, patience_seconds, profile)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Phase, name, cold_us, samples_us, registers, requests_served,
                                    threads_served)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, requests, failed, fallback, bytes_asked, phases,
-                                   metrics, series, failed_check, caveat)
+                                   metrics, series, failed_check, leaked, caveat)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, outcome, message)
 }  // namespace gpumalloc::bench
 

@@ -174,6 +174,7 @@ Reply Supervisor::ask(const Request& request, double seconds, Metrics& metrics,
 Reply Supervisor::await_reply(double seconds, Metrics& metrics, const Heartbeat& heartbeat) {
   Channel& channel = worker_->channel();
   Clock::time_point last_beat = Clock::now();
+  unsigned rounds = worker_->board().rounds();
   for (Seconds left(seconds); left > Seconds::zero();) {
     throw_if_interrupted();
     if (heartbeat) heartbeat();
@@ -188,6 +189,10 @@ Reply Supervisor::await_reply(double seconds, Metrics& metrics, const Heartbeat&
     }
     const Clock::time_point now = Clock::now();
     left -= std::min<Seconds>(now - std::exchange(last_beat, now), longest_counted_gap);
+    // The limit is for each round, so that no amount of sampling makes a healthy case late.
+    if (const unsigned done = worker_->board().rounds(); std::exchange(rounds, done) != done) {
+      left = Seconds(seconds);
+    }
   }
   worker_->kill();
   worker_->reap();

@@ -31,6 +31,8 @@ class Worker final : public bench::Observer {
 
   void on_phase(std::string_view name) override { board_.post(name); }
 
+  void on_round() override { board_.count_round(); }
+
   void on_metric(std::string_view name, double value) override {
     channel_.send(encode(Reply(Metric{std::string(name), value})));
   }

@@ -17,6 +17,7 @@ from plots.settings import grouped
 MOST_OPEN_ROWS = 25
 _STATUSES = {
     "corrupt": "a check failed",
+    "leaked": "memory that was freed did not come back",
     "crashed": "a fault, an exception or a signal",
     "timeout": "no result in time",
     "out-of-memory": "too little free memory to run",
