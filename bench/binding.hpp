@@ -43,9 +43,10 @@ struct Microbenchmark {};
 template <class Body, Grouping grouping, class H>
 struct Bound
     : std::conditional_t<std::derived_from<Body, Application>, Application, Microbenchmark> {
-  using Client = std::conditional_t<
-      grouping == Grouping::thread, PerThread<H>,
-      std::conditional_t<grouping == Grouping::warp, PackedPerWarp<H>, PackedPerBlock<H>>>;
+  using Client =
+      std::conditional_t<grouping == Grouping::thread, PerThread<H>,
+                         detail::PackedGroup<H, std::conditional_t<grouping == Grouping::warp,
+                                                                   WarpGroup, BlockGroup>>>;
   using Shared = typename Client::Shared;
 
   SIMT_FN static void run(Shared& shared, const H& handle, const Population& population,

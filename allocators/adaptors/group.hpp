@@ -10,11 +10,13 @@
 #include "simt/warp.hpp"
 
 namespace gpumalloc {
+namespace detail {
 
 /// One request for a whole group: its first thread asks its own heap for the sum of the members'
 /// sizes, and each takes a slice. Every thread of the group makes every call, with size 0 or a null
 /// pointer if it has no slice. Nothing lies between the slices, so each `free` must bring back all
-/// of one request's, from any members. `PerGroup` has no such rule.
+/// of one request's, from any members. A breach would go unnoticed, so only the benchmark's own
+/// kernels, whose blocks are checked, use this directly.
 template <Handle H, class Group>
 class PackedGroup {
  public:
@@ -71,11 +73,13 @@ class PackedGroup {
   Group group_;
 };
 
+}  // namespace detail
+
 /// The same with a header before each slice, so that slices may be freed in any order, in any
 /// number of calls, and beside those of other requests. A block goes back with its last slice.
 template <Handle H, class Group>
-class PerGroup : PackedGroup<H, Group> {
-  using Packed = PackedGroup<H, Group>;
+class PerGroup : detail::PackedGroup<H, Group> {
+  using Packed = detail::PackedGroup<H, Group>;
 
  public:
   using Packed::checkpoint;
@@ -211,11 +215,5 @@ using PerWarp = PerGroup<H, WarpGroup>;
 
 template <Handle H>
 using PerBlock = PerGroup<H, BlockGroup>;
-
-template <Handle H>
-using PackedPerWarp = PackedGroup<H, WarpGroup>;
-
-template <Handle H>
-using PackedPerBlock = PackedGroup<H, BlockGroup>;
 
 }  // namespace gpumalloc

@@ -53,18 +53,18 @@ struct Recorded {
   SIMT_FN static bool running_low() { return false; }
 
   [[nodiscard]] SIMT_FN std::uint64_t* take_link(void* object, std::uint32_t place) const {
-    Record* record = nullptr;
-    if constexpr (borrows) {
-      // The heap is asked as soon as the table is crowded, which leaves room for when it is full.
-      constexpr std::uint32_t few_tries = 3;
-      record = records.take(object, place, few_tries);
-      if (record == nullptr) record = borrow(object);
+    // The heap is asked as soon as the table is crowded, and again between ever longer searches,
+    // since other blocks may be freeing. The last search covers the whole table.
+    SIMT_ROLLED
+    for (std::uint64_t tries = 4;; tries *= 8) {
+      Record* record =
+          records.take(object, place, simt::min<std::uint64_t>(tries, records.count()));
+      if (borrows && record == nullptr) record = borrow(object);
+      if (record != nullptr) return &record->link;
+      if (tries >= records.count()) {
+        simt::fail("limbo and the heap are both full; give the Reclaimer more records");
+      }
     }
-    if (record == nullptr) record = records.take(object, place, records.count());
-    if (record == nullptr) {
-      simt::fail("limbo and the heap are both full; give the Reclaimer more records");
-    }
-    return &record->link;
   }
 
   [[nodiscard]] SIMT_FN void* return_link(std::uint64_t* link) const {
@@ -95,6 +95,7 @@ class DebrOver : public Debr<Recorded<Heap>> {
   SIMT_FN DebrOver(Heap& heap, const Domain& domain) : Base({&heap, domain.records}, domain) {}
 
   SIMT_FN void enter(Limbo& limbo) {
+    if (at_work() == nullptr) simt::fail("reclaim::over needs the domain of a Reclaimer");
     if (Base::leads()) simt::fetch_add(at_work(), 1);
     Base::enter(limbo);
   }

@@ -101,11 +101,12 @@ class Client {
   /// mailbox waits until the allocator has the block back.
   SIMT_FN FreeFuture post_free(void* block) {
     if (!knows(named)) set_requester(simt::thread_index());
-    if (block != nullptr && next_free_ == nullptr) free_through_shared_mailbox(block);
+    const bool has_no_mailbox = block != nullptr && next_free_ == nullptr;
     std::uint64_t* mailbox = block != nullptr ? next_free_ : nullptr;
     const bool must_wait = mailbox != nullptr && !knows(next_is_vacant);
-    if (must_wait || !knows(none_will_wait)) {
+    if (must_wait || has_no_mailbox || !knows(none_will_wait)) {
       const auto together = simt::Lanes::active();
+      if (has_no_mailbox) free_through_shared_mailbox(block);
       if (must_wait && !await_vacancy(mailbox)) mailbox = nullptr;
       together.sync();
     }

@@ -106,7 +106,7 @@ class PostOffice {
   static std::uint32_t spacing(const Config& config) {
     constexpr std::uint64_t most_words = 1U << 17;
     const std::uint64_t room =
-        most_words / simt::max<std::uint64_t>(config.requesters * config.futures, 1);
+        most_words / (config.requesters * config.futures + shared_frees(config) / 2 + 1);
     return config.sparse ? std::bit_floor(std::clamp<std::uint32_t>(room, 1, 16)) : 1;
   }
 

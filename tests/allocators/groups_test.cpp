@@ -113,8 +113,8 @@ INSTANTIATE_ON_EACH_EXECUTOR(Groups);
 TEST_P(Groups, SlicesComeBackInAnyOrder) {
   expect_any_order<PerWarp<Noting>>(32);
   expect_any_order<PerBlock<Noting>>(75);
-  expect_any_order<PackedPerWarp<Noting>>(32);
-  expect_any_order<PackedPerBlock<Noting>>(75);
+  expect_any_order<detail::PackedGroup<Noting, WarpGroup>>(32);
+  expect_any_order<detail::PackedGroup<Noting, BlockGroup>>(75);
 }
 
 TEST_P(Groups, ABlockStaysUntilItsLastSliceIsBack) {

@@ -125,7 +125,7 @@ SIMT_FN std::size_t slice_bytes(unsigned thread) { return thread % 4 == 0 ? 0 : 
 /// Takes slices, frees them and takes them again. Warps outside `warps` make no call.
 template <class H, class Group>
 struct TakeSlices {
-  using Client = PackedGroup<H, Group>;
+  using Client = detail::PackedGroup<H, Group>;
   using Shared = typename Client::Shared;
 
   SIMT_FN static void run(Shared& shared, const H& handle, void** blocks, std::uint32_t warps) {
@@ -184,7 +184,7 @@ struct Witness {
 
 template <class Group>
 struct WriteLate {
-  using Client = PackedGroup<Witness, Group>;
+  using Client = detail::PackedGroup<Witness, Group>;
   using Shared = typename Client::Shared;
 
   SIMT_FN static void run(Shared& shared, const Witness& witness, std::size_t size) {
