@@ -13,18 +13,12 @@ namespace gpumalloc::bench {
 /// Deferred work, which runs once, and which the floor never has.
 inline constexpr const char* drain_phase = "drain";
 
-/// Starts the caveat of a case that ran under `--profile`, whose times are no measurement.
-inline constexpr std::string_view profiled_mark = "profiled:";
-
-inline bool tells_of_profiling(std::string_view message) {
-  return message.find(profiled_mark) != std::string_view::npos;
-}
-
 struct Phase {
   std::string name;
   std::optional<double> cold_us;   ///< The first round on a new heap. `drain` has none.
   std::vector<double> samples_us;  ///< The warm rounds, in order. Empty if the case ended early.
   std::optional<unsigned> registers;
+  std::optional<std::uint64_t> local_bytes;
   /// Mallocs and frees that were served, and the threads that they served: the mean of the warm
   /// rounds. Zero where the phase makes no requests, and so has no rate.
   double requests_served = 0;

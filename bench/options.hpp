@@ -121,8 +121,9 @@ inline Option block_option() {
 inline constexpr std::uint64_t tebibyte = std::uint64_t{1} << 40;
 
 inline Option heap_option() {
-  return {"heap", 0,      OptionKind::bytes, "The allocator's whole budget, metadata included",
-          "auto", "auto", 1U << 20,          tebibyte};
+  return {"heap",  0,      OptionKind::bytes, "The allocator's whole budget, metadata included",
+          "auto",  "auto", 1U << 20,          tebibyte,
+          {"auto"}};
 }
 
 inline Option graph_option() {

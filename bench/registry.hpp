@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "bench/backend.hpp"
 #include "bench/measurement.hpp"
+#include "bench/metrics.hpp"
 #include "bench/mode.hpp"
 #include "bench/options.hpp"
 #include "bench/statistics.hpp"
@@ -19,7 +21,7 @@ class Trial;
 struct Registry;
 
 /// Who asks, and for how much.
-struct Crowd {
+struct RequestShape {
   std::uint64_t threads = 0;
   unsigned lanes = 0;
   SizeRange sizes;
@@ -34,10 +36,10 @@ struct Workload {
   KernelTable service_kernels;  ///< Bound to the service's client, which serves every backend.
   /// In place of `run`, for a workload that has no allocator axis.
   void (*run_without_allocator)(Rounds&) = nullptr;
-  std::vector<std::string> headline_metrics;  ///< Shown in the table, beside the phases.
-  bool expects_nulls = false;  ///< It fills the heap on purpose, and is `ok` all the same.
+  std::vector<Metric> metrics;  ///< Beside the common ones.
+  bool expects_nulls = false;   ///< It fills the heap on purpose, and is `ok` all the same.
   /// For a workload without the options `threads`, `lanes` and `size`.
-  Crowd (*crowd)(const Params&) = nullptr;
+  RequestShape (*request_shape)(const Params&) = nullptr;
   /// Lowers the values that other options limit, so that a case is recorded as it runs.
   void (*limit_params)(Params&) = nullptr;
   /// Threads that take no part free blocks all the same, so the service needs mailboxes for them.
@@ -57,16 +59,16 @@ struct Case {
 };
 
 /// How a case is run, apart from its sampling.
-struct Conduct {
+struct RunOptions {
   /// For the waits inside kernels: one run of the service, or one call of the host.
-  double patience_seconds = 60;
+  double timeout_seconds = 60;
   /// One cold and one warm round, with no gate kernel, between the profiler's start and stop.
   bool profile = false;
 };
 
 /// Throws Unsupported, service::Stalled, and simt::Error or one of its kinds.
 Measurement run_case(const Case& spec, const Sampling& sampling, simt::Device& device,
-                     Observer& observer, const Conduct& conduct = {});
+                     Observer& observer, const RunOptions& options = {});
 
 struct Verdict {
   enum class Outcome : std::uint8_t { passed, failed, skipped };
@@ -95,6 +97,9 @@ struct Registry {
   std::vector<Workload> workloads;  ///< The first is the default.
   std::vector<Check> checks;
 };
+
+/// Of every workload, and the common ones. Each name is there once.
+std::vector<Metric> all_metrics(std::span<const Workload> workloads);
 
 /// Everything in this executable. `gpumalloc_add_registry` generates the definition.
 const Registry& registry();

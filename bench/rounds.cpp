@@ -14,18 +14,18 @@ double seconds(std::chrono::steady_clock::duration time) {
 
 }  // namespace
 
-Rounds::Rounds(const Case& spec, const Sampling& sampling, const Conduct& conduct,
+Rounds::Rounds(const Case& spec, const Sampling& sampling, const RunOptions& options,
                simt::Device& device, Observer& observer)
     : spec_(spec),
-      sampling_(conduct.profile ? Sampling{.samples = 1} : sampling),
-      conduct_(conduct),
+      sampling_(options.profile ? Sampling{.samples = 1} : sampling),
+      options_(options),
       device_(device),
       observer_(observer) {
   enter_phase("init");
 }
 
 bool Rounds::next() {
-  if (begun_ == 0 && conduct_.profile) device_.set_profiling(true);
+  if (begun_ == 0 && options_.profile) device_.set_profiling(true);
   if (begun_ > 0) note_progress();
   if (begun_ == 0) cold_start_ = Clock::now();
   if (begun_ == 1) warm_start_ = Clock::now();
@@ -73,7 +73,10 @@ void Rounds::record(simt::Timing timing, const simt::Kernel& kernel) {
   }
   // After an untimed round the heap is no longer new.
   if (!spec_.backend->info.needs_untimed_round) phase.cold_us = timing.microseconds;
-  if (const auto resources = device_.load(kernel)) phase.registers = resources->registers;
+  if (const auto resources = device_.load(kernel)) {
+    phase.registers = resources->registers;
+    phase.local_bytes = resources->local_bytes;
+  }
 }
 
 void Rounds::count_served(double requests, double threads) {
@@ -89,6 +92,9 @@ void Rounds::record_once(simt::Timing timing) {
 }
 
 void Rounds::set_metric(const std::string& name, double value) {
+  if (std::ranges::count(metrics_, name, &Metric::name) == 0) {
+    throw std::logic_error(fmt::format("the workload does not declare the metric {}", name));
+  }
   measurement_.metrics[name] = value;
   observer_.on_metric(name, value);
 }
@@ -99,10 +105,9 @@ void Rounds::add_caveat(std::string caveat) {
 
 Measurement Rounds::finish() {
   set_metric("trial_s", seconds(Clock::now() - cold_start_));
-  if (conduct_.profile) {
+  if (options_.profile) {
     device_.set_profiling(false);
-    add_caveat(fmt::format("{} the times include the launch, and whatever a profiler adds",
-                           profiled_mark));
+    add_caveat("profiled: the times include the launch, and whatever a profiler adds");
   } else if (timings_with_launch_ > 0) {
     add_caveat(fmt::format("{} of {} times include the launch, which blocked the host",
                            timings_with_launch_, timings_));
@@ -112,7 +117,7 @@ Measurement Rounds::finish() {
 }
 
 Measurement Rounds::fail(const std::string& flaw) {
-  if (conduct_.profile) device_.set_profiling(false);
+  if (options_.profile) device_.set_profiling(false);
   measurement_.phases.clear();
   measurement_.failed_check = fmt::format("{}: {}", phase_, flaw);
   return measurement_;

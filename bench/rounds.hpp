@@ -16,11 +16,11 @@ namespace gpumalloc::bench {
 /// workload without an allocator is given.
 class Rounds {
  public:
-  Rounds(const Case& spec, const Sampling& sampling, const Conduct& conduct, simt::Device& device,
-         Observer& observer);
+  Rounds(const Case& spec, const Sampling& sampling, const RunOptions& options,
+         simt::Device& device, Observer& observer);
 
   [[nodiscard]] const Case& spec() const { return spec_; }
-  [[nodiscard]] const Conduct& conduct() const { return conduct_; }
+  [[nodiscard]] const RunOptions& options() const { return options_; }
   [[nodiscard]] simt::Device& device() const { return device_; }
   Measurement& measurement() { return measurement_; }
 
@@ -56,10 +56,11 @@ class Rounds {
 
   const Case& spec_;
   Sampling sampling_;
-  Conduct conduct_;
+  RunOptions options_;
   simt::Device& device_;
   Observer& observer_;
 
+  std::vector<Metric> metrics_ = all_metrics({spec_.workload, 1});
   Measurement measurement_;
   std::vector<std::string> caveats_;
   std::string phase_;

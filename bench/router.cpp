@@ -43,7 +43,7 @@ class RouterBase : public Router {
         .collectors = simt::Shape{{sms(Stream::collector)}, block},
         .sparse =
             grouping != Grouping::thread || launches_.population.group_size(Grouping::warp) < 4,
-        .patience = std::chrono::duration<double>(launches_.rounds.conduct().patience_seconds),
+        .patience = std::chrono::duration<double>(launches_.rounds.options().timeout_seconds),
         .first_client = std::chrono::seconds(3)};
     if (spec().workload->idle_threads_free && launches_.population.members() < launched) {
       config.shared_frees = static_cast<std::uint32_t>(launched);

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "bench/registry.hpp"
 #include "bench/rounds.hpp"
 #include "bench/trial.hpp"
@@ -13,13 +15,23 @@ const Backend& no_backend() {
   return none;
 }
 
+std::vector<Metric> all_metrics(std::span<const Workload> workloads) {
+  std::vector<Metric> all = common_metrics();
+  for (const Workload& workload : workloads) {
+    for (const Metric& metric : workload.metrics) {
+      if (std::ranges::count(all, metric.name, &Metric::name) == 0) all.push_back(metric);
+    }
+  }
+  return all;
+}
+
 Measurement run_case(const Case& spec, const Sampling& sampling, simt::Device& device,
-                     Observer& observer, const Conduct& conduct) {
+                     Observer& observer, const RunOptions& options) {
   // Nsight Compute's filters give a meaning to most punctuation.
   const simt::ProfilerRange range(
       fmt::format("{} {} {}", spec.backend->info.name, spec.workload->name, spec.mode->name));
   device.set_schedule({.seed = param(spec.params, "seed")});
-  Rounds rounds(spec, sampling, conduct, device, observer);
+  Rounds rounds(spec, sampling, options, device, observer);
   try {
     if (spec.workload->uses_allocator()) {
       Trial trial(rounds);

@@ -13,9 +13,9 @@
 namespace gpumalloc::bench {
 namespace {
 
-Crowd crowd_of(const Case& spec) {
+RequestShape request_shape_of(const Case& spec) {
   const Params& params = spec.params;
-  if (spec.workload->crowd != nullptr) return spec.workload->crowd(params);
+  if (spec.workload->request_shape != nullptr) return spec.workload->request_shape(params);
   return {param(params, "threads"), static_cast<unsigned>(param(params, "lanes")),
           Sizes(params.at("size"), 0).range()};
 }
@@ -38,12 +38,12 @@ Trial::Site::Site(Trial& trial, const HeapConfig& config)
 
 Trial::Trial(Rounds& rounds)
     : rounds_(rounds),
-      crowd_(crowd_of(spec_)),
-      sizes_(spec_.workload->crowd != nullptr ? crowd_.sizes : params().at("size"),
+      request_shape_(request_shape_of(spec_)),
+      sizes_(spec_.workload->request_shape != nullptr ? request_shape_.sizes : params().at("size"),
              param(params(), "seed")),
-      population_(crowd_.threads, param<simt::Extent>(params(), "block"), crowd_.lanes,
-                  crowd_.sizes, param(params(), "seed")),
-      shape_(simt::cover(crowd_.threads, param<simt::Extent>(params(), "block"))),
+      population_(request_shape_.threads, param<simt::Extent>(params(), "block"),
+                  request_shape_.lanes, request_shape_.sizes, param(params(), "seed")),
+      shape_(simt::cover(request_shape_.threads, param<simt::Extent>(params(), "block"))),
       placement_(place(params(), route(), device().info())),
       confinement_(device(), placement_) {
   if (sizes_.needs_list()) {
@@ -54,7 +54,7 @@ Trial::Trial(Rounds& rounds)
 }
 
 void Trial::make_site() {
-  std::size_t largest = crowd_.sizes.largest;
+  std::size_t largest = request_shape_.sizes.largest;
   for (const auto& [name, value] : params()) {
     if (const auto* sizes = std::get_if<SizeRange>(&value))
       largest = std::max(largest, sizes->largest);

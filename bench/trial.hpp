@@ -160,7 +160,7 @@ class Trial {
   Rounds& rounds_;
   const Case& spec_ = rounds_.spec();
   Measurement& measurement_ = rounds_.measurement();
-  Crowd crowd_;
+  RequestShape request_shape_;
   Sizes sizes_;
   std::optional<simt::Buffer<std::size_t>> listed_sizes_;
   Population population_;

@@ -79,7 +79,7 @@ struct Callback {
                      "32", 1, 1U << 30},
                     bench::work_option()},
         .run_without_allocator = &run<Functor>,
-        .headline_metrics = {"round_trip_us"}};
+        .metrics = {{"round_trip_us", bench::Unit::us, "round trip", {}, true}}};
   }
 
   template <class Functor>
@@ -96,7 +96,7 @@ struct Callback {
     simt::Device& device = rounds.device();
     service::Callbacks callbacks(
         device.mapped_memory(),
-        {option("threads"), 1, std::chrono::duration<double>(rounds.conduct().patience_seconds)});
+        {option("threads"), 1, std::chrono::duration<double>(rounds.options().timeout_seconds)});
     simt::Buffer<Totals> totals(device.memory(), 1);
     const Plan plan{callbacks.add(&answer),
                     option("threads"),

@@ -64,7 +64,10 @@ bench::Workload Capacity::describe() {
                {"cycles", 0, OptionKind::count, "Times that the heap is filled and refilled", "1",
                 "1", 1, 1U << 20}}),
           .run = &run,
-          .headline_metrics = {"utilization", "refill_utilization"},
+          .metrics = {{"utilization", bench::Unit::share, "share of the heap held",
+                       bench::Better::higher, true},
+                      {"refill_utilization", bench::Unit::share,
+                       "share of the heap held after a refill", bench::Better::higher, true}},
           .expects_nulls = true};
 }
 

@@ -43,7 +43,9 @@ bench::Workload Output::describe() {
               bench::with_defaults(bench::request_options(), {{"size", "16-256", "16-256"}}),
               /*fusable=*/true),
           .run = &run,
-          .headline_metrics = {"prefix_sum_alloc_us", "prefix_sum_write_us", "prefix_sum_free_us"}};
+          .metrics = {{"prefix_sum_alloc_us", bench::Unit::us, "alloc with a prefix sum", {}, true},
+                      {"prefix_sum_write_us", bench::Unit::us, "write with a prefix sum", {}, true},
+                      {"prefix_sum_free_us", bench::Unit::us, "free with a prefix sum", {}, true}}};
 }
 
 }  // namespace gpumalloc::workloads

@@ -131,7 +131,10 @@ bench::Workload Staging::describe() {
                       {"passes", 0, OptionKind::count, "Visits to each tile in a round", "8", "8",
                        1, most_visits}},
           .run_without_allocator = &run,
-          .headline_metrics = {"hit_rate"}};
+          .metrics = {{"hit_rate", bench::Unit::share, "visits that uploaded nothing",
+                       bench::Better::higher, true},
+                      {"bytes_to_device", bench::Unit::bytes, "uploaded in a round"},
+                      {"bytes_to_host", bench::Unit::bytes, "downloaded in a round"}}};
 }
 
 }  // namespace gpumalloc::workloads

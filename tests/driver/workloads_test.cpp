@@ -44,7 +44,8 @@ const bench::Registry& wider_registry() {
                      {"fill", 0, OptionKind::count, "Percent", "0,50", "0,50", 0, 99},
                      {"iterations", 0, OptionKind::count, "Fills", "2", "2", 0, 9}},
          .run = run,
-         .headline_metrics = {"utilization", "largest_block"},
+         .metrics = {{"utilization", bench::Unit::share, "held", {}, true},
+                     {"largest_block", bench::Unit::bytes, "largest", {}, true}},
          .expects_nulls = true});
     made.workloads.push_back({.name = "edges", .options = {bench::graph_option()}, .run = run});
     const bench::Option sources{.name = "sources",

@@ -111,7 +111,11 @@ bench::Workload Fragmentation::describe() {
                            "Times that a random tenth of the live blocks is replaced", "50", "10",
                            0, 1U << 20}}),
           .run = &run,
-          .headline_metrics = {"utilization", "address_span", "largest_block"},
+          .metrics = {{"utilization", bench::Unit::share, "share of the heap held",
+                       bench::Better::higher, true},
+                      {"address_span", bench::Unit::bytes, "span of the live blocks", {}, true},
+                      {"largest_block", bench::Unit::bytes, "largest block granted",
+                       bench::Better::higher, true}},
           .expects_nulls = true};
 }
 

@@ -133,7 +133,7 @@ Pace pace_of(const bench::Params& params, std::uint64_t vertices) {
           is_crowded ? bench::param(params, "window") : vertices, bench::param(params, "seed")};
 }
 
-bench::Crowd crowd(const bench::Params& params) {
+bench::RequestShape request_shape(const bench::Params& params) {
   if (bench::param(params, "batch") * bench::param(params, "batches") > std::uint64_t{1} << 28) {
     throw bench::Unsupported("--batch times --batches is at most 2^28");
   }
@@ -203,7 +203,9 @@ bench::Workload DynamicGraph::describe() {
                bench::heap_option()},
               /*fusable=*/false),
           .run = &graph::run,
-          .crowd = &graph::crowd,
+          .metrics = {{"vertices", bench::Unit::count, "vertices"},
+                      {"edges", bench::Unit::count, "edges at the start"}},
+          .request_shape = &graph::request_shape,
           .limit_params = [](bench::Params& params) {
             bench::limit_param(params, "window",
                                bench::param<bench::GraphSource>(params, "graph").vertices);

@@ -139,14 +139,25 @@ void run(bench::Trial& trial) {
 }  // namespace
 
 bench::Workload Latency::describe() {
-  return {.name = "latency",
-          .description = "how long one call takes, as the heap fills",
-          .options = filling_options(
-              "256", {{"fill", 0, bench::OptionKind::share,
-                       "How full the heap is, in percent of what this backend can hold",
-                       "0,50,90,99", "0,50,90,99", 0, 100}}),
-          .run = &run,
-          .headline_metrics = {"alloc_p50_ns", "alloc_p99_ns", "alloc_max_ns", "free_p99_ns"}};
+  return {
+      .name = "latency",
+      .description = "how long one call takes, as the heap fills",
+      .options =
+          filling_options("256", {{"fill", 0, bench::OptionKind::share,
+                                   "How full the heap is, in percent of what this backend can hold",
+                                   "0,50,90,99", "0,50,90,99", 0, 100}}),
+      .run = &run,
+      .metrics = {
+          {"alloc_p50_ns", bench::Unit::ns, "median malloc", bench::Better::lower, true},
+          {"alloc_p99_ns", bench::Unit::ns, "99th percentile of malloc", bench::Better::lower,
+           true},
+          {"alloc_max_ns", bench::Unit::ns, "slowest malloc", {}, true},
+          {"free_p50_ns", bench::Unit::ns, "median free", bench::Better::lower},
+          {"free_p99_ns", bench::Unit::ns, "99th percentile of free", bench::Better::lower, true},
+          {"free_max_ns", bench::Unit::ns, "slowest free"},
+          {"clock_ns", bench::Unit::ns, "time to read the clock"},
+          {"probes", bench::Unit::count, "threads that ask"},
+          {"capacity_bytes", bench::Unit::bytes, "most that the heap holds"}}};
 }
 
 }  // namespace gpumalloc::workloads

@@ -58,14 +58,14 @@ class PrefixSum {
   Writer& writer_;
   std::unique_ptr<simt::Queue> queue_ = simt::open_queue(trial_.device());
   std::unique_ptr<simt::Stopwatch> stopwatch_ =
-      simt::open_stopwatch(trial_.device(), *queue_, trial_.rounds().conduct().profile);
+      simt::open_stopwatch(trial_.device(), *queue_, trial_.rounds().options().profile);
   Scan scan_{trial_.device(), *queue_, trial_.population()};
   simt::Buffer<std::uint64_t> total_{trial_.device().mapped_memory(), 1};
 };
 
 /// Not the backend's own count, which for a slow one is too small to give a steady median.
 unsigned warm_rounds(const bench::Trial& trial) {
-  if (trial.rounds().conduct().profile) return 1;
+  if (trial.rounds().options().profile) return 1;
   return trial.device().info().executor == simt::Executor::gpu ? 31 : 3;
 }
 
@@ -83,7 +83,7 @@ void sample(PrefixSum& prefix_sum, bench::Trial& trial) {
   for (const auto& [phase, samples] : samples_us) {
     rounds.set_metric(fmt::format("prefix_sum_{}_us", phase), bench::summarize(samples).median);
   }
-  if (includes_launch && !rounds.conduct().profile) {
+  if (includes_launch && !rounds.options().profile) {
     rounds.add_caveat("some of the prefix sum's times include the launch");
   }
 }

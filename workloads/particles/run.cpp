@@ -129,7 +129,7 @@ void run(bench::Trial& trial) {
   simulation.end();
 }
 
-bench::Crowd crowd(const bench::Params& params) {
+bench::RequestShape request_shape(const bench::Params& params) {
   const std::uint64_t cells = bench::param(params, "cells");
   if (cells * bench::param(params, "density") > std::uint64_t{1} << 31) {
     throw bench::Unsupported("--cells times --density is at most 2^31");
@@ -156,7 +156,8 @@ bench::Workload Particles::describe() {
                bench::heap_option()},
               /*fusable=*/false),
           .run = &particles::run,
-          .crowd = &particles::crowd};
+          .metrics = {{"particles", bench::Unit::count, "particles"}},
+          .request_shape = &particles::request_shape};
 }
 
 }  // namespace gpumalloc::workloads

@@ -249,7 +249,7 @@ class Experiment {
 void run(bench::Trial& trial) {
   trial.require_lone_threads("each node is retired by itself");
   const auto stall = static_cast<double>(bench::param(trial.params(), "stall"));
-  if (stall / 1e6 >= trial.rounds().conduct().patience_seconds) {
+  if (stall / 1e6 >= trial.rounds().options().timeout_seconds) {
     throw bench::Unsupported("--stall is not shorter than --timeout");
   }
   Experiment(trial).run();
@@ -282,16 +282,24 @@ bench::Workload Reclaim::describe() {
        {"list-length", 0, count, "Nodes in each of the map's lists", "8", "8", 1, 1U << 16},
        {"checkpoint-every", 0, count, "Operations between a block's checkpoints", "8", "4", 1,
         1U << 20}});
-  return {.name = "reclaim",
-          .description = "replace the nodes of a lock-free map under its readers, and reclaim them",
-          .options = options,
-          .run = &readers::run,
-          .headline_metrics = {"retired", "reclaimed_before_drain", "peak_limbo_bytes"},
-          .limit_params =
-              [](bench::Params& params) {
-                bench::limit_param(params, "list-length", bench::param(params, "keys"));
-              },
-          .idle_threads_free = true};
+  return {
+      .name = "reclaim",
+      .description = "replace the nodes of a lock-free map under its readers, and reclaim them",
+      .options = options,
+      .run = &readers::run,
+      .metrics =
+          {{"retired", bench::Unit::count, "nodes retired", {}, true},
+           {"reclaimed_before_drain", bench::Unit::count, "nodes freed before the drain", {}, true},
+           {"peak_limbo_bytes", bench::Unit::bytes, "most in limbo", {}, true},
+           {"reclaimed", bench::Unit::count, "nodes freed"},
+           {"allocated_bytes", bench::Unit::bytes, "allocated in all"},
+           {"drain_us", bench::Unit::us, "time of the drain"},
+           {"stalled_us", bench::Unit::us, "time of the stall"}},
+      .limit_params =
+          [](bench::Params& params) {
+            bench::limit_param(params, "list-length", bench::param(params, "keys"));
+          },
+      .idle_threads_free = true};
 }
 
 }  // namespace gpumalloc::workloads

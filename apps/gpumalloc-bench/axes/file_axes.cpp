@@ -49,7 +49,7 @@ const bench::Option* size_option(const bench::Workload& workload) {
   const auto found = std::ranges::find(workload.options, "size", &bench::Option::name);
   // A workload that describes its own crowd has only a range to draw from.
   const bool fits = found != workload.options.end() && found->kind == bench::OptionKind::sizes &&
-                    workload.uses_allocator() && workload.crowd == nullptr;
+                    workload.uses_allocator() && workload.request_shape == nullptr;
   return fits ? &*found : nullptr;
 }
 

@@ -132,7 +132,8 @@ Record read_record(const bench::Registry& registry, std::string_view json) {
   stored.at("workload").get_to(record.workload);
   stored.at("mode").get_to(record.mode);
   const bench::Workload& workload = find_named(registry.workloads, record.workload);
-  record.headline_metrics = workload.headline_metrics;
+  for (const auto& metric : workload.metrics)
+    if (metric.headline) record.headline_metrics.push_back(metric.name);
   for (const auto& param : stored.at("params").items()) {
     record.params.emplace_back(param.key(), param_of(stored, param.key(), workload));
   }

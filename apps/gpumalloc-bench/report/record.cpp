@@ -130,7 +130,8 @@ Record make_record(const bench::Case& spec, Outcome<bench::Measurement> outcome)
     record.adapter = {std::string(info.revision), info.smallest_heap, info.needs_untimed_round,
                       info.reuses_memory};
   }
-  record.headline_metrics = spec.workload->headline_metrics;
+  for (const auto& metric : spec.workload->metrics)
+    if (metric.headline) record.headline_metrics.push_back(metric.name);
   record.workload = spec.workload->name;
   record.mode = spec.mode->name;
   for (const bench::Option& option : spec.workload->options) {

@@ -83,7 +83,7 @@ struct Record {
   /// Null if the case has no such param.
   [[nodiscard]] const bench::Value* param(std::string_view name) const;
   [[nodiscard]] bool used_fallback() const { return counts && counts->fallback > 0; }
-  [[nodiscard]] bool is_profiled() const { return bench::tells_of_profiling(message); }
+  [[nodiscard]] bool is_profiled() const { return message.find("profiled:") != std::string::npos; }
   /// Of the sums over the phases that the floor also has.
   [[nodiscard]] std::optional<double> floor_ratio() const;
 };

@@ -60,7 +60,7 @@ struct StoredResult {
   std::vector<std::pair<std::string, double>> metrics;
 
   [[nodiscard]] bool is_ok() const { return status == "ok"; }
-  [[nodiscard]] bool is_profiled() const { return bench::tells_of_profiling(message); }
+  [[nodiscard]] bool is_profiled() const { return message.find("profiled:") != std::string::npos; }
 };
 
 struct StoredResults {

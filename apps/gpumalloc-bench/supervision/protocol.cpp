@@ -45,7 +45,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeHistogram::Bin, size, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeHistogram, bins, path)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GraphSource, rmat_scale, digest, vertices, path)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, samples, max_noise, max_seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Conduct, patience_seconds, profile)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunOptions, timeout_seconds, profile)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Phase, name, cold_us, samples_us, registers, requests_served,
                                    threads_served)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, requests, failed, fallback, bytes_asked, phases,

@@ -26,7 +26,7 @@ struct RunCase {
   std::size_t mode = 0;
   bench::Params params;
   bench::Sampling sampling;
-  bench::Conduct conduct;
+  bench::RunOptions conduct;
 };
 
 /// Answered by a Verdict or a Failure, after any number of Metrics.
