@@ -7,89 +7,26 @@ add_custom_target(gpumalloc_stamp_version
   VERBATIM)
 
 add_library(gpumalloc_driver STATIC
-  axes/axis_help.cpp
-  axes/choices.cpp
-  axes/commas.cpp
-  axes/file_axes.cpp
-  axes/names.cpp
-  axes/values.cpp
-  cases/case_arguments.cpp
-  cases/grid.cpp
-  cases/identity.cpp
-  commands/compare.cpp
-  commands/list.cpp
-  commands/measuring.cpp
-  commands/merge.cpp
-  commands/resuming.cpp
-  commands/run.cpp
-  commands/sweep.cpp
-  commands/verify.cpp
-  comparison/comparison.cpp
-  comparison/exports.cpp
-  comparison/tables.cpp
-  comparison/verdict.cpp
-  driver.cpp
-  input/command_line.cpp
-  input/located_json.cpp
-  input/parser.cpp
-  input/settings.cpp
-  input/stored_options.cpp
-  input/sweep.cpp
-  input/sweep_file.cpp
-  keeping/earlier_results.cpp
-  keeping/growing_file.cpp
-  keeping/record_reader.cpp
-  report/catalogue.cpp
-  report/csv.cpp
-  report/destination.cpp
-  report/json.cpp
-  report/number_text.cpp
-  report/output_lock.cpp
-  report/outputs.cpp
-  report/progress.cpp
-  report/record.cpp
-  report/results_tables.cpp
-  report/table.cpp
-  report/write_results.cpp
-  schedule/agenda.cpp
-  schedule/campaign.cpp
-  schedule/crew.cpp
-  schedule/plan.cpp
-  schedule/time_left.cpp
-  stored/fields.cpp
-  stored/floors.cpp
-  stored/json_pieces.cpp
-  stored/merging.cpp
-  stored/reader.cpp
-  stored/writer.cpp
-  supervision/channel.cpp
-  supervision/job_runner.cpp
-  supervision/phase_board.cpp
-  supervision/protocol.cpp
-  supervision/supervisor.cpp
-  supervision/worker.cpp
-  supervision/worker_process.cpp
-  support/build.cpp
-  support/console.cpp
-  support/gzip.cpp
-  support/posix.cpp
-  support/signals.cpp
-  support/text.cpp
+  cli/commands.cpp cli/list.cpp cli/located_json.cpp cli/options.cpp cli/run.cpp cli/stored.cpp
+  cli/sweep_file.cpp cli/verify.cpp
+  plan/axes.cpp plan/commas.cpp plan/grid.cpp plan/plan.cpp plan/tasks.cpp plan/values.cpp
+  run/case_result.cpp run/progress.cpp run/protocol.cpp run/resume.cpp run/scheduler.cpp
+  run/supervisor.cpp run/task_list.cpp run/worker.cpp run/worker_process.cpp
+  results/compare.cpp results/json.cpp results/merge.cpp results/reader.cpp results/result.cpp
+  output/case_columns.cpp output/comparison.cpp output/csv.cpp output/destination.cpp
+  output/outputs.cpp output/result_tables.cpp output/table.cpp
+  support/names.cpp support/posix.cpp support/signals.cpp support/text.cpp
   "${version_source}")
 add_dependencies(gpumalloc_driver gpumalloc_stamp_version)
 get_property(own_names GLOBAL PROPERTY GPUMALLOC_OWN_NAMES)
 list(JOIN own_names "," own_names)
-set_source_files_properties(support/build.cpp PROPERTIES
-  COMPILE_DEFINITIONS GPUMALLOC_OWN_NAMES="${own_names}")
+target_compile_definitions(gpumalloc_driver PRIVATE GPUMALLOC_OWN_NAMES="${own_names}")
 find_package(Threads REQUIRED)
 target_link_libraries(gpumalloc_driver
-  PUBLIC gpumalloc_bench fmt::fmt-header-only
-  PRIVATE gpumalloc_warnings CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB)
+  PUBLIC gpumalloc_bench fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE gpumalloc_warnings CLI11::CLI11 Threads::Threads ZLIB::ZLIB)
 # Nothing here is timed, and more optimisation would only lengthen the build.
 target_compile_options(gpumalloc_driver PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
-# Every byte of a results file passes through this one.
-set_source_files_properties(stored/json_pieces.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)
 
 # The program, with the backends of the given registry, at the top of the build directory.
 function(gpumalloc_add_driver name registry)

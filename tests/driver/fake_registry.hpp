@@ -2,7 +2,10 @@
 
 #include <string_view>
 
-#include "bench/registry.hpp"
+#include "apps/gpumalloc-bench/plan/plan.hpp"
+#include "apps/gpumalloc-bench/results/result.hpp"
+#include "apps/gpumalloc-bench/support/errors.hpp"
+#include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {
 
@@ -34,6 +37,36 @@ inline const bench::Registry& fake_registry() {
     return made;
   }();
   return registry;
+}
+
+using Words = std::vector<std::string>;
+using Axes = std::map<std::string, std::string>;
+
+inline simt::DeviceInfo test_device(simt::Executor executor = simt::Executor::gpu,
+                                    std::uint64_t memory_bytes = std::uint64_t{80} << 30) {
+  return {executor, 0, "Test", 4, memory_bytes};
+}
+
+/// Of `run` with these options.
+inline Plan plan_of(const Axes& axes, const bench::Registry& registry = fake_registry()) {
+  Entries typed;
+  for (const auto& [name, text] : axes) typed[name] = {text, "--" + name};
+  return {registry, {}, typed};
+}
+
+inline std::vector<bench::Case> cases_in(const Plan& plan,
+                                         const simt::DeviceInfo& device = test_device()) {
+  std::vector<bench::Case> specs;
+  for (const Task& task : plan.tasks(device)) specs.push_back(task.spec);
+  return specs;
+}
+
+inline ResultFile file_of(std::vector<Result> results,
+                          simt::Executor executor = simt::Executor::gpu) {
+  for (std::size_t index = 0; index < results.size(); ++index) results[index].id = index;
+  return {{},
+          {Run{"1.0", "", "", "today", {"a\xff"}, executor, describe_device(test_device())}},
+          std::move(results)};
 }
 
 }  // namespace gpumalloc::driver

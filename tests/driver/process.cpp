@@ -31,7 +31,7 @@ struct ProcessState {
 };
 
 ProcessState state_of(pid_t pid) {
-  const std::string stat = read_file(formatted("/proc/{}/stat", pid));
+  const std::string stat = read_file(fmt::format("/proc/{}/stat", pid));
   ProcessState state;
   std::istringstream(stat.substr(stat.rfind(')') + 1)) >> state.letter >> state.parent;
   return state;

@@ -22,8 +22,8 @@ inline constexpr std::size_t plain_cases = 4 * 4 + 2 + 2;
 
 /// A last grid that does not end until its timeout, which holds a sweep open.
 inline std::string and_hang(std::string_view grids, std::string_view timeout = "100") {
-  return formatted(R"({}, {{"allocator": "broken-hang", "size": 8, "timeout": {}}})", grids,
-                   timeout);
+  return fmt::format(R"({}, {{"allocator": "broken-hang", "size": 8, "timeout": {}}})", grids,
+                     timeout);
 }
 
 inline std::string identity(const nlohmann::json& result) {
@@ -51,6 +51,7 @@ inline void expect_with_floors(const nlohmann::json& document) {
     if (result["workload"] == "output" || result["status"] != "ok") continue;
     EXPECT_EQ(result["params"]["size"], floor["params"]["size"]);
     EXPECT_EQ(device_of(result), device_of(floor));
+    EXPECT_EQ(result.value("floor", result["id"]), floor["id"]);
     for (const auto& [name, phase] : result["phases"].items()) {
       EXPECT_EQ(
           phase.at("floor_ratio").get<double>(),
@@ -69,13 +70,13 @@ class Sweeps : public testing::Test {
   void SetUp() override { plan(plain_grids); }
 
   void plan(std::string_view grids) const {
-    directory.write("s.json", formatted(R"({{"defaults": {{"executor": "cpu", "allocator": "bump",
+    directory.write("s.json", fmt::format(R"({{"defaults": {{"executor": "cpu", "allocator": "bump",
         "threads": 64, "block": 64, "heap": "1MiB", "samples": 2}}, "grids": [{}]}})",
-                                        grids));
+                                          grids));
   }
 
   static std::string sweep(std::string_view arguments) {
-    return formatted("exec gpumalloc-bench-broken sweep s.json {}", arguments);
+    return fmt::format("exec gpumalloc-bench-broken sweep s.json {}", arguments);
   }
 
   Finished run(const std::string& command) { return Process(directory, command).wait(); }

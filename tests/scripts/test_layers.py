@@ -7,39 +7,54 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 DRIVER = "apps/gpumalloc-bench/"
+SUFFIXES = {".cpp", ".hpp", ".cu", ".cuh", ".h"}
 
 
-def rows_under(heading):
-    """The folders in each row of the section's table."""
+def depths_under(heading, base):
+    """Each folder of the section's table, with the number of its row."""
     page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
     section = page.split(f"## {heading}\n")[1].split("\n## ")[0]
-    return [re.findall(r"`(.+?)`", cell) for cell in re.findall(r"^\| (`.*?) \|", section, re.M)]
+    rows = re.findall(r"^\| (`.*?) \|", section, re.M)
+    return {
+        base + name: depth for depth, row in enumerate(rows) for name in re.findall(r"`(.+?)`", row)
+    }
 
 
-def layers(heading, base):
-    """Each folder just below `base`, with the first row that it is in."""
-    found = {}
-    for depth, row in enumerate(rows_under(heading)):
-        for folder in row:
-            found.setdefault(base + folder.split("/")[0] + "/", depth)
-    return found
+def sources_in(folder):
+    paths = (ROOT / folder).rglob("*")
+    return [path.relative_to(ROOT).as_posix() for path in paths if path.suffix in SUFFIXES]
+
+
+def layer_of(path, depths):
+    """The innermost folder that has a row, if any has."""
+    return max((folder for folder in depths if path.startswith(folder)), key=len, default=None)
 
 
 @pytest.mark.parametrize(("heading", "base"), [("Layers", ""), ("The driver", DRIVER)])
 def test_no_include_points_up(heading, base):
-    depths = layers(heading, base)
+    depths = depths_under(heading, base)
     edges = [
-        (path.relative_to(ROOT).as_posix(), included, depth - depths[other])
-        for folder, depth in depths.items()
-        for path in (ROOT / folder).rglob("*.[ch]pp")
-        for included in re.findall(r'#include "(.+)"', path.read_text(encoding="utf-8"))
-        for other in depths
-        if included.startswith(other)
+        (path, included, depths[layer_of(path, depths)] - depths[layer_of(included, depths)])
+        for path in {path for folder in depths for path in sources_in(folder)}
+        for included in re.findall(r'#include ["<](.+)[">]', (ROOT / path).read_text("utf-8"))
+        if layer_of(included, depths)
     ]
     assert any(rise < 0 for *_, rise in edges)
-    assert [(path, included) for path, included, rise in edges if rise > 0] == []
+    assert sorted((path, included) for path, included, rise in edges if rise > 0) == []
+
+
+def test_every_folder_with_sources_has_a_row():
+    depths = depths_under("Layers", "")
+    tops = [
+        path.name
+        for path in ROOT.iterdir()
+        if (path / "CMakeLists.txt").exists() or path.name in ("apps", "examples")
+    ]
+    sources = [path for top in tops if top != "tests" for path in sources_in(top)]
+    assert any(path.endswith(".cu") for path in sources)
+    assert [path for path in sources if not layer_of(path, depths)] == []
 
 
 def test_every_folder_of_the_driver_has_a_row():
     folders = {f"{DRIVER}{path.name}/" for path in (ROOT / DRIVER).iterdir() if path.is_dir()}
-    assert folders == layers("The driver", DRIVER).keys()
+    assert folders == depths_under("The driver", DRIVER).keys()

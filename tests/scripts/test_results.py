@@ -35,7 +35,9 @@ def test_the_rate_is_all_the_requests_over_all_the_time(cases):
     assert rates == [1.8e8, None]
 
 
-@pytest.mark.parametrize("status", ["exhausted", "unsupported", "timeout", "crashed", "corrupt", "leaked"])
+@pytest.mark.parametrize(
+    "status", ["exhausted", "unsupported", "timeout", "crashed", "corrupt", "leaked"]
+)
 def test_only_an_ok_case_has_a_time(cases, status):
     (case,) = cases([record(status=status)])
     assert (case.status, case.warm_us, case.cold_us) == (status, None, None)

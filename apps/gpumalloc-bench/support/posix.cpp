@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "apps/gpumalloc-bench/support/text.hpp"
+
 namespace gpumalloc::driver {
 
 Descriptor::~Descriptor() {
@@ -19,6 +21,23 @@ void write_all(int descriptor, std::string_view bytes) {
     if (written < 0 && errno == EINTR) continue;
     bytes.remove_prefix(static_cast<std::size_t>(checked(written, "write")));
   }
+}
+
+void print(std::string_view text) try {
+  write_all(STDOUT_FILENO, text);
+} catch (const std::system_error& error) {
+  if (error.code() != std::errc::broken_pipe)
+    throw std::system_error(error.code(), "cannot write to standard output");
+}
+
+void print_to_error(std::string_view text) try {
+  write_all(STDERR_FILENO, text);
+} catch (const std::system_error&) {
+  return;
+}
+
+void notify(std::string_view message) {
+  print_to_error(fmt::format("gpumalloc-bench: {}\n", one_line(message)));
 }
 
 void reserve_standard_descriptors() {

@@ -36,6 +36,15 @@ class Descriptor {
 
 void write_all(int descriptor, std::string_view bytes);
 
+/// Text for people, on standard output. A reader that has left, as `head` does, is no error.
+void print(std::string_view text);
+
+/// To standard error as it is. A failure has nowhere to be reported, so it is ignored.
+void print_to_error(std::string_view text);
+
+/// One line on standard error, after the program's name.
+void notify(std::string_view message);
+
 /// Fills closed standard descriptors with ones that refuse writes. A socket or a results file
 /// would otherwise take their numbers, and receive the table.
 void reserve_standard_descriptors();

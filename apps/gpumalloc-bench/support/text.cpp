@@ -1,7 +1,5 @@
 #include "apps/gpumalloc-bench/support/text.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -17,10 +15,6 @@ std::string_view trim(std::string_view text) {
 }
 
 }  // namespace
-
-std::string format_erased(fmt::string_view pattern, fmt::format_args arguments) {
-  return fmt::vformat(pattern, arguments);
-}
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
@@ -71,7 +65,7 @@ std::size_t display_width(std::string_view text) {
 }
 
 std::string counted(std::size_t count, std::string_view noun) {
-  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string bytes_text(std::uint64_t bytes) {
@@ -80,7 +74,7 @@ std::string bytes_text(std::uint64_t bytes) {
     if (bytes % 1024 == 0 || bytes >> shift == 0 || bytes >> shift >= 1024) continue;
     const std::uint64_t hundredths = (bytes * 100 >> shift) + 1;
     if ((hundredths << shift) / 100 == bytes) {
-      return formatted("{}{}", static_cast<double>(hundredths) / 100, name);
+      return fmt::format("{}{}", static_cast<double>(hundredths) / 100, name);
     }
   }
   std::string_view unit;
@@ -89,7 +83,7 @@ std::string bytes_text(std::uint64_t bytes) {
     bytes /= 1024;
     unit = larger;
   }
-  return formatted("{}{}", bytes, unit);
+  return fmt::format("{}{}", bytes, unit);
 }
 
 }  // namespace gpumalloc::driver

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -10,14 +11,6 @@
 #include <vector>
 
 namespace gpumalloc::driver {
-
-std::string format_erased(fmt::string_view pattern, fmt::format_args arguments);
-
-/// `fmt::format`, with its engine compiled in one unit: it would add seconds to each of the others.
-template <class... Args>
-std::string formatted(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
-  return format_erased(pattern, fmt::make_format_args(arguments...));
-}
 
 /// Trims each piece, and keeps the empty ones.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -1,0 +1,141 @@
+#include <CLI/CLI.hpp>
+#include <array>
+#include "apps/gpumalloc-bench/cli/options.hpp"
+#include "apps/gpumalloc-bench/plan/commas.hpp"
+#include "apps/gpumalloc-bench/support/build.hpp"
+#include "apps/gpumalloc-bench/support/errors.hpp"
+#include "apps/gpumalloc-bench/support/names.hpp"
+#include "apps/gpumalloc-bench/support/text.hpp"
+
+namespace gpumalloc::driver {
+namespace {
+
+struct Command {
+  std::string_view name;
+  int (*run)(const Invocation&);
+  std::string_view paths;  ///< In the usage. Empty if it takes none.
+  const char* description;
+  const char* footer = "";
+};
+
+constexpr std::array commands{
+    Command{"run", run_command, "", "Benchmarks allocators called inside GPU kernels.", R"(
+An axis takes a list, and the cases are the product of the axes:
+  gpumalloc-bench -a cuda-malloc,ouroboros -m per-thread,per-warp -s 16:4096:x4,16-4096 -t 100k
+With no axis, a short comparison of the default allocators runs.
+
+Commands, each with its own --help:
+  run      Measure (the default)
+  sweep    Measure the grids of a file; it can be resumed and sharded
+  list     Show the allocators, modes, workloads and devices
+  verify   Run the conformance suite
+  merge    Join results files
+  compare  Show what changed between two results files
+)"},
+    Command{"sweep", sweep_command, " FILE",
+            "Measures the grids of a file. Each case is in the --json file as it finishes.", R"(
+FILE is JSON, with comments, whose keys are these options without their dashes:
+  {"defaults": {"threads": "100k"}, "grids": [{"size": [16, 64]}, {"workload": "churn"}]}
+An option given here overrides the file's in every grid.
+)"},
+    Command{"list", list_command, "", "Shows the allocators, modes, workloads and devices."},
+    Command{"verify", verify_command, "", "Runs the conformance suite."},
+    Command{"merge", merge_command, " FILE...", "Joins results files. Each result keeps its run.",
+            "\nA case on another kind of device is another case.\n"},
+    Command{"compare", compare_command, " OLD NEW", "Shows what changed between two results files.",
+            R"(
+A change counts when it is beyond both the threshold and the two confidence
+intervals. Exit 1: something got slower or worse, or stopped being ok.
+)"},
+};
+
+void add_option(CLI::App& app, const OptionSpec& option, Entries& given) {
+  const auto keep = [&option, &given](const CLI::results_t& texts) {
+    const std::string flag = "--" + option.name;
+    if (texts.size() > 1 && (option.shape == Shape::one || option.shape == Shape::output_path))
+      throw UsageError(flag, "is given more than once");
+    given[option.name] = {join_values(texts), flag};
+    return true;
+  };
+  if (option.shape == Shape::flag) {
+    app.add_flag_callback(option.flags(), [keep] { keep({}); }, option.help);
+    return;
+  }
+  CLI::Option* added = app.add_option(option.flags(), CLI::callback_t(keep), option.help);
+  added->type_name(std::string(option.type))->take_all();
+  if (!option.axes_heading.empty()) added->group(option.axes_heading);
+}
+
+[[noreturn]] void refuse_extra(const std::string& extra, std::span<const OptionSpec> options) {
+  if (!extra.starts_with('-')) {
+    throw UsageError(fmt::format(
+        "unexpected argument '{}'; a list takes commas, and a command comes first", extra));
+  }
+  if (!extra.starts_with("--")) throw UsageError(extra, "unknown option; see --help");
+  std::vector<std::string_view> names{"help", "version"};
+  for (const OptionSpec& option : options) names.emplace_back(option.name);
+  const std::string typed = extra.substr(0, extra.find('='));
+  throw UsageError(typed, fmt::format("unknown option; did you mean --{}?",
+                                      nearest_name(typed.substr(2), names)));
+}
+
+}  // namespace
+
+Invocation parse_command_line(const bench::Registry& registry, std::span<const std::string> argv) {
+  std::span<const std::string> arguments = argv.subspan(argv.empty() ? 0 : 1);
+  const Command* command = commands.data();
+  if (!arguments.empty() && !arguments.front().starts_with('-')) {
+    std::array<std::string_view, commands.size()> names;
+    std::ranges::transform(commands, names.begin(), &Command::name);
+    command += find_name("command", arguments.front(), names);
+    arguments = arguments.subspan(1);
+  }
+
+  Invocation call{registry, argv};
+  CLI::App app(command->description,
+               fmt::format("gpumalloc-bench {}{}",
+                           command == commands.data() ? "[run]" : command->name, command->paths));
+  app.allow_extras();
+  app.get_formatter()->column_width(32);
+  app.set_version_flag("--version",
+                       fmt::format("gpumalloc-bench {}{}\n", version(),
+                                   commit().empty() ? "" : fmt::format(" ({})", commit())),
+                       "Print the version and exit");
+  const std::vector<OptionSpec> options = options_of(registry, command->name);
+  for (const OptionSpec& option : options) add_option(app, option, call.options);
+  try {
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::CallForHelp&) {
+    // Not CLI11's own footer, which its later releases reflow.
+    return {.registry = registry, .answer = app.help() + command->footer};
+  } catch (const CLI::CallForVersion& request) {
+    return {.registry = registry, .answer = request.what()};
+  } catch (const CLI::ArgumentMismatch& error) {
+    throw UsageError(split(error.what(), ':').front(), "needs a value");
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+
+  // Paths are left over by CLI11, which would take a positional in brackets for a list.
+  bool options_ended = false;
+  for (const std::string& extra : app.remaining()) {
+    const bool is_path = options_ended || !extra.starts_with('-');
+    if (command->paths.empty() || (!is_path && extra != "--")) refuse_extra(extra, options);
+    if (is_path) call.paths.push_back(extra);
+    options_ended = options_ended || !is_path;
+  }
+  call.command = command->run;
+  return call;
+}
+
+std::vector<OutputRequest> read_outputs(const Entries& options) {
+  std::vector<OutputRequest> requests;
+  for (const auto& [name, format] :
+       {std::pair("json", Format::json), {"csv", Format::csv}, {"md", Format::markdown}}) {
+    if (const Entry* path = options.get(name))
+      requests.push_back({format, path->place, path->text});
+  }
+  return requests;
+}
+
+}  // namespace gpumalloc::driver

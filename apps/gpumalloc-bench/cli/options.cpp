@@ -1,0 +1,113 @@
+#include <algorithm>
+#include "apps/gpumalloc-bench/plan/axes.hpp"
+#include "apps/gpumalloc-bench/support/text.hpp"
+
+namespace gpumalloc::driver {
+namespace {
+
+/// With a line for each way in which other workloads differ from the first.
+OptionSpec describe_shared_axis(const bench::Registry& registry, const bench::Option& first) {
+  std::vector<std::pair<std::string, std::vector<std::string>>> variants;
+  for (const bench::Workload& workload : registry.workloads) {
+    const bench::Option* own = axis_of(workload, first.name);
+    if (own == nullptr) continue;
+    const std::string text = own->help == first.help
+                                 ? defaults_of(*own)
+                                 : fmt::format("{} ({})", own->help, defaults_of(*own));
+    auto variant = std::ranges::find(variants, text, &decltype(variants)::value_type::first);
+    if (variant == variants.end()) variant = variants.insert(variant, {text, {}});
+    variant->second.emplace_back(workload.name);
+  }
+  OptionSpec axis = describe_axis(first);
+  axis.help += fmt::format(" ({})", defaults_of(first));
+  for (const auto& [text, workloads] : std::span(variants).subspan(1))
+    axis.help += fmt::format("\n  in {}: {}", join(workloads, ", "), text);
+  if (variants.size() == 1 && variants[0].second.size() == 1)
+    axis.axes_heading += " of " + variants[0].second[0];
+  return axis;
+}
+
+}  // namespace
+
+std::string OptionSpec::flags() const {
+  return short_name != 0 ? fmt::format("-{},--{}", short_name, name) : "--" + name;
+}
+
+std::vector<OptionSpec> options_of(const bench::Registry& registry, std::string_view command) {
+  using enum Shape;
+  using enum Scope;
+  constexpr std::string_view measuring = "run sweep";
+  constexpr std::string_view running = "run sweep verify";
+  constexpr std::string_view writing = "run sweep merge compare";
+  std::vector<OptionSpec> table{
+      {"resume", "sweep", flag, command_line, "",
+       "Run only the cases that the --json file lacks or has outdated"},
+      {"shard", "sweep", one, command_line, "I/N", "Run only share I of N, counted from 0"},
+      {"executor", running, one, sweep, "NAME", "auto (the default), gpu or cpu"},
+      {"device", measuring, list, sweep, "LIST",
+       "The GPUs to use, or all; each gets a share of the cases (0)", 'd'},
+      {"device", "verify", one, sweep, "INDEX", "The GPU to use (0)", 'd'},
+      {"seed", running, one, grid, "N", "Seeds the workloads and the CPU executor's scheduler (1)"},
+      {"timeout", running, one, grid, "SECONDS",
+       "Give up on a round of a case, or on a check, after this long (60)"},
+      {"samples", measuring, one, grid, "N", "Take exactly this many warm samples"},
+      {"max-noise", measuring, one, grid, "PERCENT",
+       "Otherwise, sample until the noise is this low (1)"},
+      {"max-time", measuring, one, grid, "SECONDS", "or for this long, checks included (0.5)"},
+      {"keep", "merge", one, command_line, "WHICH",
+       "Of a case that appears twice: last (the default), first or all"},
+      {"threshold", "compare", one, command_line, "PERCENT",
+       "A change must be larger than this (5)"},
+      {"all", "compare", flag, command_line, "", "Also list what is unchanged"},
+      {"json", "run sweep merge compare list", output_path, sweep, "PATH",
+       "Write JSON there; - is standard output"},
+      {"csv", writing, output_path, sweep, "PATH", "Write CSV there"},
+      {"md", writing, output_path, sweep, "PATH", "Write Markdown there"},
+      {"dry-run", measuring, flag, command_line, "", "List the cases that would run, and run none"},
+      {"profile", "run", flag, command_line, "",
+       "Run one case in this process for Nsight: one cold and one warm round"},
+      {"quiet", "run sweep merge", flag, command_line, "", "Show no progress and no notices"},
+      {"quiet", "verify", flag, command_line, "", "Show only the failures and the totals"},
+      {"allocator", "verify", list, grid, "LIST", "Backends (all)", 'a', "Axes"},
+      {"allocator", measuring, list, grid, "LIST", "Backends, or all (the default set; see list)",
+       'a', "Axes"},
+      {"exclude", "sweep", list, grid, "LIST", "Backends to leave out, beside the file's", 0,
+       "Axes"},
+      {"workload", measuring, list, grid, "LIST",
+       fmt::format("Workloads, or all ({})", registry.workloads.at(0).name), 'w', "Axes"},
+      {"mode", measuring, list, grid, "LIST",
+       fmt::format("Modes, or all ({})", bench::modes.front().name), 'm', "Axes"},
+  };
+  for (const bench::Option* axis : all_axes(registry)) {
+    table.push_back(describe_shared_axis(registry, *axis));
+    if (axis->name == "size") table.push_back(describe_histogram_axis());
+  }
+  std::erase_if(table, [&](const OptionSpec& option) {
+    return std::ranges::count(split(option.commands, ' '), command) == 0;
+  });
+  return table;
+}
+
+OptionSpec describe_axis(const bench::Option& option) {
+  const Shape shape = option.kind == bench::OptionKind::graph ? Shape::graphs : Shape::list;
+  return {std::string(option.name), "run sweep",       shape, Scope::grid, "LIST",
+          std::string(option.help), option.short_name, "Axes"};
+}
+
+OptionSpec describe_histogram_axis() {
+  return {histogram_axis,
+          "run sweep",
+          Shape::input_paths,
+          Scope::grid,
+          "LIST",
+          "A CSV file of size and count, to draw sizes from",
+          0,
+          "Axes"};
+}
+
+std::string defaults_of(const bench::Option& option) {
+  if (option.gpu_default == option.cpu_default) return std::string(option.gpu_default);
+  return fmt::format("{}; {} on the CPU", option.gpu_default, option.cpu_default);
+}
+
+}  // namespace gpumalloc::driver

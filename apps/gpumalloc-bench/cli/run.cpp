@@ -1,0 +1,153 @@
+#include <fmt/chrono.h>
+#include <ctime>
+#include <fstream>
+#include "apps/gpumalloc-bench/cli/commands.hpp"
+#include "apps/gpumalloc-bench/cli/options.hpp"
+#include "apps/gpumalloc-bench/cli/sweep_file.hpp"
+#include "apps/gpumalloc-bench/results/json.hpp"
+#include "apps/gpumalloc-bench/run/resume.hpp"
+#include "apps/gpumalloc-bench/run/scheduler.hpp"
+#include "apps/gpumalloc-bench/support/build.hpp"
+#include "apps/gpumalloc-bench/support/signals.hpp"
+#include "apps/gpumalloc-bench/support/text.hpp"
+
+// `run` and `sweep`.
+namespace gpumalloc::driver {
+namespace {
+
+/// FNV-1a of the executable: it tells builds apart, and is no signature. Empty if unreadable.
+std::string binary_hash() {
+  std::ifstream file(own_executable, std::ios::binary);
+  std::string buffer(std::size_t{1} << 16, '\0');
+  std::uint64_t hash = 0xcbf29ce484222325;
+  while (file) {
+    file.read(buffer.data(), std::ssize(buffer));
+    const std::string_view bytes(buffer.data(), static_cast<std::size_t>(file.gcount()));
+    for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  }
+  return file.eof() ? fmt::format("{:016x}", hash) : "";
+}
+
+Run describe_run(const Invocation& call, const simt::DeviceInfo& device) {
+  return {std::string(version()),
+          std::string(commit()),
+          binary_hash(),
+          fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+          {call.argv.begin(), call.argv.end()},
+          device.executor,
+          describe_device(device)};
+}
+
+Shard read_shard(const Entry* entry) {
+  if (entry == nullptr) return {};
+  const auto parts = split(entry->text, '/');
+  if (parts.size() != 2)
+    throw UsageError(entry->place, fmt::format("'{}' is not I/N, such as 0/4", entry->text));
+  const std::uint64_t count = parse_count({std::string(parts[1]), entry->place}, 1, most_cases);
+  const std::uint64_t index = parse_count({std::string(parts[0]), entry->place}, 0, most_cases);
+  if (index < count) return {index, count};
+  throw UsageError(entry->place, fmt::format("there is no shard {}; they are numbered from 0 to {}",
+                                             index, count - 1));
+}
+
+void describe_start(const Plan& plan, const TaskList& list) {
+  std::ranges::for_each(plan.notices(), notify);
+  if (list.tasks().empty()) notify("this shard has no cases: there are more shards than groups");
+  if (list.so_far().results.empty()) return;
+  const std::size_t others = list.so_far().results.size() - list.finished();
+  notify(
+      fmt::format("resuming: {} of {} cases are finished{}", list.finished(), list.tasks().size(),
+                  others > 0 ? fmt::format("; {} results of other cases are kept", others) : ""));
+}
+
+/// Adds each result to the JSON file as it comes. However that ends, it writes what has finished to
+/// every output.
+int run_and_write(TaskList& list, WorkerPool& pool, const Run& run, Outputs& outputs,
+                  Progress::Style style) {
+  const auto shares = list.begin(run, pool.devices);
+  std::optional<GrowingFile> file;
+  if (outputs.json_file() != nullptr && !list.is_complete())
+    file.emplace(*outputs.json_file(), file_body(list.so_far()), file_end);
+  int code = exit_code::success;
+  try {
+    run_tasks(list, pool, shares, style, [&](const Result& result) {
+      if (file) file->append(file_line(result));
+    });
+    if (list.has_failures()) code = exit_code::case_failed;
+  } catch (const std::exception& error) {
+    notify(fmt::format("{}; keeping the {} of {} cases that finished", error.what(),
+                       list.finished(), list.tasks().size()));
+    const auto* interruption = dynamic_cast<const Interrupted*>(&error);
+    code = interruption != nullptr ? exit_code::interrupted + interruption->signal
+                                   : exit_code::driver_failed;
+  }
+  return write_results(list.close(), outputs) ? code : exit_code::driver_failed;
+}
+
+int measure(const Invocation& call, const Sweep& sweep) {
+  const Shard shard = read_shard(call.options.get("shard"));
+  const Plan plan(call.registry, sweep, call.options);
+  const Entries& options = plan.options();
+  const bool is_dry = options.contains("dry-run");
+  const bool resumes = options.contains("resume");
+  Outputs outputs(read_outputs(options), plan.input_paths(), !is_dry);
+  Destination* const json = outputs.json_file();
+  if (resumes && json == nullptr)
+    throw UsageError("--resume", "needs --json with the path of a file");
+
+  // A case in this process could not notice a deferred one.
+  if (!options.contains("profile")) defer_interrupts();
+  WorkerPool pool(call.registry, options);
+  const Run run = describe_run(call, pool.devices.front());
+  std::vector<Task> tasks = plan.tasks(pool.devices.front());
+  EarlierResults earlier;
+  if (resumes) earlier = read_earlier_results(json->typed_path(), run, tasks);
+  earlier.file.declare(bench::all_metrics(call.registry.workloads));
+  TaskList list(share_of(std::move(tasks), shard), std::move(earlier.file));
+
+  // Only now, so that bad input gets one line.
+  pool.supervisors.front()->warn_of_fallback();
+  std::ranges::for_each(earlier.losses, notify);
+  Progress::Style style = Progress::Style::none;
+  if (!options.contains("quiet")) {
+    style = sweep.path.empty() ? Progress::Style::bar : Progress::Style::bar_or_lines;
+    describe_start(plan, list);
+    if (!sweep.path.empty() && json == nullptr && !is_dry)
+      notify("without a file for --json, a sweep that is killed cannot be resumed");
+  }
+  if (is_dry) {
+    for (std::size_t task = 0; task < list.tasks().size(); ++task) {
+      if (list.result_of(task) == nullptr) print(case_arguments(list.tasks()[task].spec) + '\n');
+    }
+    return exit_code::success;
+  }
+  if (resumes && earlier.losses.empty()) json->take_over();
+  return run_and_write(list, pool, run, outputs, style);
+}
+
+}  // namespace
+
+int run_command(const Invocation& call) {
+  Sweep sweep;
+  const auto is_given_axis = [&](const OptionSpec& option) {
+    return !option.axes_heading.empty() && call.options.contains(option.name);
+  };
+  if (std::ranges::none_of(options_of(call.registry, "run"), is_given_axis)) {
+    // The built-in heap takes seconds a round from 1 KiB up.
+    sweep.defaults["size"].text = "16,64,256";
+    sweep.defaults["mode"].text = "per-thread,per-warp,per-block,async";
+  }
+  return measure(call, sweep);
+}
+
+int sweep_command(const Invocation& call) {
+  if (call.paths.empty() || call.paths.front().empty())
+    throw UsageError("sweep", "needs a sweep file");
+  if (call.paths.size() > 1) {
+    throw UsageError("sweep", fmt::format("takes one file, not '{}' and '{}'; a list takes commas",
+                                          call.paths[0], call.paths[1]));
+  }
+  return measure(call, read_sweep_file(call.registry, call.paths.front()));
+}
+
+}  // namespace gpumalloc::driver

@@ -1,0 +1,69 @@
+#include "apps/gpumalloc-bench/cli/commands.hpp"
+#include "apps/gpumalloc-bench/output/comparison.hpp"
+#include "apps/gpumalloc-bench/output/csv.hpp"
+#include "apps/gpumalloc-bench/results/merge.hpp"
+#include "apps/gpumalloc-bench/results/reader.hpp"
+#include "apps/gpumalloc-bench/support/errors.hpp"
+#include "apps/gpumalloc-bench/support/names.hpp"
+#include "apps/gpumalloc-bench/support/text.hpp"
+
+// `merge` and `compare`, which work on stored results.
+namespace gpumalloc::driver {
+
+int merge_command(const Invocation& call) {
+  constexpr std::array<std::string_view, 3> rules{"last", "first", "all"};
+  const Entry* rule = call.options.get("keep");
+  const Keep keep =
+      rule != nullptr ? static_cast<Keep>(find_name(rule->place, rule->text, rules)) : Keep::last;
+  const std::vector<OutputRequest> requests = read_outputs(call.options);
+  if (call.paths.empty()) throw UsageError("merge", "needs the results files to join");
+  if (requests.empty()) throw UsageError("merge", "needs --json, --csv or --md");
+  const Outputs outputs(requests, call.paths);
+
+  const Merged merged = merge(
+      read_results(call.paths, {bench::all_metrics(call.registry.workloads)}), call.paths, keep);
+  if (!outputs.write([&](Format format) { return render_results(merged.file, format); }))
+    return exit_code::driver_failed;
+  if (call.options.contains("quiet")) return exit_code::success;
+  std::ranges::for_each(merged.notices, notify);
+  notify(fmt::format("merged {}: {} of {}", counted(call.paths.size(), "file"),
+                     counted(merged.file.results.size(), "result"),
+                     counted(merged.file.runs.size(), "run")));
+  return exit_code::success;
+}
+
+int compare_command(const Invocation& call) {
+  const Entry* threshold = call.options.get("threshold");
+  const double threshold_percent = threshold != nullptr ? parse_real(*threshold, "%", 1e6) : 5;
+  if (call.paths.size() != 2)
+    throw UsageError(
+        "compare",
+        fmt::format("needs two results files, OLD and NEW, and was given {}", call.paths.size()));
+  const Outputs outputs(read_outputs(call.options), call.paths);
+
+  const std::vector files = read_results(
+      call.paths,
+      {.known_metrics = bench::all_metrics(call.registry.workloads), .summaries = true});
+  const Comparison comparison = compare(files[0], files[1], threshold_percent);
+  InputVersions versions;
+  for (const ResultFile& file : files) add_versions(versions, file);
+  const auto tables = [&] {
+    return comparison_tables(comparison, versions, call.options.contains("all"));
+  };
+  const bool written = outputs.write([&](Format format) {
+    if (format == Format::json) return comparison_json(comparison);
+    if (format == Format::csv) return comparison_csv(comparison);
+    std::vector<Table> page = tables();
+    // A page is read without standard error beside it.
+    for (const std::string& warning : comparison.warnings) {
+      if (!page.empty()) page.back().notes.push_back(fmt::format("Warning: {}.", warning));
+    }
+    return draw_markdown(page);
+  });
+  if (!outputs.takes_standard_output()) print(draw_text(tables()));
+  for (const std::string& warning : comparison.warnings) notify("warning: " + warning);
+  if (!written) return exit_code::driver_failed;
+  return comparison.has_regression ? exit_code::case_failed : exit_code::success;
+}
+
+}  // namespace gpumalloc::driver

@@ -1,0 +1,64 @@
+#include <limits>
+#include "apps/gpumalloc-bench/cli/commands.hpp"
+#include "apps/gpumalloc-bench/plan/grid.hpp"
+#include "apps/gpumalloc-bench/run/supervisor.hpp"
+#include "apps/gpumalloc-bench/support/signals.hpp"
+#include "apps/gpumalloc-bench/support/text.hpp"
+
+namespace gpumalloc::driver {
+namespace {
+
+/// The first word of a check's line, and its message.
+std::pair<std::string, std::string> finding_of(const Reply& reply) {
+  if (const auto* failure = std::get_if<Failure>(&reply))
+    return {is_failure(failure->status) ? failure->status : "skipped", failure->message};
+  const auto& verdict = std::get<bench::Verdict>(reply);
+  return {std::array{"passed", "failed", "skipped"}.at(static_cast<std::size_t>(verdict.outcome)),
+          verdict.message};
+}
+
+}  // namespace
+
+int verify_command(const Invocation& call) {
+  const Entries& options = call.options;
+  const Entry* named = options.get("allocator");
+  const std::vector backends =
+      find_backends(call.registry, named != nullptr ? *named : Entry{"all"});
+  std::size_t backend_width = 0;
+  for (const bench::Backend* backend : backends) {
+    backend_width = std::max(backend_width, backend->info.name.size());
+    if (backend->info.is_floor)
+      throw UsageError("--allocator", fmt::format("'{}' is a yardstick, not an allocator to verify",
+                                                  backend->info.name));
+  }
+  std::size_t check_width = 0;
+  for (const bench::Check& check : call.registry.checks)
+    check_width = std::max(check_width, check.name.size());
+  const std::uint64_t seed = read_seed(options);
+  const double timeout_seconds = read_limits(options).timeout_seconds;
+  const Entry* device = options.get("device");
+  const auto index = static_cast<int>(
+      device != nullptr ? parse_count(*device, 0, std::numeric_limits<int>::max()) : 0);
+
+  defer_interrupts();
+  Supervisor supervisor(call.registry, read_executor(options), index, false);
+  supervisor.warn_of_fallback();
+  std::map<std::string, std::size_t> counts;
+  for (const bench::Backend* backend : backends) {
+    for (const bench::Check& check : call.registry.checks) {
+      const Supervisor::Outcome outcome = supervisor.check(*backend, check, seed, timeout_seconds);
+      const auto [word, message] = finding_of(outcome.reply);
+      const bool has_failed = word != "passed" && word != "skipped";
+      ++counts[has_failed ? "failed" : word];
+      if (options.contains("quiet") && !has_failed) continue;
+      print(fmt::format("{:<7}  {:<{}}  {:<{}}  {:5.1f} s{}{}\n", word, backend->info.name,
+                        backend_width, check.name, check_width, outcome.wall_seconds,
+                        message.empty() ? "" : "  ", one_line(message)));
+    }
+  }
+  print(fmt::format("{} passed, {} failed, {} skipped on {}\n", counts["passed"], counts["failed"],
+                    counts["skipped"], supervisor.device().name));
+  return counts["failed"] > 0 ? exit_code::case_failed : exit_code::success;
+}
+
+}  // namespace gpumalloc::driver

@@ -1,0 +1,105 @@
+#include <cmath>
+#include "allocators/concepts.hpp"
+#include "apps/gpumalloc-bench/support/text.hpp"
+
+namespace gpumalloc::driver {
+
+std::string number_text(std::optional<double> value) {
+  if (!value) return not_measured;
+  int decimals = 0;
+  for (const double limit : {100, 10, 1}) decimals += *value < limit ? 1 : 0;
+  return fmt::format("{:.{}f}", *value, decimals);
+}
+
+std::string metric_text(const bench::Metric& metric, double value) {
+  if (metric.unit == bench::Unit::share) return fmt::format("{:.1f}%", value * 100);
+  if (metric.unit != bench::Unit::bytes) {
+    const bool is_whole = metric.unit != bench::Unit::us && std::trunc(value) == value;
+    return is_whole ? fmt::format("{:.0f}", value) : number_text(value);
+  }
+  std::string_view unit;
+  for (const std::string_view larger : {"KiB", "MiB", "GiB", "TiB"}) {
+    if (value < 1024) break;
+    value /= 1024;
+    unit = larger;
+  }
+  return unit.empty() ? fmt::format("{:.0f}B", value) : number_text(value).append(unit);
+}
+
+void add_versions(InputVersions& versions, const ResultFile& file) {
+  for (const Result& result : file.results) {
+    for (const Input& input : result.inputs)
+      versions[input.path].insert(result.param(input.name).value_or(""));
+  }
+}
+
+CaseColumns::CaseColumns(Table& table, std::span<const Result* const> results,
+                         std::span<const std::string> names, const InputVersions& versions)
+    : table_(table), versions_(versions) {
+  std::vector<std::string> constants;
+  std::map<std::set<std::string_view>, std::vector<std::string>> constants_by_modes;
+  for (const std::string& name : names) {
+    std::set<std::string> values;
+    std::set<std::string_view> modes_with;
+    std::set<std::string_view> modes_without;
+    for (const Result* result : results) {
+      const bool has_it = result->param(name).has_value();
+      (has_it ? modes_with : modes_without).insert(result->mode);
+      if (has_it && values.size() < 2) values.insert(param_text(*result, name));
+    }
+    // A row's mode may be enough to tell the value.
+    if (values.size() != 1 ||
+        std::ranges::find_first_of(modes_with, modes_without) != modes_with.end()) {
+      variables_.push_back(name);
+      table.columns.push_back({name, Table::Align::right});
+    } else {
+      (modes_without.empty() ? constants : constants_by_modes[modes_with])
+          .push_back(name + ' ' + *values.begin());
+    }
+  }
+  if (!constants.empty()) table.title += ": " + join(constants, ", ");
+  for (const auto& [modes, texts] : constants_by_modes) {
+    table.notes.push_back(fmt::format("In {}: {}.", fmt::join(modes, ", "), join(texts, ", ")));
+  }
+
+  std::map<std::string_view, std::string_view> revisions;
+  has_revisions_ = std::ranges::any_of(results, [&](const Result* result) {
+    return revisions.try_emplace(result->allocator, result->revision()).first->second !=
+           result->revision();
+  });
+  table.columns.push_back({"allocator"});
+  if (has_revisions_) table.columns.push_back({"revision"});
+  table.columns.push_back({"mode"});
+}
+
+std::vector<std::string>& CaseColumns::add_row(const Result& result, bool used_fallback) {
+  std::vector<std::string>& row = table_.rows.emplace_back();
+  row.reserve(table_.columns.size());
+  for (const std::string& name : variables_) row.push_back(param_text(result, name));
+  row.push_back(result.allocator);
+  const auto mark = [&](std::string_view sign, std::string_view meaning) {
+    row.back() += sign;
+    table_.add_note(fmt::format("{} {}", sign, meaning));
+  };
+  if (result.origin == origin::reimplementation)
+    mark("*", "A reimplementation of the published design, not its authors' code.");
+  if (result.origin == origin::external) mark("§", "Outside code, run through an adapter.");
+  if (used_fallback) mark("†", "Requests went to a fallback heap, whose time is included.");
+  if (has_revisions_)
+    row.emplace_back(result.revision().empty() ? not_measured : result.revision());
+  row.push_back(result.mode);
+  return row;
+}
+
+std::string CaseColumns::param_text(const Result& result, const std::string& name) const {
+  const std::optional<std::string> text = result.param(name);
+  if (!text) return not_measured;
+  if (const Input* input = find_named(result.inputs, name)) {
+    if (versions_.at(input->path).size() == 1) return input->path;
+    return fmt::format("{} #{}", input->path, text->substr(text->find(':') + 1, 8));
+  }
+  const Json& value = result.params.at(name);
+  return name == "heap" && value.is_number_unsigned() ? bytes_text(value) : *text;
+}
+
+}  // namespace gpumalloc::driver

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+#include "apps/gpumalloc-bench/output/table.hpp"
+#include "apps/gpumalloc-bench/results/result.hpp"
+
+// What the tables of results and of comparisons share.
+namespace gpumalloc::driver {
+
+inline constexpr std::string_view cpu_warning =
+    "Times from the CPU executor say nothing about a GPU.";
+inline constexpr const char* not_measured = "-";
+
+/// To three digits or more.
+std::string number_text(std::optional<double> value);
+std::string metric_text(const bench::Metric& metric, double value);
+
+/// The digests that each input file has had.
+using InputVersions = std::map<std::string, std::set<std::string>>;
+void add_versions(InputVersions& versions, const ResultFile& file);
+
+/// The first columns of a table, which say what case a row is. Only the params that vary get one.
+class CaseColumns {
+ public:
+  /// Adds the columns to `table`, and the other params to its title or its notes. `names` are the
+  /// params, in the order to show them.
+  CaseColumns(Table& table, std::span<const Result* const> results,
+              std::span<const std::string> names, const InputVersions& versions);
+
+  /// Starts a row. The allocator's name gets its marks, and the table their meanings.
+  std::vector<std::string>& add_row(const Result& result, bool used_fallback);
+
+ private:
+  [[nodiscard]] std::string param_text(const Result& result, const std::string& name) const;
+
+  Table& table_;
+  const InputVersions& versions_;
+  std::vector<std::string> variables_;
+  bool has_revisions_ = false;
+};
+
+}  // namespace gpumalloc::driver

@@ -1,0 +1,260 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+#include "apps/gpumalloc-bench/run/case_result.hpp"
+#include "apps/gpumalloc-bench/support/names.hpp"
+#include "apps/gpumalloc-bench/support/signals.hpp"
+#include "apps/gpumalloc-bench/support/text.hpp"
+
+namespace gpumalloc::driver {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+constexpr std::chrono::milliseconds heartbeat_period{100};
+// A longer gap between heartbeats means that the job was suspended, as by Ctrl-Z, and is not late.
+constexpr Seconds longest_counted_gap{1};
+// Opening a device may compile every kernel from PTX, which `--timeout` is not meant to cover.
+constexpr double seconds_to_open_device = 300;
+constexpr std::size_t most_devices = 64;
+
+template <class Items, class Item>
+std::size_t index_in(const Items& items, const Item* item) {
+  return static_cast<std::size_t>(item - items.data());
+}
+
+/// After these, a worker's memory or its context may be damaged.
+bool spoils_worker(const Reply& reply) {
+  if (const auto* failure = std::get_if<Failure>(&reply)) return is_failure(failure->status);
+  if (const auto* result = std::get_if<Result>(&reply)) return is_failure(result->status);
+  return std::get<bench::Verdict>(reply).outcome == bench::Verdict::Outcome::failed;
+}
+
+void name_phase(Reply& reply, const std::string& phase) {
+  auto* failure = std::get_if<Failure>(&reply);
+  if (failure == nullptr ||
+      (failure->status != status::timeout && failure->status != status::crashed))
+    return;
+  failure->message.insert(
+      0, phase.empty() ? "before the first phase: " : fmt::format("in phase {}: ", phase));
+}
+
+/// None means every GPU.
+std::vector<int> read_devices(const Entry* list) {
+  if (list == nullptr) return {0};
+  std::vector<int> devices;
+  if (lower_case(list->text) == "all") return devices;
+  for (const std::string_view item : split(list->text, ',')) {
+    const auto device = static_cast<int>(
+        parse_count({std::string(item), list->place}, 0, std::numeric_limits<int>::max()));
+    // Two workers on one GPU would spoil each other's times.
+    if (std::ranges::count(devices, device) == 0) devices.push_back(device);
+    if (devices.size() > most_devices)
+      throw UsageError(list->place, fmt::format("names more than {} devices", most_devices));
+  }
+  return devices;
+}
+
+}  // namespace
+
+std::optional<simt::Executor> read_executor(const Entries& options) {
+  constexpr std::array<std::string_view, 3> names{"auto", "gpu", "cpu"};
+  constexpr std::array<std::optional<simt::Executor>, 3> executors{
+      std::nullopt, simt::Executor::gpu, simt::Executor::cpu};
+  const Entry* entry = options.get("executor");
+  return executors.at(entry != nullptr ? find_name(entry->place, entry->text, names) : 0);
+}
+
+Supervisor::Supervisor(const bench::Registry& registry, std::optional<simt::Executor> executor,
+                       int device, bool profile)
+    : registry_(registry) {
+  const Clock::time_point start = Clock::now();
+  if (profile) own_runner_ = std::make_unique<JobRunner>(registry);
+  if (executor != simt::Executor::cpu) {
+    if (const auto missing = start_worker({simt::Executor::gpu, device})) {
+      if (missing->gpus_found > 0 && std::cmp_greater_equal(device, missing->gpus_found)) {
+        throw NoSuchGpu("--device", fmt::format("there is no GPU {}; the last is {}", device,
+                                                missing->gpus_found - 1));
+      }
+      if (executor && missing->gpus_found > 0)
+        throw UsageError("--device",
+                         fmt::format("cannot open GPU {}: {}", device, missing->reason));
+      if (executor) throw UsageError("--executor", "no usable GPU: " + missing->reason);
+      why_no_gpu_ = missing->reason;
+    }
+  }
+  if (executor == simt::Executor::cpu || why_no_gpu_) {
+    if (const auto missing = start_worker({simt::Executor::cpu, 0})) {
+      throw std::runtime_error("cannot start the CPU executor: " + missing->reason);
+    }
+  }
+  unbilled_ = Clock::now() - start;
+}
+
+void Supervisor::warn_of_fallback() const {
+  if (why_no_gpu_) notify(fmt::format("no usable GPU ({}); using the CPU executor", *why_no_gpu_));
+}
+
+Result Supervisor::measure(const Task& task, const Heartbeat& heartbeat) {
+  const auto& [spec, limits, floor_offset] = task;
+  RunCase job{std::nullopt,
+              index_in(registry_.workloads, spec.workload),
+              index_in(bench::modes, spec.mode),
+              spec.params,
+              limits.sampling,
+              {limits.timeout_seconds, own_runner_ != nullptr}};
+  if (spec.workload->uses_allocator()) job.backend = index_in(registry_.backends, spec.backend);
+  Outcome outcome = supervise(job, *spec.backend, limits.timeout_seconds, heartbeat);
+
+  const auto* failure = std::get_if<Failure>(&outcome.reply);
+  Result result =
+      failure != nullptr ? describe_case(spec) : std::get<Result>(std::move(outcome.reply));
+  if (failure != nullptr) {
+    result.status = failure->status;
+    result.message = failure->message;
+    result.metrics = std::move(outcome.metrics);
+    std::erase_if(result.metrics, [](const auto& metric) { return !std::isfinite(metric.second); });
+  }
+  result.metrics["wall_s"] = outcome.wall_seconds;
+  result.effort = limits.stated;
+  result.profiled = job.options.profile;
+  return result;
+}
+
+Supervisor::Outcome Supervisor::check(const bench::Backend& backend, const bench::Check& check,
+                                      std::uint64_t seed, double timeout_seconds) {
+  const RunCheck job{index_in(registry_.backends, &backend), index_in(registry_.checks, &check),
+                     seed};
+  return supervise(job, backend, timeout_seconds, {});
+}
+
+Supervisor::Outcome Supervisor::supervise(const Request& job, const bench::Backend& backend,
+                                          double timeout_seconds, const Heartbeat& heartbeat) {
+  const Clock::time_point start = Clock::now() - std::exchange(unbilled_, {});
+  // Outside code is promised a process in which nothing else has run.
+  if (worker_is_spent_ || (worker_is_used_ && backend.info.made_once())) replace_worker();
+  Outcome outcome = ask(job, timeout_seconds, heartbeat);
+  if (worker_) {
+    name_phase(outcome.reply, worker_->board().read());
+    worker_is_used_ = true;
+    worker_is_spent_ = backend.info.needs_own_process() || spoils_worker(outcome.reply);
+    if (worker_is_spent_) worker_->dismiss();
+  }
+  outcome.wall_seconds = Seconds(Clock::now() - start).count();
+  return outcome;
+}
+
+/// Leaves no worker if it fails.
+std::optional<DeviceMissing> Supervisor::start_worker(const OpenDevice& wanted) {
+  if (!own_runner_) worker_ = std::make_unique<WorkerProcess>();
+  const Reply reply = ask(wanted, seconds_to_open_device, {}).reply;
+  if (const auto* opened = std::get_if<simt::DeviceInfo>(&reply)) {
+    device_ = *opened;
+    return std::nullopt;
+  }
+  worker_.reset();
+  if (const auto* failure = std::get_if<Failure>(&reply)) return DeviceMissing{failure->message};
+  return std::get<DeviceMissing>(reply);
+}
+
+void Supervisor::replace_worker() {
+  const OpenDevice wanted{device_.executor, device_.index};
+  // The new context is made while the old one is torn down, and both are over before a job starts.
+  const std::unique_ptr<WorkerProcess> predecessor = std::move(worker_);
+  predecessor->dismiss();
+  std::optional<DeviceMissing> missing = start_worker(wanted);
+  predecessor->reap();
+  // A GPU in exclusive mode, or a full one, has no room for two.
+  if (missing) missing = start_worker(wanted);
+  if (missing) throw std::runtime_error("cannot start a new worker: " + missing->reason);
+}
+
+Supervisor::Outcome Supervisor::ask(const Request& request, double seconds,
+                                    const Heartbeat& heartbeat) {
+  if (!worker_) return answer_here(request);
+  try {
+    worker_->board().post("");
+    worker_->channel().send(request);
+    return await_reply(seconds, heartbeat);
+  } catch (...) {
+    worker_->kill();
+    throw;
+  }
+}
+
+Supervisor::Outcome Supervisor::answer_here(const Request& request) {
+  struct Notes final : bench::Observer {
+    void on_phase(std::string_view name) override { phase = name; }
+    void on_metric(std::string_view name, double value) override {
+      metrics[std::string(name)] = value;
+    }
+
+    std::string phase;
+    std::map<std::string, double> metrics;
+  } notes;
+  Reply reply = own_runner_->answer(request, notes);
+  name_phase(reply, notes.phase);
+  return {std::move(reply), std::move(notes.metrics)};
+}
+
+Supervisor::Outcome Supervisor::await_reply(double seconds, const Heartbeat& heartbeat) {
+  Channel& channel = worker_->channel();
+  std::map<std::string, double> metrics;
+  Clock::time_point last_beat = Clock::now();
+  unsigned rounds = worker_->board().rounds();
+  for (Seconds left(seconds); left > Seconds::zero();) {
+    throw_if_interrupted();
+    if (heartbeat) heartbeat();
+    const auto longest =
+        std::min(std::chrono::ceil<std::chrono::milliseconds>(left), heartbeat_period);
+    if (std::optional<Reply> reply = channel.receive<Reply>(longest)) {
+      const auto* metric = std::get_if<MetricValue>(&*reply);
+      if (metric == nullptr) return {std::move(*reply), metrics};
+      metrics[metric->name] = metric->value;
+    } else if (channel.ended()) {
+      return {Failure{std::string(status::crashed), worker_->reap()}, metrics};
+    }
+    const Clock::time_point now = Clock::now();
+    left -= std::min<Seconds>(now - std::exchange(last_beat, now), longest_counted_gap);
+    // The limit is for each round, so that no amount of sampling makes a healthy case late.
+    if (const unsigned done = worker_->board().rounds(); std::exchange(rounds, done) != done)
+      left = Seconds(seconds);
+  }
+  worker_->kill();
+  worker_->reap();
+  return {Failure{std::string(status::timeout), fmt::format("no result after {:g} s", seconds)},
+          metrics};
+}
+
+WorkerPool::WorkerPool(const bench::Registry& registry, const Entries& options) {
+  const std::vector<int> indices = read_devices(options.get("device"));
+  const bool profile = options.contains("profile");
+  if (profile && indices.size() != 1)
+    throw UsageError("--profile", "takes one case, and so one --device");
+  std::optional<simt::Executor> executor = read_executor(options);
+  do {
+    const int index = indices.empty() ? static_cast<int>(devices.size()) : indices[devices.size()];
+    try {
+      supervisors.push_back(std::make_unique<Supervisor>(registry, executor, index, profile));
+    } catch (const NoSuchGpu&) {
+      if (indices.empty()) return;
+      throw;
+    }
+    devices.push_back(supervisors.back()->device());
+    if (indices.size() > 1) devices.back().index = index;
+    require_one_kind(devices.front(), devices.back());
+    // The others may not fall back to the CPU on their own.
+    executor = devices.front().executor;
+  } while (indices.empty() ? executor == simt::Executor::gpu : devices.size() < indices.size());
+}
+
+void require_one_kind(const simt::DeviceInfo& first, const simt::DeviceInfo& other) {
+  const DeviceKind one{first.executor, first.name, first.sms};
+  const DeviceKind another{other.executor, other.name, other.sms};
+  if (one == another) return;
+  throw UsageError("--device", fmt::format("GPU {} is {} and GPU {} is {}; name GPUs of one kind",
+                                           first.index, one.text(), other.index, another.text()));
+}
+
+}  // namespace gpumalloc::driver

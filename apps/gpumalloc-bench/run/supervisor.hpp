@@ -1,0 +1,85 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include "apps/gpumalloc-bench/plan/tasks.hpp"
+#include "apps/gpumalloc-bench/run/worker.hpp"
+#include "apps/gpumalloc-bench/run/worker_process.hpp"
+#include "apps/gpumalloc-bench/support/errors.hpp"
+
+namespace gpumalloc::driver {
+
+/// Of `--executor`. None is `auto`: a GPU if there is one. Throws UsageError.
+std::optional<simt::Executor> read_executor(const Entries& options);
+
+/// The index is past the last GPU.
+struct NoSuchGpu : UsageError {
+  using UsageError::UsageError;
+};
+
+/// Runs jobs one at a time in a worker process, so that a fault or a hang costs one job. Any wait
+/// may throw Interrupted. A worker dies with the thread that started it.
+class Supervisor {
+ public:
+  /// Called about ten times a second while a job runs.
+  using Heartbeat = std::function<void()>;
+
+  /// Starts the first worker, to learn the device. Throws UsageError if that cannot be had. With
+  /// `profile`, jobs run in this process, where a profiler looks for them, and none times out.
+  Supervisor(const bench::Registry& registry, std::optional<simt::Executor> executor, int device,
+             bool profile);
+
+  [[nodiscard]] const simt::DeviceInfo& device() const { return device_; }
+  /// Says so on standard error if `auto` found no usable GPU.
+  void warn_of_fallback() const;
+
+  struct Outcome {
+    Reply reply;  ///< The message of a timeout or a crash names the phase.
+    std::map<std::string, double> metrics;
+    double wall_seconds = 0;  ///< With the start of a worker, if the job needed one.
+  };
+
+  // These throw std::runtime_error if no worker will start: that is no fault of the job.
+  Result measure(const Task& task, const Heartbeat& heartbeat);
+  Outcome check(const bench::Backend& backend, const bench::Check& check, std::uint64_t seed,
+                double timeout_seconds);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Outcome supervise(const Request& job, const bench::Backend& backend, double timeout_seconds,
+                    const Heartbeat& heartbeat);
+  std::optional<DeviceMissing> start_worker(const OpenDevice& wanted);
+  void replace_worker();
+  Outcome ask(const Request& request, double seconds, const Heartbeat& heartbeat);
+  Outcome answer_here(const Request& request);
+  Outcome await_reply(double seconds, const Heartbeat& heartbeat);
+
+  const bench::Registry& registry_;
+  simt::DeviceInfo device_;
+  std::optional<std::string> why_no_gpu_;
+  std::unique_ptr<JobRunner> own_runner_;  ///< In place of a worker, under `--profile`.
+  std::unique_ptr<WorkerProcess> worker_;
+  bool worker_is_used_ = false;
+  bool worker_is_spent_ = false;
+  /// The first worker's start, which counts towards the first job.
+  Clock::duration unbilled_{};
+};
+
+/// A supervisor for each device of `--device`. On the CPU executor, each index is one more worker.
+struct WorkerPool {
+  /// Throws UsageError unless all can be had, and are of one kind.
+  WorkerPool(const bench::Registry& registry, const Entries& options);
+
+  std::vector<std::unique_ptr<Supervisor>> supervisors;
+  std::vector<simt::DeviceInfo> devices;
+};
+
+/// Throws UsageError. `auto` and `rest` would mean other cases on each kind, and one table would
+/// mix their times.
+void require_one_kind(const simt::DeviceInfo& first, const simt::DeviceInfo& other);
+
+}  // namespace gpumalloc::driver

@@ -1,0 +1,50 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+BENCH = Path(
+    os.environ.get("GPUMALLOC_BENCH", Path(__file__).parents[3] / "build/gpumalloc-bench")
+).absolute()
+
+
+@pytest.fixture
+def bench(tmp_path, monkeypatch):
+    """Runs the program in an empty folder, which is also the test's."""
+    if "GPUMALLOC_BENCH" not in os.environ and not BENCH.exists():
+        pytest.skip("the driver is not built")
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, **options):
+        command = [BENCH, *map(str, arguments)]
+        options.setdefault("stdout", subprocess.PIPE)
+        return subprocess.run(
+            command, stderr=subprocess.PIPE, encoding="utf-8", timeout=60, check=False, **options
+        )
+
+    return run
+
+
+def _on_documents(bench, command):
+    def run(*documents, options=()):
+        names = [f"{index}.json" for index in range(len(documents))]
+        for name, document in zip(names, documents, strict=True):
+            Path(name).write_text(json.dumps(document))
+        Path("out.json").unlink(missing_ok=True)
+        done = bench(command, *names, "--json", "out.json", *options)
+        assert done.returncode in (0, 1), done.stderr
+        return json.loads(Path("out.json").read_text()), done
+
+    return run
+
+
+@pytest.fixture
+def merge(bench):
+    return _on_documents(bench, "merge")
+
+
+@pytest.fixture
+def compare(bench):
+    return _on_documents(bench, "compare")
