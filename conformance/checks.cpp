@@ -180,6 +180,23 @@ void quick_reuse(const CheckContext& context) {
   require(nulls < threads_of(shape) * iterations, "every request got null");
 }
 
+/// Many threads compete for the few blocks that were freed among live ones.
+void holes(const CheckContext& context) {
+  const Shape shape{{on_gpu(context) ? 64U : 8U}, {128}};
+  const std::size_t count = threads_of(shape) * 4;
+  Probe probe = make_probe(context, count * 1024, shape);
+  const std::size_t size = probe.within_limit(96);
+  probe.allocate_all(std::vector(count, size), shape);
+  for (int round = 0; round < 8; ++round) {
+    auto doomed = probe.live();
+    std::ranges::shuffle(doomed, probe.random());
+    doomed.resize(count / 4);
+    probe.free(doomed, shape);
+    probe.allocate_all(std::vector(doomed.size(), size), shape);
+  }
+  probe.free_all(shape);
+}
+
 void dirty_heap(const CheckContext& context) {
   const Shape shape{{4}, {64}};
   for (const unsigned char dirt : {0xff, 0x01, 0x80, 0x00}) {
@@ -319,6 +336,7 @@ std::vector<bench::Check> checks() {
       {"later-launch", "other threads free in a later launch", judged<later_launch>},
       {"same-launch", "other threads free in the same launch", judged<same_launch>},
       {"quick-reuse", "a block's owners follow one another closely", judged<quick_reuse>},
+      {"holes", "threads compete for blocks freed among live ones", judged<holes>},
       {"dirty-heap", "the heap starts full of garbage", judged<dirty_heap>},
       {"exhaustion", "the smallest heap runs out, and recovers in full",
        judged<exhaustion<mebibyte, 256>>},

@@ -109,9 +109,11 @@ TEST_P(Output, RunsInEveryMode) {
   }
 }
 
-TEST_P(Output, MayBeEmpty) {
+TEST_P(Output, MayBeEmptyForSomeThreadsButNotForAll) {
   expect_both_ways_timed(
-      measure("turnstile", "output", "per-thread", {{"size", bench::SizeRange{0, 0}}}));
+      measure("turnstile", "output", "per-thread", {{"size", bench::SizeRange{0, 1}}}));
+  EXPECT_THROW(measure("turnstile", "output", "per-thread", {{"size", bench::SizeRange{0, 0}}}),
+               bench::Unsupported);
 }
 
 TEST_P(Output, ThePrefixSumHasTheSameBudget) {
