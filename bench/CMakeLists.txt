@@ -4,7 +4,7 @@ add_library(gpumalloc_bench STATIC
 gpumalloc_kernel_sources(gpumalloc_bench checker_kernels.cpp router_kernels.cpp)
 target_link_libraries(gpumalloc_bench
   PUBLIC gpumalloc_simt
-  PRIVATE fmt::fmt-header-only gpumalloc_warnings ZLIB::ZLIB)
+  PRIVATE gpumalloc_fmt gpumalloc_warnings ZLIB::ZLIB)
 target_sources(gpumalloc_bench PRIVATE outside/machine.cpp)
 target_sources(gpumalloc_bench PRIVATE
   inputs/cells.cpp inputs/histogram.cpp inputs/rows.cpp inputs/table.cpp inputs/text_file.cpp

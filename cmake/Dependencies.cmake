@@ -27,6 +27,16 @@ endif()
 find_package(fmt 9.1 CONFIG QUIET)
 if(NOT fmt_FOUND)
   gpumalloc_fetch(fmt fmtlib/fmt 9.1.0)
+  add_library(gpumalloc_fmt INTERFACE)
+  target_link_libraries(gpumalloc_fmt INTERFACE fmt::fmt)
+elseif(fmt_VERSION VERSION_LESS 13)
+  add_library(gpumalloc_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/fmt_engine.cpp)
+  target_include_directories(gpumalloc_fmt SYSTEM PUBLIC
+    $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+else()
+  # Slower to compile, but fmt_engine.cpp names internals that a later release may move.
+  add_library(gpumalloc_fmt INTERFACE)
+  target_link_libraries(gpumalloc_fmt INTERFACE fmt::fmt-header-only)
 endif()
 
 find_package(ZLIB 1.2.7 QUIET)

@@ -32,7 +32,7 @@ function(gpumalloc_add_workload name)
   gpumalloc_add_unit(${unit} workload.cpp.in)
   target_sources(${unit} PRIVATE ${arg_SOURCES})
   gpumalloc_kernel_sources(${unit} ${arg_KERNELS})
-  target_link_libraries(${unit} PRIVATE fmt::fmt-header-only)
+  target_link_libraries(${unit} PRIVATE gpumalloc_fmt)
   set_property(GLOBAL APPEND PROPERTY GPUMALLOC_WORKLOADS ${id})
   set_property(GLOBAL APPEND_STRING PROPERTY GPUMALLOC_WORKLOAD_INCLUDES
     "#include \"${arg_HEADER}\"\n")

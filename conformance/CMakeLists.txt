@@ -1,4 +1,4 @@
 add_library(gpumalloc_conformance STATIC checks.cpp lent_heap.cpp probe.cpp)
 target_link_libraries(gpumalloc_conformance
   PUBLIC gpumalloc_bench
-  PRIVATE fmt::fmt-header-only gpumalloc_warnings)
+  PRIVATE gpumalloc_fmt gpumalloc_warnings)

@@ -2,7 +2,7 @@ add_library(gpumalloc_simt STATIC executors.cpp
   cpu/deadlock.cpp cpu/device.cpp cpu/happens_before.cpp cpu/memory.cpp cpu/queue.cpp
   cpu/rendezvous.cpp cpu/scheduler.cpp)
 target_include_directories(gpumalloc_simt PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(gpumalloc_simt PRIVATE Boost::context fmt::fmt-header-only gpumalloc_warnings)
+target_link_libraries(gpumalloc_simt PRIVATE Boost::context gpumalloc_fmt gpumalloc_warnings)
 
 if(GPUMALLOC_CUDA)
   target_sources(gpumalloc_simt PRIVATE

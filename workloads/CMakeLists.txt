@@ -21,7 +21,7 @@ gpumalloc_add_workload(staging HEADER workloads/staging.hpp TYPE workloads::Stag
 
 add_library(gpumalloc_holdings STATIC holdings.cpp)
 target_link_libraries(gpumalloc_holdings
-  PRIVATE gpumalloc_bench fmt::fmt-header-only gpumalloc_warnings)
+  PRIVATE gpumalloc_bench gpumalloc_fmt gpumalloc_warnings)
 foreach(user IN ITEMS latency capacity fragmentation)
   target_link_libraries(gpumalloc_workload_${user} PRIVATE gpumalloc_holdings)
 endforeach()

@@ -83,7 +83,7 @@ set_source_files_properties(support/build.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUMALLOC_OWN_NAMES="${own_names}")
 find_package(Threads REQUIRED)
 target_link_libraries(gpumalloc_driver
-  PUBLIC gpumalloc_bench fmt::fmt-header-only
+  PUBLIC gpumalloc_bench gpumalloc_fmt
   PRIVATE gpumalloc_warnings CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB)
 # Nothing here is timed, and more optimisation would only lengthen the build.
 target_compile_options(gpumalloc_driver PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
