@@ -47,7 +47,15 @@ ensure_toolchain
 if $build_only || $measures; then
   ensure_python_packages -r "$root/requirements.txt"
 fi
-is_configured build || configure default
+# GPU code is most of the build, and can wait until there is a GPU or the build is for another machine.
+if $build_only || may_have_gpu || [[ -n ${CUDAARCHS:-} ]]; then
+  { is_configured build && [[ $(cached build GPUMALLOC_DEFER_CUDA) != ON ]]; } || configure default
+elif [[ ! -f $root/build/CMakeCache.txt || $(cached build GPUMALLOC_DEFER_CUDA) == ON ]]; then
+  ! have nvcc || say "there is no GPU here, so the GPU executor is left out; --build-only builds it"
+  is_configured build || configure default -DGPUMALLOC_DEFER_CUDA=ON
+else
+  is_configured build || configure default
+fi
 build build --target gpumalloc-bench
 if $build_only; then
   say "built $driver"
@@ -59,7 +67,7 @@ if $wants_help; then
 ${0##*/} builds gpumalloc-bench, runs it with the options below, and plots into $figures.
 The results go to $root/out/results.json unless --json is given.
 Earlier results and figures are kept beside them, as NAME.~1~ and so on.
-  --build-only    Stop after the build, ready to run with no network
+  --build-only    Stop after the build, ready to run with no network or on another machine's GPU
 
 END
 fi

@@ -134,6 +134,9 @@ follow_checkout() {
 # CMake looks for nvcc only once, and a build without it has only the CPU executor.
 has_new_nvcc() { [[ $(cached "$1" CMAKE_CUDA_COMPILER) == *NOTFOUND ]] && have nvcc; }
 
+# In doubt, yes: a container may have a GPU and no nvidia-smi.
+may_have_gpu() { compgen -G '/dev/nv[hi]*' >/dev/null || [[ -e /dev/dxg ]] || nvidia-smi -L &>/dev/null; }
+
 # is_configured FOLDER: if so, the build configures again by itself when it must.
 is_configured() {
   follow_checkout "$1"

@@ -1,21 +1,26 @@
 #include "simt/range.hpp"
 
-#include <nvtx3/nvtx3.hpp>
+// The C interface, since toolkits before 12.9 have no other.
+#include <nvtx3/nvToolsExt.h>
 
 namespace gpumalloc::simt {
 namespace {
 
-struct Domain {
-  static constexpr const char* name = "gpumalloc";
-};
+nvtxDomainHandle_t domain() {
+  static const nvtxDomainHandle_t handle = nvtxDomainCreateA("gpumalloc");
+  return handle;
+}
 
 }  // namespace
 
 void ProfilerRange::push(const std::string& name) {
-  const nvtx3::event_attributes attributes(name);
-  nvtxDomainRangePushEx(nvtx3::domain::get<Domain>(), attributes.get());
+  const nvtxEventAttributes_t attributes{.version = NVTX_VERSION,
+                                         .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE,
+                                         .messageType = NVTX_MESSAGE_TYPE_ASCII,
+                                         .message = {.ascii = name.c_str()}};
+  nvtxDomainRangePushEx(domain(), &attributes);
 }
 
-void ProfilerRange::pop() { nvtxDomainRangePop(nvtx3::domain::get<Domain>()); }
+void ProfilerRange::pop() { nvtxDomainRangePop(domain()); }
 
 }  // namespace gpumalloc::simt

@@ -18,7 +18,10 @@ project(mock NONE)
 file(WRITE ${CMAKE_BINARY_DIR}/options "${MINE}|${BESIDE}|${GPUMALLOC_CUDA}")
 add_custom_target(gpumalloc-bench cp ${CMAKE_SOURCE_DIR}/driver gpumalloc-bench VERBATIM)
 """
-PRESETS = {"version": 6, "configurePresets": [{"name": "default", "binaryDir": "build"}]}
+PRESETS = {
+    "version": 6,
+    "configurePresets": json.loads((ROOT / "CMakePresets.json").read_text())["configurePresets"],
+}
 DRIVER = """#!/bin/bash
 echo "$*"
 while (($#)); do
@@ -119,6 +122,34 @@ def test_a_build_that_found_no_nvcc_looks_again_once_there_is_one(run, project):
     executable(project / "bin/nvcc", "")
     assert run("--build-only").returncode == 0
     assert (project / "build/options").read_text() == "||"
+
+
+@pytest.mark.skipif(
+    any(Path("/dev").glob("nv[hi]*")) or Path("/dev/dxg").exists(), reason="there is a GPU"
+)
+@pytest.mark.parametrize("reason", ["a GPU", "--build-only", "a preset"])
+def test_gpu_code_waits_until_there_is_a_reason_to_build_it(run, project, monkeypatch, reason):
+    def is_deferred():
+        return "GPUMALLOC_DEFER_CUDA:UNINITIALIZED=ON" in cache.read_text()
+
+    cache = project / "build/CMakeCache.txt"
+    monkeypatch.delenv("CUDAARCHS", raising=False)
+    executable(project / "bin/nvcc", "")
+    executable(project / "bin/nvidia-smi", "#!/bin/sh\nexit 6\n")
+    for _ in range(2):
+        assert "the GPU executor is left out" in run("list").stderr
+        assert is_deferred()
+
+    if reason == "a GPU":
+        executable(project / "bin/nvidia-smi", "#!/bin/sh\n")
+    elif reason == "a preset":
+        subprocess.run(["cmake", "--preset", "default"], cwd=project, check=True)
+    assert run("--build-only" if reason == "--build-only" else "list").returncode == 0
+    assert not is_deferred()
+
+    executable(project / "bin/nvidia-smi", "#!/bin/sh\nexit 6\n")
+    assert "left out" not in run("list").stderr
+    assert not is_deferred()
 
 
 def test_a_relative_path_is_the_user_s(run, project, tmp_path):
