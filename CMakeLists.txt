@@ -15,6 +15,7 @@ if(GPUMALLOC_DRIVER)
 
   include(cmake/Toolchain.cmake)
   include(cmake/Dependencies.cmake)
+  include(cmake/Units.cmake)
   include(cmake/Registry.cmake)
 
   add_subdirectory(simt)
@@ -25,7 +26,7 @@ if(GPUMALLOC_DRIVER)
   gpumalloc_add_extra_allocators()
   gpumalloc_add_registry(gpumalloc_registry WITH_OUTSIDE)
   add_subdirectory(apps/gpumalloc-bench)
-  gpumalloc_host_outside_allocators(gpumalloc-bench)
+  gpumalloc_host_outside_allocators(gpumalloc-bench gpumalloc_registry)
 
   if(GPUMALLOC_TESTS)
     enable_testing()

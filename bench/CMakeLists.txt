@@ -1,14 +1,17 @@
 add_library(gpumalloc_bench STATIC
-  checker.cpp placement.cpp rig.cpp rounds.cpp router.cpp run_case.cpp sizes.cpp
-  statistics.cpp trial.cpp watched_memory.cpp)
+  backend_names.cpp checker.cpp placement.cpp rig.cpp rounds.cpp router.cpp run_case.cpp sizes.cpp
+  statistics.cpp trial.cpp watched_memory.cpp outside/machine.cpp)
 gpumalloc_kernel_sources(gpumalloc_bench checker_kernels.cpp router_kernels.cpp)
 target_link_libraries(gpumalloc_bench
-  PUBLIC gpumalloc_simt
-  PRIVATE gpumalloc_fmt gpumalloc_warnings ZLIB::ZLIB)
-target_sources(gpumalloc_bench PRIVATE outside/machine.cpp)
-target_sources(gpumalloc_bench PRIVATE
+  PUBLIC gpumalloc_simt gpumalloc_inputs
+  PRIVATE gpumalloc_fmt gpumalloc_warnings)
+gpumalloc_unity_build(gpumalloc_bench)
+
+add_library(gpumalloc_inputs STATIC
   inputs/cells.cpp inputs/histogram.cpp inputs/rows.cpp inputs/table.cpp inputs/text_file.cpp
   inputs/graphs/builder.cpp inputs/graphs/directions.cpp inputs/graphs/edge_list.cpp
   inputs/graphs/formats.cpp inputs/graphs/graph.cpp inputs/graphs/matrix_market.cpp
   inputs/graphs/metis.cpp inputs/graphs/rmat.cpp inputs/graphs/snapshots.cpp
   inputs/graphs/vertex_names.cpp)
+target_link_libraries(gpumalloc_inputs PRIVATE gpumalloc_simt gpumalloc_warnings ZLIB::ZLIB)
+gpumalloc_unity_build(gpumalloc_inputs)

@@ -1,24 +1,26 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
+#include <string>
 #include <string_view>
+#include <vector>
+
+#include "bench/backend.hpp"
 
 namespace gpumalloc::bench {
 
-/// The text by which cmake/CheckNames.cmake finds a unit's backends in its archive. Only the
-/// compiler knows their names, and a machine that builds may be unable to run what it built.
-template <class... Allocators>
-consteval auto backend_names() {
-  constexpr std::string_view prefix = "\ngpumalloc-backends:";
-  std::array<char, prefix.size() + (0 + ... + (Allocators::info.name.size() + 1)) + 1> text{};
-  std::size_t end = 0;
-  const auto append = [&](std::string_view part) {
-    for (const char letter : part) text[end++] = letter;
-  };
-  append(prefix);
-  ((append(Allocators::info.name), append(",")), ...);
-  return text;
-}
+/// Two names are the same if this is.
+std::string canonical_name(std::string_view typed);
+
+/// A generated unit, which holds the backends of one header.
+struct BackendUnit {
+  void (*add)(std::vector<Backend>&);
+  std::string_view header;
+};
+
+/// `built_in` names the project's own, built or not. Throws std::invalid_argument for every name
+/// that is taken twice, and every one in `selection` that nobody has.
+std::vector<Backend> collect_backends(const std::vector<BackendUnit>& units,
+                                      const std::vector<std::string>& built_in,
+                                      const std::vector<std::string>& selection);
 
 }  // namespace gpumalloc::bench

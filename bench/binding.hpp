@@ -1,7 +1,6 @@
 #pragma once
 
 #include <concepts>
-#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -20,17 +19,19 @@
 // thread of the launch enters.
 namespace gpumalloc::bench {
 
-/// Bodies to bind in every grouping.
-template <class... Bodies>
-struct Grouped {};
-
-/// Bodies to bind in every grouping, and also for the fused launch.
-template <class... Bodies>
-struct Fusable : Grouped<Bodies...> {};
+struct Workload;
 
 /// Bodies to bind per thread only.
 template <class... Bodies>
 struct Ungrouped {};
+
+/// Bodies to bind in every grouping.
+template <class... Bodies>
+struct Grouped : Ungrouped<Bodies...> {};
+
+/// Bodies to bind in every grouping, and also for the fused launch.
+template <class... Bodies>
+struct Fusable : Grouped<Bodies...> {};
 
 /// Base of a body that stands for an application, whose own work needs more than 32 registers.
 /// Squeezed into them, it would be timed for its spills, and for some backends only.
@@ -174,19 +175,19 @@ template <Allocator A, class... Lists>
 Backend make_backend(bool in_default_set) {
   using H = typename HeapOf<A>::Handle;
   using Bind = Binder<H, A::info.runs_on_cpu, A>;
-  Backend backend;
-  backend.info = A::info;
-  backend.in_default_set = in_default_set;
-  backend.make_heap = [](simt::Memory& memory, const HeapConfig& config) -> std::unique_ptr<Heap> {
-    return std::make_unique<HeapOf<A>>(memory, config);
-  };
-  (Bind::bind(backend.kernels, Lists{}), ...);
-  (Bind::fuse(backend, Lists{}), ...);
+  Backend backend{A::info, in_default_set, &make_heap<A>};
+  if constexpr (A::info.is_floor) {
+    // Each thread calls it directly, whatever the mode of the cases beside it.
+    (Bind::bind(backend.kernels, Ungrouped(Lists{})), ...);
+  } else {
+    (Bind::bind(backend.kernels, Lists{}), ...);
+    (Bind::fuse(backend, Lists{}), ...);
+    backend.service = {Bind::template kernel<service::Manager<H>, service::Mailboxes>(),
+                       Bind::template kernel<service::Collector<H>, service::Mailboxes>(),
+                       simt::make_kernel<service::Meet<H>, service::Mailboxes>(),
+                       simt::make_kernel<service::Stop<H>, service::Mailboxes>()};
+  }
   if constexpr (A::info.needs_untimed_round) Bind::bind(backend.kernels, Grouped<Priming>{});
-  backend.service = {Bind::template kernel<service::Manager<H>, service::Mailboxes>(),
-                     Bind::template kernel<service::Collector<H>, service::Mailboxes>(),
-                     simt::make_kernel<service::Meet<H>, service::Mailboxes>(),
-                     simt::make_kernel<service::Stop<H>, service::Mailboxes>()};
   if constexpr (Defers<H>) backend.drain = Bind::template kernel<Drain<H>>();
   if constexpr (CountsLiveBytes<H> && A::info.reuses_memory) {
     backend.count_live_bytes = Bind::template kernel<CountLiveBytes<H>, std::int64_t*>();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -94,5 +95,10 @@ class HeapOf final : public Heap {
   A allocator_;
   Handle handle_;
 };
+
+template <Allocator A>
+std::unique_ptr<Heap> make_heap(simt::Memory& memory, const HeapConfig& config) {
+  return std::make_unique<HeapOf<A>>(memory, config);
+}
 
 }  // namespace gpumalloc::bench

@@ -10,17 +10,10 @@
 #include <variant>
 #include <vector>
 
+#include "bench/member_sizes.hpp"
 #include "simt/device.hpp"
 
 namespace gpumalloc::bench {
-
-/// Request sizes in bytes, uniform between two inclusive ends.
-struct SizeRange {
-  std::uint64_t smallest = 0;
-  std::uint64_t largest = 0;
-
-  friend auto operator<=>(const SizeRange&, const SizeRange&) = default;
-};
 
 struct SizeBin {
   std::uint64_t size = 0;
@@ -135,6 +128,11 @@ inline Option graph_option() {
           "rmat:9",
           1,
           26};
+}
+
+inline Option work_option() {
+  return {"work", 0, OptionKind::count, "Dependent multiply-adds in each iteration", "0",
+          "0",    0, 1U << 30};
 }
 
 /// The axes of every workload in which a population of threads makes requests.

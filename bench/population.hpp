@@ -3,10 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "bench/member_sizes.hpp"
 #include "bench/mode.hpp"
-#include "bench/options.hpp"
-#include "bench/sizes.hpp"
 #include "simt/bits.hpp"
+#include "simt/device.hpp"
 #include "simt/thread.hpp"
 
 namespace gpumalloc::bench {

@@ -2,16 +2,10 @@
 
 #include <cstdint>
 
-#include "bench/options.hpp"
 #include "simt/function.hpp"
 
 // What an application does besides allocating, for a future to hide behind.
 namespace gpumalloc::bench {
-
-inline Option work_option() {
-  return {"work", 0, OptionKind::count, "Dependent multiply-adds in each iteration", "0",
-          "0",    0, 1U << 30};
-}
 
 SIMT_FN std::uint32_t work(std::uint32_t value, std::uint32_t steps) {
   // Squaring, because a compiler can fold a chain of multiplications by a constant.

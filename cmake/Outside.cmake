@@ -79,11 +79,12 @@ function(gpumalloc_find_outside_header out name header includes)
 endfunction()
 
 # Prepares a driver for the outside allocators that have been added so far, if there are any.
-function(gpumalloc_host_outside_allocators driver)
+function(gpumalloc_host_outside_allocators driver registry)
   get_property(units GLOBAL PROPERTY GPUMALLOC_OUTSIDE_UNITS)
   if(NOT units)
     return()
   endif()
+  add_dependencies(${driver} ${registry}_names)
   target_sources(${driver} PRIVATE ${gpumalloc-bench_SOURCE_DIR}/bench/outside/quiet_globals.cpp)
   target_link_options(${driver} PRIVATE LINKER:--wrap=main)
   # Their shared libraries stay where they were found.

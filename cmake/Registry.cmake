@@ -6,14 +6,6 @@ include(${CMAKE_CURRENT_LIST_DIR}/Selection.cmake)
 
 set(gpumalloc_templates ${CMAKE_CURRENT_LIST_DIR}/templates)
 
-# Has nvcc compile sources that hold kernels, if the build has CUDA.
-function(gpumalloc_kernel_sources target)
-  target_sources(${target} PRIVATE ${ARGN})
-  if(GPUMALLOC_CUDA)
-    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CUDA)
-  endif()
-endfunction()
-
 function(gpumalloc_add_unit target template)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/units/${target}.cpp)
   configure_file(${gpumalloc_templates}/${template} ${source} @ONLY)
@@ -27,16 +19,24 @@ endfunction()
 # header. What needs no allocator's type is compiled once: host code as SOURCES, kernels as KERNELS.
 function(gpumalloc_add_workload name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;TYPE" "SOURCES;KERNELS")
-  string(MAKE_C_IDENTIFIER ${name} id)
-  set(unit gpumalloc_workload_${id})
-  gpumalloc_add_unit(${unit} workload.cpp.in)
-  target_sources(${unit} PRIVATE ${arg_SOURCES})
-  gpumalloc_kernel_sources(${unit} ${arg_KERNELS})
-  target_link_libraries(${unit} PRIVATE gpumalloc_fmt)
-  set_property(GLOBAL APPEND PROPERTY GPUMALLOC_WORKLOADS ${id})
+  target_sources(gpumalloc_workloads PRIVATE ${arg_SOURCES})
+  set_property(GLOBAL APPEND PROPERTY GPUMALLOC_WORKLOAD_TYPES ${arg_TYPE})
+  set_property(GLOBAL APPEND PROPERTY GPUMALLOC_WORKLOAD_KERNEL_SOURCES ${arg_KERNELS})
   set_property(GLOBAL APPEND_STRING PROPERTY GPUMALLOC_WORKLOAD_INCLUDES
     "#include \"${arg_HEADER}\"\n")
-  set_property(GLOBAL APPEND_STRING PROPERTY GPUMALLOC_WORKLOAD_KERNELS ", ${arg_TYPE}::Kernels")
+endfunction()
+
+# After the last workload. One unit binds them all to the service's client, since they share bodies.
+function(gpumalloc_bind_workloads)
+  get_property(includes GLOBAL PROPERTY GPUMALLOC_WORKLOAD_INCLUDES)
+  get_property(workloads GLOBAL PROPERTY GPUMALLOC_WORKLOAD_TYPES)
+  list(TRANSFORM workloads REPLACE ".+" "with_service_kernels<\\0>()")
+  list(JOIN workloads ",\n          " workloads)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/units/gpumalloc_workloads.cpp)
+  configure_file(${gpumalloc_templates}/workloads.cpp.in ${source} @ONLY)
+  gpumalloc_kernel_sources(gpumalloc_workloads ${source})
+  get_property(kernels GLOBAL PROPERTY GPUMALLOC_WORKLOAD_KERNEL_SOURCES)
+  gpumalloc_kernel_sources(gpumalloc_workloads ${kernels})
 endfunction()
 
 # gpumalloc_add_allocator(name HEADER file [TYPE type...] [DEFAULT] [RELOCATABLE]
@@ -62,7 +62,9 @@ function(gpumalloc_add_allocator name)
     message(FATAL_ERROR "gpumalloc_add_allocator: the name '${name}' is already taken")
   endif()
   get_property(includes GLOBAL PROPERTY GPUMALLOC_WORKLOAD_INCLUDES)
-  get_property(kernels GLOBAL PROPERTY GPUMALLOC_WORKLOAD_KERNELS)
+  get_property(kernels GLOBAL PROPERTY GPUMALLOC_WORKLOAD_TYPES)
+  list(TRANSFORM kernels REPLACE ".+" ", \\0::Kernels")
+  list(JOIN kernels "" kernels)
   string(TOLOWER ${arg_DEFAULT} default)
 
   if(DEFINED gpumalloc_outside_file)
@@ -71,23 +73,19 @@ function(gpumalloc_add_allocator name)
   else()
     gpumalloc_canonical_name(own_name ${name})
     set_property(GLOBAL APPEND PROPERTY GPUMALLOC_OWN_NAMES ${own_name})
-    gpumalloc_is_selected(selected ${name})
+    gpumalloc_is_selected(selected ${own_name})
     if(NOT selected)
       return()
     endif()
     gpumalloc_add_own_unit(${unit})
-    set_property(TARGET ${unit} PROPERTY GPUMALLOC_OWN_NAME ${own_name})
   endif()
 
-  # Link-time optimisation would hide the unit's symbols, and its backends' names.
+  # Link-time optimisation would hide the symbols that sealing renames.
   set_target_properties(${unit} PROPERTIES
     GPUMALLOC_HEADER "${arg_HEADER}" INTERPROCEDURAL_OPTIMIZATION OFF)
   if(arg_RELOCATABLE AND GPUMALLOC_CUDA)
     set_target_properties(${unit} PROPERTIES
-      CUDA_SEPARABLE_COMPILATION ON CUDA_RESOLVE_DEVICE_SYMBOLS ON)
-  else()
-    # So that a faulty adapter is reported without waiting for the libraries.
-    set_target_properties(${unit} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
+      CUDA_SEPARABLE_COMPILATION ON CUDA_RESOLVE_DEVICE_SYMBOLS ON OPTIMIZE_DEPENDENCIES OFF)
   endif()
   set(language CXX)
   if(GPUMALLOC_CUDA)
@@ -119,10 +117,9 @@ endfunction()
 
 # This and the next fill their templates from gpumalloc_add_allocator's variables.
 function(gpumalloc_add_own_unit unit)
-  list(JOIN arg_TYPE ", " types)
   set(additions "")
   foreach(type IN LISTS arg_TYPE)
-    string(APPEND additions "  registry.backends.push_back("
+    string(APPEND additions "  backends.push_back("
       "bench::make_backend<${type}, conformance::Kernels${kernels}>(${default}));\n")
   endforeach()
   gpumalloc_add_unit(${unit} allocator.cpp.in)
@@ -146,28 +143,27 @@ function(gpumalloc_add_outside_unit unit)
   cmake_language(EVAL CODE "cmake_language(DEFER CALL gpumalloc_seal ${unit})")
 endfunction()
 
-# The target <registry>_names, which fails if a name is taken twice, or one in `selection` is unknown.
-function(gpumalloc_add_name_check registry units selection)
-  get_property(own_names GLOBAL PROPERTY GPUMALLOC_OWN_NAMES)
-  set(text "set(own_names ${own_names})\nset(units ${units})\n")
-  string(APPEND text "set(selection [[${selection}]])\n")
-  foreach(unit IN LISTS units)
-    string(APPEND text
-      "set(${unit}_archive [[$<TARGET_FILE:${unit}>]])\n"
-      "set(${unit}_header [[$<TARGET_PROPERTY:${unit},GPUMALLOC_HEADER>]])\n"
-      "set(${unit}_own_name [[$<TARGET_PROPERTY:${unit},GPUMALLOC_OWN_NAME>]])\n")
-  endforeach()
-  set(plan ${CMAKE_CURRENT_BINARY_DIR}/units/${registry}_names-$<CONFIG>.cmake)
-  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CheckNames.cmake)
-  file(GENERATE OUTPUT ${plan} CONTENT "${text}")
-  add_custom_command(OUTPUT ${plan}.passed
-    COMMAND ${CMAKE_COMMAND} -DPLAN=${plan} -P ${script}
-    COMMAND ${CMAKE_COMMAND} -E touch ${plan}.passed
-    DEPENDS ${plan} ${script} ${units}
+# The target <registry>_names, which fails if the registry refuses a name.
+function(gpumalloc_add_name_check registry)
+  set(check ${registry}_check)
+  add_executable(${check} EXCLUDE_FROM_ALL ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/check_names.cpp)
+  target_link_libraries(${check} PRIVATE ${registry} gpumalloc_warnings)
+  # A login node may be unable to start what it builds. The driver then refuses when it starts.
+  add_custom_command(OUTPUT ${check}.passed
+    COMMAND sh -c [["$0" || test $? -ge 126]] $<TARGET_FILE:${check}>
+    COMMAND ${CMAKE_COMMAND} -E touch ${check}.passed
+    DEPENDS ${check}
     COMMENT "Checking the backends' names"
     VERBATIM)
-  add_custom_target(${registry}_names DEPENDS ${plan}.passed)
-  add_dependencies(${registry} ${registry}_names)
+  add_custom_target(${registry}_names DEPENDS ${check}.passed)
+endfunction()
+
+# Sets `out` to the rest of the arguments as C++ strings.
+function(gpumalloc_quote out)
+  list(TRANSFORM ARGN REPLACE "[\"\\]" "\\\\\\0")
+  list(TRANSFORM ARGN REPLACE ".+" "std::string(\"\\0\")")
+  list(JOIN ARGN ", " text)
+  set(${out} "${text}" PARENT_SCOPE)
 endfunction()
 
 # gpumalloc_add_registry(target [WITH_OUTSIDE])
@@ -175,34 +171,37 @@ endfunction()
 # asked for, since a test that calls backends in its own process cannot survive them.
 function(gpumalloc_add_registry target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "WITH_OUTSIDE" "" "")
-  get_property(units GLOBAL PROPERTY GPUMALLOC_WORKLOADS)
   get_property(allocators GLOBAL PROPERTY GPUMALLOC_ALLOCATORS)
-  list(TRANSFORM units PREPEND workload_)
-  list(TRANSFORM allocators PREPEND allocator_)
   get_property(outside GLOBAL PROPERTY GPUMALLOC_OUTSIDE_UNITS)
-  if(NOT arg_WITH_OUTSIDE)
-    list(TRANSFORM outside REPLACE "^gpumalloc_" "" OUTPUT_VARIABLE unwanted)
-    list(REMOVE_ITEM allocators ${unwanted})
-  endif()
-  list(APPEND units ${allocators})
   set(declarations "")
-  set(calls "")
-  foreach(unit IN LISTS units)
-    string(APPEND declarations "void add_${unit}(bench::Registry& registry);\n")
-    string(APPEND calls "    generated::add_${unit}(made);\n")
+  set(entries "")
+  set(units "")
+  foreach(id IN LISTS allocators)
+    set(unit gpumalloc_allocator_${id})
+    get_property(header TARGET ${unit} PROPERTY GPUMALLOC_HEADER)
+    if(NOT unit IN_LIST outside)
+      list(APPEND units ${unit})
+    elseif(arg_WITH_OUTSIDE)
+      list(APPEND units ${unit}_sealed)
+    else()
+      continue()
+    endif()
+    string(APPEND declarations "void add_allocator_${id}(std::vector<bench::Backend>& backends);\n")
+    string(APPEND entries "      {&generated::add_allocator_${id}, \"${header}\"},\n")
   endforeach()
+  get_property(built_in GLOBAL PROPERTY GPUMALLOC_OWN_NAMES)
+  gpumalloc_quote(built_in ${built_in})
+  set(selection "")
+  if(arg_WITH_OUTSIDE AND outside)
+    gpumalloc_quote(selection ${gpumalloc_selection})
+  endif()
+
   set(source ${CMAKE_CURRENT_BINARY_DIR}/units/${target}.cpp)
   configure_file(${gpumalloc_templates}/registry.cpp.in ${source} @ONLY)
   add_library(${target} STATIC ${source})
-  list(TRANSFORM units PREPEND gpumalloc_)
-  foreach(unit IN LISTS outside)
-    list(TRANSFORM units APPEND _sealed REGEX "^${unit}$")
-  endforeach()
-  target_link_libraries(${target} PUBLIC gpumalloc_conformance PRIVATE ${units} gpumalloc_warnings)
-  list(TRANSFORM allocators PREPEND gpumalloc_)
-  set(selection "")
-  if(arg_WITH_OUTSIDE AND outside AND NOT GPUMALLOC_ALLOCATORS STREQUAL "")
-    set(selection ${gpumalloc_selection})
+  target_link_libraries(${target}
+    PUBLIC gpumalloc_conformance PRIVATE gpumalloc_workloads ${units} gpumalloc_warnings)
+  if(arg_WITH_OUTSIDE AND outside)
+    gpumalloc_add_name_check(${target})
   endif()
-  gpumalloc_add_name_check(${target} "${allocators}" "${selection}")
 endfunction()

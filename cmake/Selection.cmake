@@ -1,18 +1,20 @@
 # Which of the project's own backends are built.
-include(${CMAKE_CURRENT_LIST_DIR}/Names.cmake)
-
 set(GPUMALLOC_ALLOCATORS "" CACHE STRING "Build only these backends and the floor; empty is all")
-set(GPUMALLOC_BACKENDS "" CACHE STRING "The same as GPUMALLOC_ALLOCATORS, where that is empty")
+string(REGEX MATCHALL "[^,; ]+" gpumalloc_selection "${GPUMALLOC_ALLOCATORS}")
 
-if(GPUMALLOC_ALLOCATORS STREQUAL "" AND GPUMALLOC_BACKENDS)
-  set(gpumalloc_selection_option GPUMALLOC_BACKENDS)
-else()
-  set(gpumalloc_selection_option GPUMALLOC_ALLOCATORS)
-endif()
-string(REGEX MATCHALL "[^,; ]+" gpumalloc_selection "${${gpumalloc_selection_option}}")
+# As bench::canonical_name.
+function(gpumalloc_canonical_name out typed)
+  string(TOLOWER "${typed}" name)
+  string(REPLACE "_" "-" name "${name}")
+  if(name STREQUAL "cudamalloc")
+    set(name cuda-malloc)
+  elseif(name STREQUAL "bump+debr")
+    set(name bump-debr)
+  endif()
+  set(${out} "${name}" PARENT_SCOPE)
+endfunction()
 
 function(gpumalloc_is_selected out name)
-  gpumalloc_canonical_name(name ${name})
   set(selected FALSE)
   if(gpumalloc_selection STREQUAL "" OR name STREQUAL "floor")
     set(selected TRUE)
@@ -27,18 +29,15 @@ function(gpumalloc_is_selected out name)
 endfunction()
 
 # After every allocator has been added. The names of outside ones are known only once they have been
-# compiled, so with any of those CheckNames.cmake checks GPUMALLOC_ALLOCATORS, and nothing checks
-# GPUMALLOC_BACKENDS.
+# compiled, so with any of those the registry makes this check.
 function(gpumalloc_check_selection)
   get_property(known GLOBAL PROPERTY GPUMALLOC_OWN_NAMES)
-  gpumalloc_find_wrong_names(complaint
-    ${gpumalloc_selection_option} "${gpumalloc_selection}" "${known}")
-  if(complaint STREQUAL "" OR NOT GPUMALLOC_EXTRA_ALLOCATORS STREQUAL "")
-    return()
-  elseif(gpumalloc_selection_option STREQUAL "GPUMALLOC_BACKENDS")
-    # Build scripts may rely on this option to pass over a wrong name.
-    message(WARNING "${complaint}")
-  else()
-    message(FATAL_ERROR "${complaint}")
-  endif()
+  foreach(typed IN LISTS gpumalloc_selection)
+    gpumalloc_canonical_name(name "${typed}")
+    if(NOT name IN_LIST known AND NOT name STREQUAL "all" AND NOT GPUMALLOC_EXTRA_ALLOCATORS)
+      list(JOIN known ", " names)
+      message(SEND_ERROR
+        "GPUMALLOC_ALLOCATORS: no backend is named '${typed}'. The names are: ${names}.")
+    endif()
+  endforeach()
 endfunction()

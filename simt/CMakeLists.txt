@@ -3,6 +3,7 @@ add_library(gpumalloc_simt STATIC executors.cpp
   cpu/rendezvous.cpp cpu/scheduler.cpp)
 target_include_directories(gpumalloc_simt PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpumalloc_simt PRIVATE Boost::context gpumalloc_fmt gpumalloc_warnings)
+gpumalloc_unity_build(gpumalloc_simt)
 
 if(GPUMALLOC_CUDA)
   target_sources(gpumalloc_simt PRIVATE

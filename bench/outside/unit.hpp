@@ -1,13 +1,11 @@
 #pragma once
 
 #include <concepts>
-#include <memory>
+#include <vector>
 
-#include "bench/backend_names.hpp"
 #include "bench/binding.hpp"
 #include "bench/outside/adapted.hpp"
 #include "bench/outside/requirements.hpp"
-#include "bench/registry.hpp"
 
 namespace gpumalloc::bench::outside {
 
@@ -27,43 +25,31 @@ struct KernelOwner<A, Candidate, Rest...> {
   using Type = Candidate;
 };
 
-template <class A, class Owner, class... Lists>
-Backend make_backend_with_kernels_of(bool in_default_set) {
-  Backend backend = make_backend<Owner, Lists...>(in_default_set);
-  backend.info = A::info;
-  backend.make_heap = [](simt::Memory& memory, const HeapConfig& config) -> std::unique_ptr<Heap> {
-    return std::make_unique<HeapOf<A>>(memory, config);
-  };
-  return backend;
-}
-
 /// What the generated unit does with a header's adapters. This form is left with faulty ones, and
 /// binds no kernels, so that the requirement's message is the only error.
 template <class List, bool sound = check_adapters<List, false>()>
 struct Unit {
-  static constexpr char names = 0;
-
   template <class... Lists>
-  static void add(Registry& /*registry*/, bool /*in_default_set*/) {
+  static void add(std::vector<Backend>& /*backends*/, bool /*in_default_set*/) {
     check_adapters<List, true>();
   }
 };
 
 template <class... Types>
 struct Unit<Adapters<Types...>, true> {
-  static constexpr auto names = backend_names<Types...>();
-
   /// `Lists` are as for `make_backend`.
   template <class... Lists>
-  static void add(Registry& registry, bool in_default_set) {
-    (add_one<Adapted<Types>, Lists...>(registry, in_default_set), ...);
+  static void add(std::vector<Backend>& backends, bool in_default_set) {
+    (add_one<Adapted<Types>, Lists...>(backends, in_default_set), ...);
   }
 
  private:
   template <class A, class... Lists>
-  static void add_one(Registry& registry, bool in_default_set) {
+  static void add_one(std::vector<Backend>& backends, bool in_default_set) {
     using Owner = typename KernelOwner<A, Adapted<Types>...>::Type;
-    registry.backends.push_back(make_backend_with_kernels_of<A, Owner, Lists...>(in_default_set));
+    backends.push_back(make_backend<Owner, Lists...>(in_default_set));
+    backends.back().info = A::info;
+    backends.back().make_heap = &make_heap<A>;
   }
 };
 

@@ -8,7 +8,7 @@ list(REMOVE_ITEM adapters ${GPUMALLOC_EXTRA_ALLOCATORS})
 gpumalloc_add_outside(${adapters})
 gpumalloc_add_registry(gpumalloc_outside_registry WITH_OUTSIDE)
 gpumalloc_add_driver(gpumalloc-bench-outside gpumalloc_outside_registry)
-gpumalloc_host_outside_allocators(gpumalloc-bench-outside)
+gpumalloc_host_outside_allocators(gpumalloc-bench-outside gpumalloc_outside_registry)
 
 # Without CUDA, where pytest does not run, this still shows that a sealed unit works.
 add_test(NAME Outside.PassesVerify/cpu

@@ -117,7 +117,7 @@ def test_nvcc_names_the_part_too(tmp_path, malloc, message):
     adapter = SOUND.replace(MALLOC, malloc).replace(FREE, "__device__ void free(void*) {}")
     use = """
       using Unit = gpumalloc::bench::outside::Unit<::GpumallocAdapters>;
-      void add(gpumalloc::bench::Registry& registry) { Unit::add<>(registry, false); }
+      void add(std::vector<gpumalloc::bench::Backend>& all) { Unit::add<>(all, false); }
     """
     compiler = ["nvcc", "-x", "cu", "-ptx", "--Werror=cross-execution-space-call"]
     found = errors(tmp_path, compiler, adapter, "unit.hpp", use)

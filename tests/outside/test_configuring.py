@@ -42,7 +42,7 @@ class Project:
         return output
 
     def configure(self, succeeds=True, **options):
-        defaults = {"CUDA": "OFF", "ALLOCATORS": "", "BACKENDS": "", "EXTRA_ALLOCATORS": ""}
+        defaults = {"CUDA": "OFF", "ALLOCATORS": "", "EXTRA_ALLOCATORS": ""}
         flags = [f"-DGPUMALLOC_{name}={value}" for name, value in (defaults | options).items()]
         # No optimisation and no debugging information is the quickest to compile.
         flags.append("-DCMAKE_BUILD_TYPE=None")
@@ -74,8 +74,7 @@ def project(tmp_path, build):
     [
         {"ALLOCATORS": "cudaMalloc,BUMP_DEBR"},
         {"ALLOCATORS": "bump+debr;Cuda_Malloc;floor"},
-        {"BACKENDS": "cuda-malloc;bump-debr"},
-        {"ALLOCATORS": "cuda-malloc, bump-debr", "BACKENDS": "bump"},
+        {"ALLOCATORS": "cuda-malloc, bump-debr"},
     ],
 )
 def test_builds_just_the_backends_named(project, options):
@@ -95,7 +94,6 @@ def test_a_wrong_name_gets_the_right_ones(project):
     assert re.search(
         r"no backend is named 'turnstyle'\. The names are: .*gpuheap.*turnstile", output
     )
-    assert "no backend is named 'turnstyle'" in project.configure(BACKENDS="bump;turnstyle")
 
 
 @pytest.mark.parametrize(

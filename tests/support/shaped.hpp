@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <memory>
 
 #include "bench/heap.hpp"
 #include "bench/registry.hpp"
@@ -25,10 +24,7 @@ struct Shaped : A {
     bench::Backend backend = *std::ranges::find(bench::registry().backends, A::info.name,
                                                 [](const auto& each) { return each.info.name; });
     backend.info.smallest_heap = 0;
-    backend.make_heap = [](simt::Memory& memory,
-                           const HeapConfig& config) -> std::unique_ptr<bench::Heap> {
-      return std::make_unique<bench::HeapOf<Shaped>>(memory, config);
-    };
+    backend.make_heap = &bench::make_heap<Shaped>;
     return backend;
   }
 };
