@@ -1,7 +1,7 @@
 add_library(gpumalloc_bench STATIC
   backend_names.cpp checker.cpp placement.cpp rig.cpp rounds.cpp router.cpp run_case.cpp sizes.cpp
   statistics.cpp trial.cpp watched_memory.cpp outside/machine.cpp)
-gpumalloc_kernel_sources(gpumalloc_bench checker_kernels.cpp router_kernels.cpp)
+gpumalloc_kernel_sources(gpumalloc_bench kernels.cpp)
 target_link_libraries(gpumalloc_bench
   PUBLIC gpumalloc_simt gpumalloc_inputs
   PRIVATE gpumalloc_fmt gpumalloc_warnings)

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "bench/checker_kernels.hpp"
+#include "bench/kernels.hpp"
 #include "simt/kernel.hpp"
 
 namespace gpumalloc::bench {

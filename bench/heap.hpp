@@ -22,9 +22,7 @@ class Heap {
 
   /// The first argument of each of the backend's kernels.
   [[nodiscard]] virtual const void* handle() const = 0;
-  /// Where blocks may lie, the built-in heap aside.
-  [[nodiscard]] virtual std::span<std::byte> blocks() const = 0;
-  /// The same for a heap in any number of pieces. Empty if nobody knows.
+  /// Where blocks may lie, the built-in heap aside. Empty if nobody knows.
   [[nodiscard]] virtual std::vector<AddressRange> address_ranges() const = 0;
   /// All that it holds, if that may be more than it took from its `simt::Memory`; else zero.
   [[nodiscard]] virtual std::size_t footprint_bytes() const = 0;
@@ -48,19 +46,14 @@ class HeapOf final : public Heap {
 
   [[nodiscard]] const void* handle() const override { return &handle_; }
 
-  [[nodiscard]] std::span<std::byte> blocks() const override {
-    if constexpr (requires(const A& a) { a.blocks(); }) return allocator_.blocks();
-    return {};
-  }
-
   [[nodiscard]] std::vector<AddressRange> address_ranges() const override {
     if constexpr (requires(const A& a) { a.address_ranges(); }) {
       return allocator_.address_ranges();
-    } else {
-      const auto whole = blocks();
-      if (whole.empty()) return {};
-      return {{whole.data(), whole.size()}};
+    } else if constexpr (requires(const A& a) { a.blocks(); }) {
+      const std::span<std::byte> whole = allocator_.blocks();
+      if (!whole.empty()) return {{whole.data(), whole.size()}};
     }
+    return {};
   }
 
   [[nodiscard]] std::size_t footprint_bytes() const override {

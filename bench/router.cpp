@@ -6,7 +6,7 @@
 
 #include "allocators/service/fused.hpp"
 #include "allocators/service/service.hpp"
-#include "bench/router_kernels.hpp"
+#include "bench/kernels.hpp"
 
 namespace gpumalloc::bench {
 namespace {

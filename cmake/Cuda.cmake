@@ -1,47 +1,8 @@
 # Enables CUDA, for this machine's GPUs unless the user names others.
+include(${CMAKE_CURRENT_LIST_DIR}/Architectures.cmake)
 
 # Older toolkits lack the types of green contexts.
 set(gpumalloc_oldest_cuda 12.4)
-# Older GPUs lack atomics with memory orders, and lanes that wait for one another.
-set(gpumalloc_oldest_architecture 70)
-
-# Sets `out` to machine code and PTX for each GPU of this machine that `nvcc` can serve.
-function(gpumalloc_choose_architectures out nvcc)
-  execute_process(COMMAND ${nvcc} --list-gpu-arch OUTPUT_VARIABLE text ERROR_QUIET)
-  string(REGEX MATCHALL "[0-9]+" supported "${text}")
-  list(SORT supported COMPARE NATURAL)
-  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-    OUTPUT_VARIABLE text ERROR_QUIET)
-  string(REGEX MATCHALL "[^\n]+" capabilities "${text}")
-  list(FILTER capabilities INCLUDE REGEX "^[0-9]+\\.[0-9]$")
-  list(REMOVE_DUPLICATES capabilities)
-
-  set(chosen "")
-  foreach(capability IN LISTS capabilities)
-    string(REPLACE "." "" gpu ${capability})
-    set(nearest 0)
-    foreach(architecture IN LISTS supported)
-      if(architecture LESS_EQUAL gpu)
-        set(nearest ${architecture})
-      endif()
-    endforeach()
-    if(nearest LESS gpumalloc_oldest_architecture)
-      message(WARNING "A GPU of compute capability ${capability} is too old for the benchmark or "
-        "for ${nvcc}, and is left out.")
-    elseif(nearest EQUAL gpu)
-      list(APPEND chosen ${gpu})
-    else()
-      message(WARNING "A GPU of compute capability ${capability} is too new for ${nvcc}, so its "
-        "driver will compile the kernels from PTX.")
-      list(APPEND chosen ${nearest}-virtual)
-    endif()
-  endforeach()
-  if(chosen STREQUAL "")
-    set(chosen 75-virtual 90-real)
-  endif()
-  list(REMOVE_DUPLICATES chosen)
-  set(${out} ${chosen} PARENT_SCOPE)
-endfunction()
 
 if(DEFINED CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS})
   enable_language(CUDA)

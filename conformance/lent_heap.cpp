@@ -12,7 +12,6 @@ const bench::Rig* lender = nullptr;
 class Borrowed final : public bench::Heap {
  public:
   [[nodiscard]] const void* handle() const override { return heap_.handle(); }
-  [[nodiscard]] std::span<std::byte> blocks() const override { return heap_.blocks(); }
   [[nodiscard]] std::vector<AddressRange> address_ranges() const override {
     return heap_.address_ranges();
   }

@@ -6,7 +6,7 @@ source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/setup.sh"
 cd "$root"
 
 usual_checks=(clang-format shellcheck ruff mypy clang-tidy)
-# The static analyser doubles clang-tidy's time, to about an hour on two cores, so it runs only by name.
+# The static analyser takes about an hour on two cores, so it runs only by name.
 all_checks=("${usual_checks[@]}" analyser)
 
 # The tools come from Debian packages of their own names.
@@ -44,18 +44,20 @@ check_mypy() {
 }
 
 # On the build without CUDA, generated units included: they instantiate the backends' templates.
-# tidy CHECKS
+# tidy PRESET CHECKS
 tidy() {
   need clang-tidy-19
   ensure_toolchain
-  configure cpu
-  build build-cpu
-  run-clang-tidy-19 -clang-tidy-binary clang-tidy-19 -p build-cpu -j "$jobs" -quiet -checks="$1" \
+  configure "$1"
+  build "build-$1" --target gpumalloc_stamp_version
+  run-clang-tidy-19 -clang-tidy-binary clang-tidy-19 -p "build-$1" -j "$jobs" -quiet -checks="$2" \
     -extra-arg=-Wno-unknown-warning-option -source-filter '^(?!.*/_deps/)'
 }
 
-check_clang-tidy() { tidy '-clang-analyzer-*'; }
-check_analyser() { tidy '-*,clang-analyzer-*,-clang-analyzer-optin.*'; }
+# A unit's time goes into the standard headers, so the files of a target are linted as one.
+check_clang-tidy() { tidy lint '-clang-analyzer-*'; }
+# These look only at a unit's own file, and not at what it includes.
+check_analyser() { tidy cpu '-*,clang-analyzer-*,-clang-analyzer-optin.*,misc-unused-*-decls'; }
 
 (($#)) || set -- "${usual_checks[@]}"
 for check; do

@@ -25,7 +25,7 @@ class ProbedBackend : public OnEachExecutor {
     return probe_.emplace(context_.emplace(context(name_)), config);
   }
 
-  std::byte* base() { return probe_->rig().heap().blocks().data(); }
+  std::byte* base() { return reinterpret_cast<std::byte*>(probe_->rig().bounds().start); }
 
   /// Returns the block's offset, or `null`.
   std::ptrdiff_t malloc_in(std::size_t thread, std::size_t size, simt::Shape shape) {
@@ -165,7 +165,7 @@ INSTANTIATE_ON_EACH_EXECUTOR(OuroborosTest);
 
 TEST_P(OuroborosTest, GivesEveryChunkAndThenNull) {
   auto& probe = open({heap});
-  const std::size_t chunks = probe.rig().heap().blocks().size() / (128 + 8192);
+  const std::size_t chunks = probe.rig().bounds().size / (128 + 8192);
   EXPECT_EQ(probe.allocate(Sizes(2000, 4096), shape), 2 * chunks);
   probe.free_all(shape);
   EXPECT_EQ(probe.allocate(Sizes(100, 16), shape), 0U) << "a chunk never changes class";
@@ -212,7 +212,7 @@ TEST_P(BumpTest, PacksBlocksAndNeverReusesThem) {
 
 TEST_P(BumpTest, RefusalsLeaveTheRemainderForSmallerRequests) {
   auto& probe = open({mebibyte});
-  const std::size_t capacity = probe.rig().heap().blocks().size();
+  const std::size_t capacity = probe.rig().bounds().size;
   EXPECT_EQ(probe.allocate(Sizes(1000, 400'000), {{4}, {96}}), 2U);
   EXPECT_EQ(malloc_in(0, capacity - 800'000), 800'000);
   EXPECT_EQ(malloc_in(0, 1), null);

@@ -33,7 +33,7 @@ class Modes : public OnEachExecutor {
     service.start();
     run<Functor>(device(), shape, service.client(), blocks.data(), args...);
     service.stop();
-    return offsets(blocks, rig.heap().blocks().data());
+    return offsets(blocks, reinterpret_cast<std::byte*>(rig.bounds().start));
   }
 
   template <class Functor, class... Args>

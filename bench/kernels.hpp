@@ -5,6 +5,7 @@
 #include "bench/checker.hpp"
 #include "simt/device.hpp"
 
+// The untimed kernels that need no allocator.
 namespace gpumalloc::bench {
 
 struct CheckerPass {
@@ -23,5 +24,8 @@ struct CheckerKernels {
 };
 
 const CheckerKernels& checker_kernels();
+
+/// Takes a `service::Census::Sheet`, and signs it as the application.
+simt::Kernel sign_in_kernel();
 
 }  // namespace gpumalloc::bench

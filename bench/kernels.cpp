@@ -1,5 +1,6 @@
-#include "bench/checker_kernels.hpp"
+#include "bench/kernels.hpp"
 
+#include "allocators/service/census.hpp"
 #include "simt/kernel.hpp"
 
 namespace gpumalloc::bench {
@@ -43,7 +44,13 @@ struct Compare {
   }
 };
 
+struct SignIn {
+  SIMT_FN static void run(const service::Census::Sheet& sheet) { sheet.sign(service::Role::main); }
+};
+
 }  // namespace
+
+simt::Kernel sign_in_kernel() { return simt::make_kernel<SignIn, service::Census::Sheet>(); }
 
 const CheckerKernels& checker_kernels() {
   static const CheckerKernels kernels{simt::make_kernel<EachBlock<Inspect>, CheckerPass>(),
