@@ -164,7 +164,7 @@ struct Binder {
   static void fuse(Backend& backend, Fusable<Bodies...> /*bodies*/) {
     (backend.fused.emplace(
          typeid(Bodies),
-         kernel<service::Fused<H, AnyGrouping<Bodies>>, service::Mailboxes, service::Seating,
+         kernel<service::Fused<H, AnyGrouping<Bodies>>, service::Mailboxes, service::RoleAssignment,
                 std::uint32_t, Grouping, Population, typename Bodies::Args>()),
      ...);
   }

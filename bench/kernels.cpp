@@ -1,6 +1,6 @@
 #include "bench/kernels.hpp"
 
-#include "allocators/service/census.hpp"
+#include "allocators/service/sm_usage.hpp"
 #include "simt/kernel.hpp"
 
 namespace gpumalloc::bench {
@@ -45,12 +45,12 @@ struct Compare {
 };
 
 struct SignIn {
-  SIMT_FN static void run(const service::Census::Sheet& sheet) { sheet.sign(service::Role::main); }
+  SIMT_FN static void run(const service::SmUsage::Sheet& sheet) { sheet.sign(service::Role::main); }
 };
 
 }  // namespace
 
-simt::Kernel sign_in_kernel() { return simt::make_kernel<SignIn, service::Census::Sheet>(); }
+simt::Kernel sign_in_kernel() { return simt::make_kernel<SignIn, service::SmUsage::Sheet>(); }
 
 const CheckerKernels& checker_kernels() {
   static const CheckerKernels kernels{simt::make_kernel<EachBlock<Inspect>, CheckerPass>(),

@@ -25,7 +25,7 @@ struct CheckerKernels {
 
 const CheckerKernels& checker_kernels();
 
-/// Takes a `service::Census::Sheet`, and signs it as the application.
+/// Takes a `service::SmUsage::Sheet`, and signs it as the application.
 simt::Kernel sign_in_kernel();
 
 }  // namespace gpumalloc::bench

@@ -51,7 +51,7 @@ class RouterBase : public Router {
     return config;
   }
 
-  void report_sms(const service::Census::Count& count) const {
+  void report_sms(const service::SmUsage::Count& count) const {
     const std::array<std::string, simt::stream_count> names{"app_sms", "manager_sms",
                                                             "collector_sms"};
     for (std::size_t role = 0; role < names.size(); ++role) {
@@ -61,12 +61,12 @@ class RouterBase : public Router {
     }
   }
 
-  void report_service(const service::PostOffice& office) const {
+  void report_service(const service::MailboxOwner& mailbox_owner) const {
     Rounds& rounds = launches_.rounds;
-    const service::Census::Count count = office.census().count();
+    const service::SmUsage::Count count = mailbox_owner.sm_usage().count();
     report_sms(count);
     rounds.set_metric("shared_sms", count.shared);
-    rounds.set_metric("unfreed_blocks", static_cast<double>(office.unfreed()));
+    rounds.set_metric("unfreed_blocks", static_cast<double>(mailbox_owner.unfreed()));
     if (count.shared != 0) rounds.add_caveat("some SMs ran more than one role; see shared_sms");
   }
 
@@ -98,9 +98,9 @@ class DirectRouter final : public RouterBase {
   void report() override {
     if (sms(Stream::main) == 0) return;
     // A stand-in of the same shape, so that the timed kernels carry no instruction for this.
-    const service::Census census(device().memory());
-    device().run(sign_in_kernel(), launches().shape, census.sheet());
-    report_sms(census.count());
+    const service::SmUsage sm_usage(device().memory());
+    device().run(sign_in_kernel(), launches().shape, sm_usage.sheet());
+    report_sms(sm_usage.count());
   }
 };
 
@@ -130,10 +130,12 @@ class SplitRouter final : public RouterBase {
     return timing;
   }
 
-  [[nodiscard]] std::int64_t unfreed_blocks() const override { return service_.office().unfreed(); }
+  [[nodiscard]] std::int64_t unfreed_blocks() const override {
+    return service_.mailbox_owner().unfreed();
+  }
 
   void report() override {
-    report_service(service_.office());
+    report_service(service_.mailbox_owner());
     if (spec().backend->drain) {
       launches().rounds.add_caveat(
           "the servers also reclaim just before and after each phase, untimed");
@@ -148,7 +150,7 @@ class FusedRouter final : public RouterBase {
  public:
   FusedRouter(const Launches& launches, const simt::SmSplit& granted)
       : RouterBase(launches, granted),
-        office_(device().memory(), service_config()),
+        mailbox_owner_(device().memory(), service_config()),
         roll_(device().memory(), 1) {}
 
   [[nodiscard]] const simt::Kernel& kernel(std::type_index body) const override {
@@ -156,24 +158,24 @@ class FusedRouter final : public RouterBase {
   }
 
   void run_empty(std::type_index body, const void* args) override {
-    service::Mailboxes unsigned_boxes = office_.mailboxes();
-    unsigned_boxes.census = {};
+    service::Mailboxes unsigned_boxes = mailbox_owner_.mailboxes();
+    unsigned_boxes.sm_usage = {};
     launch(body, unsigned_boxes, 0, launches().population, args,
            [&](simt::Shape shape, simt::Arguments arguments) { run(body, shape, arguments); });
   }
 
   simt::Timing time(std::type_index body, const Population& population, const void* args) override {
     simt::Timing timing;
-    launch(body, office_.mailboxes(), launches().shape.grid.x, population, args,
+    launch(body, mailbox_owner_.mailboxes(), launches().shape.grid.x, population, args,
            [&](simt::Shape shape, simt::Arguments arguments) {
              timing = device().time(kernel(body), shape, arguments);
            });
     return timing;
   }
 
-  [[nodiscard]] std::int64_t unfreed_blocks() const override { return office_.unfreed(); }
+  [[nodiscard]] std::int64_t unfreed_blocks() const override { return mailbox_owner_.unfreed(); }
 
-  void report() override { report_service(office_); }
+  void report() override { report_service(mailbox_owner_); }
 
  private:
   template <class Start>
@@ -183,27 +185,27 @@ class FusedRouter final : public RouterBase {
     const unsigned blocks = device().resident_blocks(kernel(body), block);
     const unsigned per_sm = simt::divide_up(blocks, device().info().sms);
     const auto servers = static_cast<unsigned>(server_threads_per_sm(device()) / block.count());
-    const service::Seating seating{roll_.data(),
-                                   sms(Stream::manager),
-                                   sms(Stream::collector),
-                                   sms(Stream::main),
-                                   per_sm,
-                                   std::min(std::max(servers, 1U), per_sm)};
+    const service::RoleAssignment assignment{roll_.data(),
+                                             sms(Stream::manager),
+                                             sms(Stream::collector),
+                                             sms(Stream::main),
+                                             per_sm,
+                                             std::min(std::max(servers, 1U), per_sm)};
     roll_.zero();
-    office_.open();
+    mailbox_owner_.open();
     start({{blocks}, block},
-          std::array<const void*, 7>{launches().heap.handle(), &boxes, &seating, &app_blocks,
+          std::array<const void*, 7>{launches().heap.handle(), &boxes, &assignment, &app_blocks,
                                      &spec().mode->grouping, &population, args});
-    if (office_.never_met()) {
+    if (mailbox_owner_.never_met()) {
       throw Unsupported(
           "the fused kernel's blocks were not all resident together, or left no SM for the "
           "application; give the process the whole device, or the service fewer SMs");
     }
-    office_.close();
+    mailbox_owner_.close();
   }
 
-  service::PostOffice office_;
-  simt::Buffer<service::Seating::Roll> roll_;
+  service::MailboxOwner mailbox_owner_;
+  simt::Buffer<service::RoleAssignment::Roll> roll_;
 };
 
 }  // namespace

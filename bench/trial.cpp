@@ -32,8 +32,8 @@ Bounds slice_bounds(Bounds bounds, Grouping grouping, const HeapConfig& config) 
 }  // namespace
 
 Trial::Site::Site(Trial& trial, const HeapConfig& config)
-    : rig(trial.device(), *trial.spec_.backend, config),
-      checker(trial.device(), slice_bounds(rig.bounds(), trial.grouping(), config),
+    : guarded_heap(trial.device(), *trial.spec_.backend, config),
+      checker(trial.device(), slice_bounds(guarded_heap.bounds(), trial.grouping(), config),
               !trial.is_floor()) {}
 
 Trial::Trial(Rounds& rounds)
@@ -69,21 +69,21 @@ void Trial::make_site() {
   if (is_first) rounds_.set_metric("init_us", site_->init_time.count());
   measure_memory();
   if (backend().is_external()) {
-    rounds_.set_metric("address_ranges", static_cast<double>(rig().address_ranges()));
+    rounds_.set_metric("address_ranges", static_cast<double>(guarded_heap().address_ranges()));
   }
-  site_->router = make_router({rounds_, rig().heap(), population_, shape_}, placement_.launch,
-                              confinement_.granted());
+  site_->router = make_router({rounds_, guarded_heap().heap(), population_, shape_},
+                              placement_.launch, confinement_.granted());
 }
 
 void Trial::renew_heap() {
   settle();
-  rig().memory().check_guards();
+  guarded_heap().memory().check_guards();
   require_empty_heap();
   rounds_.note_progress();
   if (backend().made_once()) {
     rounds_.add_caveat("it is made once in a process, so a used heap stood in for a new one");
-    rig().heap().reset();
-    site_->fallback_so_far = rig().heap().fallback_requests();
+    guarded_heap().heap().reset();
+    site_->fallback_so_far = guarded_heap().heap().fallback_requests();
     return;
   }
   rounds_.enter_phase("init");
@@ -98,12 +98,12 @@ void Trial::require_lone_threads(const std::string& reason) const {
 
 void Trial::settle() {
   rounds_.enter_phase(drain_phase);
-  rig().drain();
+  guarded_heap().drain();
 }
 
 void Trial::measure_memory() {
-  rounds_.set_metric("footprint_bytes", static_cast<double>(rig().footprint()));
-  if (const auto bytes = rig().heap().metadata_bytes()) {
+  rounds_.set_metric("footprint_bytes", static_cast<double>(guarded_heap().footprint()));
+  if (const auto bytes = guarded_heap().heap().metadata_bytes()) {
     metadata_bytes_.push_back(static_cast<double>(*bytes));
     rounds_.set_metric("metadata_bytes", metadata_bytes_.back());
     const auto [least, most] = std::ranges::minmax(metadata_bytes_);
@@ -115,7 +115,7 @@ void Trial::measure_memory() {
 void Trial::require_empty_heap() {
   rounds_.enter_phase("leak check");
   const std::int64_t blocks = site_->router->unfreed_blocks();
-  const std::optional<std::int64_t> bytes = rig().live_bytes();
+  const std::optional<std::int64_t> bytes = guarded_heap().live_bytes();
   if (bytes) rounds_.set_metric("leaked_bytes", static_cast<double>(*bytes));
   if (blocks < 0 || bytes.value_or(0) < 0) {
     throw CheckFailed("more came back to the heap than it had handed out");
@@ -157,11 +157,12 @@ void Trial::prime(Demand demand) {
   const simt::Kernel& kernel = spec_.backend->kernels.at({typeid(Priming), spec_.mode->grouping});
   for (const bool frees : {false, true}) {
     const Priming::Args args{blocks.data(), demand.held, frees};
-    rounds_.device().launch(simt::Stream::main, kernel, shape_,
-                            std::array<const void*, 3>{rig().heap().handle(), &population_, &args});
+    rounds_.device().launch(
+        simt::Stream::main, kernel, shape_,
+        std::array<const void*, 3>{guarded_heap().heap().handle(), &population_, &args});
     rounds_.device().synchronize(simt::Stream::main);
   }
-  site_->fallback_so_far = rig().heap().fallback_requests();
+  site_->fallback_so_far = guarded_heap().heap().fallback_requests();
 }
 
 simt::Timing Trial::launch(const std::string& phase, std::type_index body, const void* args,
@@ -180,7 +181,7 @@ void Trial::record(std::type_index body, simt::Timing timing) {
 void Trial::check(const BlockList& blocks) {
   const simt::ProfilerRange range("check");
   // Before the next phase runs and takes the blame.
-  if (is_cold_round()) rig().memory().check_guards();
+  if (is_cold_round()) guarded_heap().memory().check_guards();
   checker().stamp(blocks);
 }
 
@@ -188,7 +189,7 @@ Findings Trial::collect() {
   const Findings found = checker().collect();
   measurement_.failed = std::max(measurement_.failed, found.failed_requests);
   const std::uint64_t before =
-      std::exchange(site_->fallback_so_far, rig().heap().fallback_requests());
+      std::exchange(site_->fallback_so_far, guarded_heap().heap().fallback_requests());
   measurement_.fallback = std::max(measurement_.fallback, site_->fallback_so_far - before);
   return found;
 }
@@ -197,7 +198,7 @@ void Trial::close_round() {
   if (!std::exchange(round_is_open_, false)) return;
   const Findings found = collect();
   if (is_cold_round()) {
-    rig().memory().check_guards();
+    guarded_heap().memory().check_guards();
     return;
   }
   warm_requests_served_ += static_cast<double>(measurement_.requests - found.failed_requests);
@@ -207,7 +208,7 @@ void Trial::close_round() {
 bool Trial::next_round() {
   close_round();
   if (!rounds_.next()) return false;
-  rig().heap().reset();
+  guarded_heap().heap().reset();
   round_is_open_ = true;
   return true;
 }
@@ -224,11 +225,11 @@ void Trial::finish() {
     if (route() != Route::direct) rounds_.device().confine({});
     rounds_.enter_phase(drain_phase);
     const simt::ProfilerRange range(drain_phase);
-    if (const auto timing = rig().drain()) rounds_.record_once(*timing);
+    if (const auto timing = guarded_heap().drain()) rounds_.record_once(*timing);
   } else if (spec_.backend->drain) {
     settle();
   }
-  rig().memory().check_guards();
+  guarded_heap().memory().check_guards();
   measure_memory();
   site_->router->report();
   require_empty_heap();

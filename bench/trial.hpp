@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "bench/checker.hpp"
+#include "bench/guarded_heap.hpp"
 #include "bench/measurement.hpp"
 #include "bench/placement.hpp"
 #include "bench/population.hpp"
 #include "bench/registry.hpp"
-#include "bench/rig.hpp"
 #include "bench/rounds.hpp"
 #include "bench/router.hpp"
 #include "bench/sizes.hpp"
@@ -49,7 +49,7 @@ class Trial {
   [[nodiscard]] simt::Device& device() const { return rounds_.device(); }
   [[nodiscard]] Rounds& rounds() const { return rounds_; }
   [[nodiscard]] simt::Shape shape() const { return shape_; }
-  Rig& rig() { return site_->rig; }
+  GuardedHeap& guarded_heap() { return site_->guarded_heap; }
   Checker& checker() { return site_->checker; }
 
   /// Throws Unsupported in a group mode, giving `reason`.
@@ -86,7 +86,7 @@ class Trial {
   void run_untimed_round(const std::string& phase, const typename Body::Args& args) {
     close_round();
     rounds_.note_progress();
-    rig().heap().reset();
+    guarded_heap().heap().reset();
     launch<Body>(phase, args);
     collect();
   }
@@ -112,8 +112,8 @@ class Trial {
   void settle();
 
   /// Makes the heap anew, unless the backend can be made only once in a process. Every block must
-  /// have been freed, or it throws Leaked. Whatever `rig` and `checker` have returned is void
-  /// afterwards.
+  /// have been freed, or it throws Leaked. Whatever `guarded_heap` and `checker` have returned is
+  /// void afterwards.
   void renew_heap();
 
   /// Between timed phases.
@@ -128,7 +128,7 @@ class Trial {
     Site(Trial& trial, const HeapConfig& config);
 
     std::chrono::steady_clock::time_point created = std::chrono::steady_clock::now();
-    Rig rig;
+    GuardedHeap guarded_heap;
     std::chrono::duration<double, std::micro> init_time =
         std::chrono::steady_clock::now() - created;
     Checker checker;

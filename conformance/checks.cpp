@@ -37,7 +37,8 @@ Probe make_probe(const CheckContext& context, std::size_t heap_bytes, Shape shap
 std::vector<std::size_t> random_sizes(Probe& probe, std::size_t count, std::size_t largest) {
   std::vector<std::size_t> sizes(count);
   for (auto& size : sizes) {
-    size = Barter::size_for(probe.random()(), static_cast<unsigned>(probe.within_limit(largest)));
+    size = CrossThreadFree::size_for(probe.random()(),
+                                     static_cast<unsigned>(probe.within_limit(largest)));
   }
   return sizes;
 }
@@ -63,7 +64,7 @@ void class_edges(const CheckContext& context) {
   std::set<std::size_t> edges;
   for (std::size_t edge = 16; edge <= 256; edge += 16) edges.insert(edge);
   for (std::size_t edge = 256; edge <= always_served; edge *= 2) edges.insert({edge, edge / 4 * 3});
-  for (const std::size_t edge : probe.rig().heap().class_edges()) edges.insert(edge);
+  for (const std::size_t edge : probe.guarded_heap().heap().class_edges()) edges.insert(edge);
   const std::size_t largest = context.backend.info.largest_request;
   if (largest <= always_served) edges.insert(largest);
 
@@ -166,7 +167,7 @@ void same_launch(const CheckContext& context) {
   constexpr std::uint32_t iterations = 32;
   Probe probe = make_probe(context, std::size_t{threads} * iterations * 1024, shape);
   const auto largest = static_cast<std::uint32_t>(probe.within_limit(1024));
-  const std::uint64_t nulls = probe.barter({threads, iterations, largest}, shape);
+  const std::uint64_t nulls = probe.free_across_threads({threads, iterations, largest}, shape);
   require(nulls == 0, fmt::format("{} requests got null from a heap with room", nulls));
 }
 
@@ -176,7 +177,7 @@ void quick_reuse(const CheckContext& context) {
   const std::uint32_t iterations = on_gpu(context) ? 256 : 192;
   Probe probe = make_probe(context, (on_gpu(context) ? 8 : 1) * mebibyte, shape);
   const auto largest = static_cast<std::uint32_t>(probe.within_limit(1024));
-  const std::uint64_t nulls = probe.barter({0, iterations, largest}, shape);
+  const std::uint64_t nulls = probe.free_across_threads({0, iterations, largest}, shape);
   require(nulls < threads_of(shape) * iterations, "every request got null");
 }
 
@@ -204,7 +205,7 @@ void dirty_heap(const CheckContext& context) {
     Probe probe(context, {heap, threads_of(shape)}, dirt);
     const AllocatorInfo& info = context.backend.info;
     if (info.builtin_heap_above == 0 ||
-        (info.is_external() && probe.rig().memory().footprint() < heap / 2)) {
+        (info.is_external() && probe.guarded_heap().memory().footprint() < heap / 2)) {
       throw bench::Unsupported("it takes its own memory, which cannot be dirtied beforehand");
     }
     for (int round = 0; round < 2; ++round) {

@@ -48,7 +48,7 @@ struct Perform {
 /// Each thread fills a new block, swaps it for whatever is on a random shelf, and checks and frees
 /// that. Blocks thus change hands within one launch, which shows up a missing fence. With no
 /// shelves each thread frees its own, and nothing but the allocator orders a block's owners.
-struct Barter {
+struct CrossThreadFree {
   struct Args {
     std::uint64_t* shelves = nullptr;
     std::uint32_t shelf_count = 0;
@@ -123,6 +123,6 @@ struct Barter {
   }
 };
 
-using Kernels = bench::Ungrouped<Perform, Barter>;
+using Kernels = bench::Ungrouped<Perform, CrossThreadFree>;
 
 }  // namespace gpumalloc::conformance

@@ -7,7 +7,7 @@ namespace gpumalloc::conformance {
 namespace {
 
 // `Backend::make_heap` is a plain function, with nowhere else to look.
-const bench::Rig* lender = nullptr;
+const bench::GuardedHeap* lender = nullptr;
 
 class Borrowed final : public bench::Heap {
  public:
@@ -38,7 +38,7 @@ class Borrowed final : public bench::Heap {
 LentHeap::LentHeap(const bench::CheckContext& context, const HeapConfig& config)
     : backend_(context.backend) {
   if (!backend_.info.made_once()) return;
-  lender = &rig_.emplace(context.device, context.backend, config);
+  lender = &guarded_heap_.emplace(context.device, context.backend, config);
   backend_.make_heap = [](simt::Memory&, const HeapConfig&) -> std::unique_ptr<bench::Heap> {
     return std::make_unique<Borrowed>();
   };
@@ -47,7 +47,7 @@ LentHeap::LentHeap(const bench::CheckContext& context, const HeapConfig& config)
 LentHeap::~LentHeap() { lender = nullptr; }
 
 void LentHeap::check_guards() const {
-  if (rig_) rig_->memory().check_guards();
+  if (guarded_heap_) guarded_heap_->memory().check_guards();
 }
 
 }  // namespace gpumalloc::conformance

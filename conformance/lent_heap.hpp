@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "bench/guarded_heap.hpp"
 #include "bench/registry.hpp"
-#include "bench/rig.hpp"
 
 namespace gpumalloc::conformance {
 
@@ -23,7 +23,7 @@ class LentHeap {
 
  private:
   bench::Backend backend_;
-  std::optional<bench::Rig> rig_;
+  std::optional<bench::GuardedHeap> guarded_heap_;
 };
 
 }  // namespace gpumalloc::conformance

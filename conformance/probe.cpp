@@ -43,10 +43,11 @@ void require(bool holds, const std::string& complaint) {
 
 Probe::Probe(const bench::CheckContext& context, const HeapConfig& config, unsigned char dirt)
     : context_(context),
-      rig_(context.device, context.backend, config, dirt),
+      guarded_heap_(context.device, context.backend, config, dirt),
       // An outside allocator's footprint is measured, and may come out short.
-      capacity_(context.backend.info.is_external() ? rig_.budget() : rig_.footprint()),
-      checker_(context.device, rig_.bounds()),
+      capacity_(context.backend.info.is_external() ? guarded_heap_.budget()
+                                                   : guarded_heap_.footprint()),
+      checker_(context.device, guarded_heap_.bounds()),
       random_(context.seed) {
   context.device.set_schedule({.seed = context.seed, .stall_one_in = 512, .longest_stall = 512});
 }
@@ -54,7 +55,7 @@ Probe::Probe(const bench::CheckContext& context, const HeapConfig& config, unsig
 void Probe::launch(std::type_index body, simt::Shape shape, const void* args) {
   const bench::Population everybody(shape.grid.count() * shape.block.count(), shape.block,
                                     simt::warp_size, {}, 0);
-  const std::array<const void*, 3> arguments{rig_.heap().handle(), &everybody, args};
+  const std::array<const void*, 3> arguments{guarded_heap_.heap().handle(), &everybody, args};
   context_.device.launch(simt::Stream::main,
                          context_.backend.kernels.at({body, bench::Grouping::thread}), shape,
                          arguments);
@@ -93,7 +94,7 @@ void Probe::audit(const std::vector<Operation>& done) {
     live_.push_back({static_cast<std::byte*>(operation.block), operation.size});
   }
   checker_.stamp(DeviceBlocks(memory, live_).list());
-  rig_.memory().check_guards();
+  guarded_heap_.memory().check_guards();
 }
 
 std::size_t Probe::allocate(std::span<const std::size_t> sizes, simt::Shape shape) {
@@ -133,24 +134,24 @@ void Probe::free(std::vector<bench::Block> blocks, simt::Shape shape) {
 void Probe::free_all(simt::Shape shape) {
   free(live_, shape);
   context_.observer.on_phase("drain");
-  rig_.drain();
-  rig_.heap().reset();
+  guarded_heap_.drain();
+  guarded_heap_.heap().reset();
 }
 
-std::uint64_t Probe::barter(const Market& market, simt::Shape shape) {
-  context_.observer.on_phase("barter");
-  simt::Buffer<std::uint64_t> shelves(context_.device.memory(), market.shelves);
+std::uint64_t Probe::free_across_threads(const Handovers& handovers, simt::Shape shape) {
+  context_.observer.on_phase("cross-thread free");
+  simt::Buffer<std::uint64_t> shelves(context_.device.memory(), handovers.shelves);
   shelves.zero();
   std::uint64_t nulls = 0;
-  for (std::uint32_t done = 0; done <= market.launches; ++done) {
-    const Barter::Args args{shelves.data(),
-                            market.shelves,
-                            done < market.launches ? market.iterations : 0,
-                            market.largest,
-                            static_cast<std::uint32_t>(random_()),
-                            checker_.bounds(),
-                            checker_.findings()};
-    launch(typeid(Barter), shape, &args);
+  for (std::uint32_t done = 0; done <= handovers.launches; ++done) {
+    const CrossThreadFree::Args args{shelves.data(),
+                                     handovers.shelves,
+                                     done < handovers.launches ? handovers.iterations : 0,
+                                     handovers.largest,
+                                     static_cast<std::uint32_t>(random_()),
+                                     checker_.bounds(),
+                                     checker_.findings()};
+    launch(typeid(CrossThreadFree), shape, &args);
     nulls += checker_.collect().failed_requests;
   }
   audit({});

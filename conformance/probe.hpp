@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "bench/checker.hpp"
+#include "bench/guarded_heap.hpp"
 #include "bench/registry.hpp"
-#include "bench/rig.hpp"
 #include "conformance/kernels.hpp"
 
 namespace gpumalloc::conformance {
@@ -26,7 +26,7 @@ class Probe {
  public:
   Probe(const bench::CheckContext& context, const HeapConfig& config, unsigned char dirt = 0xa5);
 
-  [[nodiscard]] const bench::Rig& rig() const { return rig_; }
+  [[nodiscard]] const bench::GuardedHeap& guarded_heap() const { return guarded_heap_; }
   [[nodiscard]] const std::vector<bench::Block>& live() const { return live_; }
   std::mt19937_64& random() { return random_; }
   /// No more than this can be live at once.
@@ -50,22 +50,23 @@ class Probe {
   /// Also drains, or resets a backend that never reuses memory.
   void free_all(simt::Shape shape);
 
-  struct Market {
+  struct Handovers {
     std::uint32_t shelves;
     std::uint32_t iterations;
     std::uint32_t largest;
     std::uint32_t launches = 1;
   };
 
-  /// Runs `Barter`, and frees what is left on the shelves. Returns how many requests got null.
-  std::uint64_t barter(const Market& market, simt::Shape shape);
+  /// Runs `CrossThreadFree`, and frees what is left on the shelves. Returns how many requests got
+  /// null.
+  std::uint64_t free_across_threads(const Handovers& handovers, simt::Shape shape);
 
  private:
   void launch(std::type_index body, simt::Shape shape, const void* args);
   void audit(const std::vector<Operation>& done);
 
   const bench::CheckContext& context_;
-  bench::Rig rig_;
+  bench::GuardedHeap guarded_heap_;
   std::size_t capacity_;
   bench::Checker checker_;
   std::mt19937_64 random_;

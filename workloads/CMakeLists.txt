@@ -19,9 +19,9 @@ gpumalloc_add_workload(callback HEADER workloads/callback.hpp TYPE workloads::Ca
 gpumalloc_add_workload(staging HEADER workloads/staging.hpp TYPE workloads::Staging
   SOURCES staging.cpp staging/strategies.cpp staging/working_set.cpp KERNELS staging/change.cpp)
 
-add_library(gpumalloc_holdings STATIC holdings.cpp)
-target_link_libraries(gpumalloc_holdings
+add_library(gpumalloc_live_blocks STATIC live_blocks.cpp)
+target_link_libraries(gpumalloc_live_blocks
   PRIVATE gpumalloc_bench gpumalloc_fmt gpumalloc_warnings)
 foreach(user IN ITEMS latency capacity fragmentation)
-  target_link_libraries(gpumalloc_workload_${user} PRIVATE gpumalloc_holdings)
+  target_link_libraries(gpumalloc_workload_${user} PRIVATE gpumalloc_live_blocks)
 endforeach()

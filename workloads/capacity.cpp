@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "workloads/holdings.hpp"
+#include "workloads/live_blocks.hpp"
 
 namespace gpumalloc::workloads {
 namespace {
@@ -34,7 +34,7 @@ void run(bench::Trial& trial) {
       {"refill",
        "refill_utilization",
        {trial.params().at("refill-size"), bench::param(trial.params(), "seed")}}};
-  Holdings held(trial);
+  LiveBlocks held(trial);
   rounds.next();
   for (std::uint64_t left = bench::param(trial.params(), "cycles"); left > 0; --left) {
     for (const auto& [phase, metric, sizes] : fills) {

@@ -46,7 +46,7 @@ class Client {
 
   /// Counts the calling block's SM as the application's, and tells the servers that it has begun.
   SIMT_FN void sign_in() const {
-    boxes_.census.sign(Role::main);
+    boxes_.sm_usage.sign(Role::main);
     if (boxes_.control != nullptr && simt::block_in_row() == 0 && simt::thread_in_block() == 0) {
       simt::store(&boxes_.control->signed_in, 1);
     }

@@ -10,7 +10,7 @@ namespace gpumalloc::service {
 
 /// How the blocks of a fused kernel divide the roles among themselves. Roles go by SM, so that each
 /// has SMs of its own without green contexts.
-struct Seating {
+struct RoleAssignment {
   /// In device memory, and zero at the launch.
   struct Roll {
     std::uint32_t sms[sm_numbers / 32];  ///< A bit for each that has a block.
@@ -75,17 +75,18 @@ struct Fused {
   static constexpr bool one_block_per_sm = true;
 
   struct Shared {
-    Seating::Seat seat;
+    RoleAssignment::Seat seat;
     typename PerThread<H>::Shared server;
     typename Application::Shared application;
   };
 
   template <class... Args>
   SIMT_FN static void run(Shared& shared, const H& handle, const Mailboxes& boxes,
-                          const Seating& seating, std::uint32_t app_blocks, const Args&... args) {
-    if (simt::thread_in_block() == 0) shared.seat = seating.take(*boxes.control);
+                          const RoleAssignment& assignment, std::uint32_t app_blocks,
+                          const Args&... args) {
+    if (simt::thread_in_block() == 0) shared.seat = assignment.take(*boxes.control);
     simt::sync_block();
-    const Seating::Seat seat = shared.seat;
+    const RoleAssignment::Seat seat = shared.seat;
     if (seat.crew.blocks == 0) return;
     if (seat.role == Role::manager)
       return Manager<H>::work(shared.server, handle, boxes, seat.crew);
@@ -99,7 +100,7 @@ struct Fused {
     simt::sync_block();
     // Both orders: every block's requests come before the stop that the last one writes.
     if (simt::thread_in_block() == 0 &&
-        simt::fetch_add<simt::acq_rel>(&seating.roll->finished, 1) + 1 == seat.crew.blocks) {
+        simt::fetch_add<simt::acq_rel>(&assignment.roll->finished, 1) + 1 == seat.crew.blocks) {
       simt::store<simt::release>(&boxes.control->stop, 1);
     }
   }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "allocators/service/census.hpp"
+#include "allocators/service/sm_usage.hpp"
 #include "simt/atomic.hpp"
 #include "simt/bits.hpp"
 
@@ -51,7 +51,7 @@ struct Mailboxes {
   std::uint32_t spacing;        ///< In words, from one mailbox to the next.
   std::uint64_t patience_ns;    ///< The longest that the service may run.
   std::uint64_t first_client_ns;  ///< The longest that it waits for a client to sign in.
-  Census::Sheet census;
+  SmUsage::Sheet sm_usage;
 
   [[nodiscard]] SIMT_FN std::uint64_t count() const { return requesters * futures; }
 

@@ -76,7 +76,7 @@ struct Server {
   }
 
   SIMT_FN static void work(Shared& shared, const H& handle, const Mailboxes& boxes, Crew crew) {
-    boxes.census.sign(Duty::role);
+    boxes.sm_usage.sign(Duty::role);
     const Share share = share_of(crew, boxes);
     const auto warp = simt::Lanes::whole_warp();
     // Only hooks make a block keep step; otherwise a slow request holds up its own warp alone.

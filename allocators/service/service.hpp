@@ -3,7 +3,7 @@
 #include <array>
 
 #include "allocators/service/client.hpp"
-#include "allocators/service/post_office.hpp"
+#include "allocators/service/mailbox_owner.hpp"
 #include "allocators/service/servers.hpp"
 #include "simt/device.hpp"
 #include "simt/kernel.hpp"
@@ -45,39 +45,39 @@ class Service {
         handle_(handle),
         managers_(config.servers),
         collectors_(config.collectors.value_or(config.servers)),
-        office_(device.memory(), config) {
+        mailbox_owner_(device.memory(), config) {
     // A first launch may load code or grow the stack, which cannot happen beside a running server.
     // One party never comes, so these end at once.
-    device_.run(kernels_.stop, one_thread, office_.mailboxes());
+    device_.run(kernels_.stop, one_thread, mailbox_owner_.mailboxes());
     launch_servers();
     await_servers();
-    device_.run(kernels_.meet, one_thread, office_.mailboxes());
+    device_.run(kernels_.meet, one_thread, mailbox_owner_.mailboxes());
   }
 
-  [[nodiscard]] Client client() const { return Client(office_.mailboxes()); }
-  [[nodiscard]] const PostOffice& office() const { return office_; }
+  [[nodiscard]] Client client() const { return Client(mailbox_owner_.mailboxes()); }
+  [[nodiscard]] const MailboxOwner& mailbox_owner() const { return mailbox_owner_; }
 
   /// Returns when all of the servers are running. Throws NeverMet.
   void start() {
-    office_.open();
+    mailbox_owner_.open();
     launch_servers();
-    device_.run(kernels_.meet, one_thread, office_.mailboxes());
-    if (office_.never_met()) stop();
+    device_.run(kernels_.meet, one_thread, mailbox_owner_.mailboxes());
+    if (mailbox_owner_.never_met()) stop();
   }
 
   /// After the clients' kernels. The collector first serves the frees that are left. Throws
   /// Stalled.
   void stop() {
-    device_.run(kernels_.stop, one_thread, office_.mailboxes());
+    device_.run(kernels_.stop, one_thread, mailbox_owner_.mailboxes());
     await_servers();
-    office_.close();
+    mailbox_owner_.close();
   }
 
  private:
   static constexpr simt::Shape one_thread{};
 
   void launch_servers() {
-    const std::array<const void*, 2> arguments{handle_, &office_.mailboxes()};
+    const std::array<const void*, 2> arguments{handle_, &mailbox_owner_.mailboxes()};
     device_.launch(simt::Stream::manager, kernels_.manager, managers_, arguments);
     device_.launch(simt::Stream::collector, kernels_.collector, collectors_, arguments);
   }
@@ -92,7 +92,7 @@ class Service {
   const void* handle_;
   simt::Shape managers_;
   simt::Shape collectors_;
-  PostOffice office_;
+  MailboxOwner mailbox_owner_;
 };
 
 }  // namespace gpumalloc::service

@@ -25,7 +25,7 @@ class ProbedBackend : public OnEachExecutor {
     return probe_.emplace(context_.emplace(context(name_)), config);
   }
 
-  std::byte* base() { return reinterpret_cast<std::byte*>(probe_->rig().bounds().start); }
+  std::byte* base() { return reinterpret_cast<std::byte*>(probe_->guarded_heap().bounds().start); }
 
   /// Returns the block's offset, or `null`.
   std::ptrdiff_t malloc_in(std::size_t thread, std::size_t size, simt::Shape shape) {
@@ -149,7 +149,8 @@ TEST_P(GpuHeapTest, ThreadsThatShareAPartitionTradeBlocksSafely) {
   const simt::Shape shape{{2}, {32}};
   const std::size_t before = probe.exhaust(16384, shape);
   probe.free_all(shape);
-  EXPECT_EQ(probe.barter({.shelves = 16, .iterations = 16, .largest = 512}, shape), 0U);
+  EXPECT_EQ(probe.free_across_threads({.shelves = 16, .iterations = 16, .largest = 512}, shape),
+            0U);
   EXPECT_EQ(probe.exhaust(16384, shape), before);
 }
 
@@ -165,7 +166,7 @@ INSTANTIATE_ON_EACH_EXECUTOR(OuroborosTest);
 
 TEST_P(OuroborosTest, GivesEveryChunkAndThenNull) {
   auto& probe = open({heap});
-  const std::size_t chunks = probe.rig().bounds().size / (128 + 8192);
+  const std::size_t chunks = probe.guarded_heap().bounds().size / (128 + 8192);
   EXPECT_EQ(probe.allocate(Sizes(2000, 4096), shape), 2 * chunks);
   probe.free_all(shape);
   EXPECT_EQ(probe.allocate(Sizes(100, 16), shape), 0U) << "a chunk never changes class";
@@ -184,7 +185,7 @@ TEST_P(OuroborosTest, AClassOwnsNoMoreThanItsRingHolds) {
 TEST_P(OuroborosTest, OnlyRequestsAboveAChunkFallBack) {
   auto& probe = open({heap});
   EXPECT_EQ(probe.allocate(Sizes{8192, 8193, 1, 20000, 2 * heap}, shape), 4U);
-  EXPECT_EQ(probe.rig().heap().fallback_requests(), 2U);
+  EXPECT_EQ(probe.guarded_heap().heap().fallback_requests(), 2U);
   probe.free_all(shape);
 }
 
@@ -212,7 +213,7 @@ TEST_P(BumpTest, PacksBlocksAndNeverReusesThem) {
 
 TEST_P(BumpTest, RefusalsLeaveTheRemainderForSmallerRequests) {
   auto& probe = open({mebibyte});
-  const std::size_t capacity = probe.rig().bounds().size;
+  const std::size_t capacity = probe.guarded_heap().bounds().size;
   EXPECT_EQ(probe.allocate(Sizes(1000, 400'000), {{4}, {96}}), 2U);
   EXPECT_EQ(malloc_in(0, capacity - 800'000), 800'000);
   EXPECT_EQ(malloc_in(0, 1), null);

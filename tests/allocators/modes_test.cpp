@@ -5,7 +5,7 @@
 #include "allocators/adaptors/group.hpp"
 #include "allocators/gpuheap.hpp"
 #include "allocators/service/service.hpp"
-#include "bench/rig.hpp"
+#include "bench/guarded_heap.hpp"
 #include "tests/support/fixtures.hpp"
 
 // The service and the group adaptors, in front of a gpuheap, whose addresses show who asked.
@@ -24,16 +24,16 @@ class Modes : public OnEachExecutor {
   /// Runs a kernel beside a new service, and returns the offsets of the blocks that it lists.
   template <class Functor, class... Args>
   Offsets serve(std::uint32_t futures, simt::Shape shape, std::size_t count, const Args&... args) {
-    const bench::Rig rig(device(), backend("gpuheap"), config);
+    const bench::GuardedHeap guarded_heap(device(), backend("gpuheap"), config);
     const auto blocks = zeros<void*>(device(), count);
-    service::Service service(device(), backend("gpuheap").service, rig.heap().handle(),
+    service::Service service(device(), backend("gpuheap").service, guarded_heap.heap().handle(),
                              {requesters, futures, {{2}, {64}}});
     // Loads the kernel first. A client without mailboxes gives null at once.
     run<Functor>(device(), shape, service::Client(service::Mailboxes{}), blocks.data(), args...);
     service.start();
     run<Functor>(device(), shape, service.client(), blocks.data(), args...);
     service.stop();
-    return offsets(blocks, reinterpret_cast<std::byte*>(rig.bounds().start));
+    return offsets(blocks, reinterpret_cast<std::byte*>(guarded_heap.bounds().start));
   }
 
   template <class Functor, class... Args>

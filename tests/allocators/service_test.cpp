@@ -98,7 +98,7 @@ TEST_P(Service, TheCollectorDrainsFreesThatNobodyWaitedFor) {
       open({.requesters = 70, .futures = futures, .servers = {{2}, {40}}, .sparse = sparse});
       serve<TakeAndDrop>({{2}, {35}}, futures, 0U);
       EXPECT_EQ(frees(), Counts(70 * std::size_t{futures}, 1)) << futures << " futures";
-      EXPECT_EQ(service().office().unfreed(), 0);
+      EXPECT_EQ(service().mailbox_owner().unfreed(), 0);
     }
   }
 }
@@ -106,9 +106,9 @@ TEST_P(Service, TheCollectorDrainsFreesThatNobodyWaitedFor) {
 TEST_P(Service, TheBooksCountBlocksThatWereNeverFreed) {
   open({.requesters = 50, .futures = 4});
   serve<TakeAndDrop>({{1}, {50}}, 4U, 3U);
-  EXPECT_EQ(service().office().unfreed(), 150);
+  EXPECT_EQ(service().mailbox_owner().unfreed(), 150);
   serve<TakeAndDrop>({{1}, {50}}, 2U, 1U);
-  EXPECT_EQ(service().office().unfreed(), 200);
+  EXPECT_EQ(service().mailbox_owner().unfreed(), 200);
 }
 
 struct FreeListed {
@@ -135,7 +135,7 @@ TEST_P(Service, ThreadsWithoutAMailboxFreeAllTheSame) {
     serve<TakeAndDrop>({{2}, {35}}, 3U, 3U);
     serve<FreeListed>({{2}, {105}}, ledger().words);
     EXPECT_EQ(frees(), Counts(210, 1));
-    EXPECT_EQ(service().office().unfreed(), 0);
+    EXPECT_EQ(service().mailbox_owner().unfreed(), 0);
   }
 }
 
@@ -249,7 +249,7 @@ TEST_P(Service, NamingTheSameRequesterAgainKeepsItsFutures) {
   const auto blocks = zeros<void*>(device(), 2);
   serve<RenameBetweenPosts>({}, blocks.data());
   EXPECT_NE(blocks.download().front(), blocks.download().back());
-  EXPECT_EQ(service().office().unfreed(), 2);
+  EXPECT_EQ(service().mailbox_owner().unfreed(), 2);
 }
 
 TEST_P(Service, RefusesMoreFuturesThanItCanHold) {

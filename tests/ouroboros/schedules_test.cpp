@@ -93,7 +93,7 @@ TEST_P(OuroborosSchedules, ChurnFromAColdHeapGetsNoNull) {
   for (std::uint64_t seed = 1; seed <= seeds(6); ++seed) {
     SCOPED_TRACE(seed);
     auto& probe = begin(seed, 32 * mebibyte);
-    EXPECT_EQ(probe.barter({one_of({4U, 64U}), 12, 8192}, shape), 0U);
+    EXPECT_EQ(probe.free_across_threads({one_of({4U, 64U}), 12, 8192}, shape), 0U);
   }
 }
 

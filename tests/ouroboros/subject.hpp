@@ -71,7 +71,7 @@ class VariantTest : public testing::TestWithParam<const Variant*> {
  protected:
   static const Variant& variant() { return *GetParam(); }
   simt::Device& device() { return *device_; }
-  const bench::Heap& heap() { return probe_->rig().heap(); }
+  const bench::Heap& heap() { return probe_->guarded_heap().heap(); }
 
   /// The probe throws on any overlap, misalignment or write outside the heap.
   conformance::Probe& open(std::size_t bytes, std::uint64_t seed = 1, unsigned char dirt = 0xa5) {

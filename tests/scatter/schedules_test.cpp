@@ -40,10 +40,11 @@ class Race {
   }
 
   /// Threads allocate, fill, swap, check and free in one launch. Returns the nulls.
-  std::uint64_t barter(std::uint32_t shelves, std::uint32_t largest) {
+  std::uint64_t free_across_threads(std::uint32_t shelves, std::uint32_t largest) {
     // Lone threads get the most turns: only among few do pages empty between two atomics.
     const std::uint32_t iterations = 2 + 256 / shape_.block.x;
-    const std::uint64_t nulls = subject_.probe.barter({shelves, iterations, largest}, shape_);
+    const std::uint64_t nulls =
+        subject_.probe.free_across_threads({shelves, iterations, largest}, shape_);
     subject_.audit();
     return nulls;
   }
@@ -78,14 +79,14 @@ void under_many_schedules(std::uint64_t seeds, std::uint32_t page_bytes, std::si
 TEST(ScatterSchedules, PagesEmptyAndChangeSizeUnderRacingRequests) {
   under_many_schedules(300, 512, 3072, [](Race& race) {
     for (int launch = 0; launch < 4; ++launch) race.mix(60, {16, 100, 160, 256, 512});
-    race.barter(1, 512);
+    race.free_across_threads(1, 512);
   });
 }
 
 TEST(ScatterSchedules, RunsRaceWithSmallRequests) {
   under_many_schedules(150, 512, 24576, [](Race& race) {
     for (int launch = 0; launch < 4; ++launch) race.mix(40, {48, 300, 512, 513, 2000, 6000});
-    race.barter(2, 4096);
+    race.free_across_threads(2, 4096);
   });
 }
 
@@ -96,7 +97,8 @@ TEST(ScatterSchedules, GroupsFillAndReopenInOnePage) {
 }
 
 TEST(ScatterSchedules, NoRequestFailsInAHeapWithRoom) {
-  under_many_schedules(40, 512, 1 << 20, [](Race& race) { EXPECT_EQ(race.barter(16, 1024), 0U); });
+  under_many_schedules(40, 512, 1 << 20,
+                       [](Race& race) { EXPECT_EQ(race.free_across_threads(16, 1024), 0U); });
 }
 
 }  // namespace

@@ -37,8 +37,8 @@ class RandomProgram {
       subject_.probe.perform(operations(), shape_);
       subject_.audit();
     }
-    subject_.probe.barter({one_of({8U, 200U}), 3, largest_}, shape_);
-    subject_.probe.barter({0, 3, largest_}, shape_);
+    subject_.probe.free_across_threads({one_of({8U, 200U}), 3, largest_}, shape_);
+    subject_.probe.free_across_threads({0, 3, largest_}, shape_);
     subject_.audit();
 
     subject_.probe.free_all(shape_);

@@ -53,7 +53,7 @@ TEST_P(TurnstileSoak, EndsWithNoOverlapAndTheWholeHeap) {
   const Soak soak = GetParam();
   double mean_size = 0;
   for (std::uint32_t ticket = 0; ticket < 1U << 20; ++ticket) {
-    const std::size_t size = conformance::Barter::size_for(ticket, soak.largest);
+    const std::size_t size = conformance::CrossThreadFree::size_for(ticket, soak.largest);
     mean_size += static_cast<double>(simt::round_up(size, granule_bytes)) / (1U << 20);
   }
   // Each thread has one block in hand, and about eight on the shelves.
@@ -67,8 +67,8 @@ TEST_P(TurnstileSoak, EndsWithNoOverlapAndTheWholeHeap) {
                       std::uint64_t{threads} * iterations));
 
   Subject subject(*device, soak.heap_bytes, 1);
-  const std::uint64_t nulls =
-      subject.probe.barter({blocks - threads, iterations, soak.largest, launches}, shape);
+  const std::uint64_t nulls = subject.probe.free_across_threads(
+      {blocks - threads, iterations, soak.largest, launches}, shape);
   subject.audit();
   EXPECT_EQ(subject.probe.allocate(std::vector{subject.block_bytes()}, {}), 1U);
 

@@ -28,7 +28,7 @@ class Subject {
         layout(Shaped::last_layout) {}
 
   [[nodiscard]] simt::Memory& memory() const { return context_.device.memory(); }
-  [[nodiscard]] std::size_t block_bytes() const { return probe.rig().bounds().size; }
+  [[nodiscard]] std::size_t block_bytes() const { return probe.guarded_heap().bounds().size; }
 
   [[nodiscard]] std::uint32_t spans_with_a_size() const {
     std::uint32_t count = 0;

@@ -7,7 +7,7 @@
 
 #include "workloads/fragmentation.hpp"
 #include "workloads/fragmentation/occupancy.hpp"
-#include "workloads/holdings.hpp"
+#include "workloads/live_blocks.hpp"
 
 namespace gpumalloc::workloads {
 namespace {
@@ -17,7 +17,7 @@ using fragmentation::Stretch;
 constexpr std::size_t map_parts = 256;
 
 /// Without those in a fallback heap, whose distance from the others means nothing.
-std::vector<Stretch> blocks_in_heap(const Holdings& held, const bench::Bounds& bounds) {
+std::vector<Stretch> blocks_in_heap(const LiveBlocks& held, const bench::Bounds& bounds) {
   std::vector<Stretch> blocks;
   for (std::size_t place = 0; place < held.starts().size(); ++place) {
     const auto start = reinterpret_cast<std::uintptr_t>(held.starts()[place]);
@@ -29,8 +29,8 @@ std::vector<Stretch> blocks_in_heap(const Holdings& held, const bench::Bounds& b
 }
 
 /// Calls `look` once half the heap is live, and after each round. Returns whether it met no null.
-bool age(bench::Trial& trial, Holdings& held, const std::function<void()>& look) {
-  bool granted = held.grow("load", trial.sizes(), trial.rig().budget() / 2);
+bool age(bench::Trial& trial, LiveBlocks& held, const std::function<void()>& look) {
+  bool granted = held.grow("load", trial.sizes(), trial.guarded_heap().budget() / 2);
   held.check();
   look();
   std::mt19937_64 random(bench::param(trial.params(), "seed"));
@@ -45,9 +45,9 @@ bool age(bench::Trial& trial, Holdings& held, const std::function<void()>& look)
 }
 
 /// Downwards in small steps, not by halving: a block that is granted may never come back.
-std::size_t largest_block(bench::Trial& trial, Holdings& held) {
+std::size_t largest_block(bench::Trial& trial, LiveBlocks& held) {
   constexpr std::size_t steps_in_a_size = 50;
-  const std::size_t budget = trial.rig().budget();
+  const std::size_t budget = trial.guarded_heap().budget();
   std::size_t size =
       std::min(budget - std::min(held.bytes(), budget), trial.backend().largest_request);
   for (size -= size % granule_bytes; size > 0 && !held.add("largest block", size);) {
@@ -61,10 +61,10 @@ std::size_t largest_block(bench::Trial& trial, Holdings& held) {
   return size;
 }
 
-void age_and_fill(bench::Trial& trial, Holdings& held) {
+void age_and_fill(bench::Trial& trial, LiveBlocks& held) {
   bench::Rounds& rounds = trial.rounds();
   auto& series = rounds.measurement().series;
-  const bench::Bounds bounds = trial.rig().bounds();
+  const bench::Bounds bounds = trial.guarded_heap().bounds();
   std::vector<Stretch> aged;
   const bool granted = age(trial, held, [&] {
     aged = blocks_in_heap(held, bounds);
@@ -87,7 +87,7 @@ void age_and_fill(bench::Trial& trial, Holdings& held) {
 }
 
 void run(bench::Trial& trial) {
-  Holdings held(trial);
+  LiveBlocks held(trial);
   trial.rounds().next();
   age_and_fill(trial, held);
   held.clear();

@@ -5,15 +5,15 @@
 #include <utility>
 #include <vector>
 
-#include "workloads/holdings.hpp"
 #include "workloads/latency.hpp"
 #include "workloads/latency/clock_rate.hpp"
 #include "workloads/latency/tally.hpp"
+#include "workloads/live_blocks.hpp"
 
 namespace gpumalloc::workloads {
 namespace {
 
-std::uint64_t find_capacity(bench::Trial& trial, Holdings& held) {
+std::uint64_t find_capacity(bench::Trial& trial, LiveBlocks& held) {
   held.grow("find the capacity", trial.sizes());
   held.check();
   const std::uint64_t bytes = held.bytes();
@@ -107,7 +107,7 @@ class Prober {
 
 void run(bench::Trial& trial) {
   bench::Rounds& rounds = trial.rounds();
-  Holdings held(trial);
+  LiveBlocks held(trial);
   const std::uint64_t capacity = find_capacity(trial, held);
   const auto level = static_cast<std::uint64_t>(static_cast<double>(capacity) *
                                                 bench::percent_param(trial.params(), "fill") / 100);

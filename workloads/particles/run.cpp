@@ -121,7 +121,7 @@ void run(bench::Trial& trial) {
   while (trial.rounds().next()) {
     if (trial.is_cold_round() || !trial.backend().reuses_memory) {
       if (!trial.is_cold_round()) simulation.end();
-      trial.rig().heap().reset();
+      trial.guarded_heap().heap().reset();
       simulation.begin();
     }
     simulation.timed_step();

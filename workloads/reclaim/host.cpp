@@ -148,7 +148,7 @@ class Experiment {
       if (reclaimed < end.retired) throw bench::Leaked(counts);
       throw bench::CheckFailed(counts);
     }
-    trial_.rig().memory().check_guards();
+    trial_.guarded_heap().memory().check_guards();
     return outcome;
   }
 
@@ -174,7 +174,7 @@ class Experiment {
     if (plan_.fate != Fate::limbo) return 1;
     const std::uint64_t most =
         std::min<std::uint64_t>(std::uint64_t{plan_.members} * plan_.operations,
-                                trial_.rig().budget() / plan_.map.node_bytes);
+                                trial_.guarded_heap().budget() / plan_.map.node_bytes);
     return most + most / 4;
   }
 

@@ -3,11 +3,11 @@
 #include <concepts>
 #include <vector>
 
+#include "bench/adapter/adapted.hpp"
+#include "bench/adapter/requirements.hpp"
 #include "bench/binding.hpp"
-#include "bench/outside/adapted.hpp"
-#include "bench/outside/requirements.hpp"
 
-namespace gpumalloc::bench::outside {
+namespace gpumalloc::bench::adapter {
 
 /// Whether the kernels of the allocator `Other` are all that `A` needs.
 template <class Other, class A>
@@ -53,4 +53,4 @@ struct Unit<Adapters<Types...>, true> {
   }
 };
 
-}  // namespace gpumalloc::bench::outside
+}  // namespace gpumalloc::bench::adapter

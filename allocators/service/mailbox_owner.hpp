@@ -7,8 +7,8 @@
 #include <optional>
 #include <stdexcept>
 
-#include "allocators/service/census.hpp"
 #include "allocators/service/mailboxes.hpp"
+#include "allocators/service/sm_usage.hpp"
 #include "simt/device.hpp"
 
 namespace gpumalloc::service {
@@ -44,13 +44,13 @@ struct Config {
 };
 
 /// Owns the mailboxes, and the books of every run of the service that uses them.
-class PostOffice {
+class MailboxOwner {
  public:
-  PostOffice(simt::Memory& memory, const Config& config)
+  MailboxOwner(simt::Memory& memory, const Config& config)
       : words_(memory, 2 * words_of_one_kind(config) +
                            std::uint64_t{shared_frees(config)} * spacing(config)),
         control_(memory, 1),
-        census_(memory),
+        sm_usage_(memory),
         boxes_{words_.data(),
                words_.data() + words_of_one_kind(config),
                control_.data(),
@@ -62,13 +62,13 @@ class PostOffice {
                spacing(config),
                nanoseconds(config.patience),
                nanoseconds(config.first_client.value_or(config.patience)),
-               census_.sheet()} {
+               sm_usage_.sheet()} {
     words_.zero();
     memory.write(control_.data(), Control{.stop = 1});
   }
 
   [[nodiscard]] const Mailboxes& mailboxes() const { return boxes_; }
-  [[nodiscard]] const Census& census() const { return census_; }
+  [[nodiscard]] const SmUsage& sm_usage() const { return sm_usage_; }
   /// Blocks that the manager has handed out and the collector has not had back, as of `close`.
   [[nodiscard]] std::int64_t unfreed() const { return unfreed_; }
 
@@ -128,7 +128,7 @@ class PostOffice {
 
   simt::Buffer<std::uint64_t> words_;
   simt::Buffer<Control> control_;
-  Census census_;
+  SmUsage sm_usage_;
   Mailboxes boxes_;
   std::int64_t unfreed_ = 0;
   bool stalled_before_ = false;  ///< A client came before the start.

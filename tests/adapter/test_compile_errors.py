@@ -59,7 +59,7 @@ FAULTS = [
 
 def errors(folder, compiler, adapter, header, use):
     source = folder / "unit.cpp"
-    source.write_text(f'#include "bench/outside/{header}"\n{adapter}\n{use}\n')
+    source.write_text(f'#include "bench/adapter/{header}"\n{adapter}\n{use}\n')
     done = subprocess.run(
         [*compiler, "-std=c++20", f"-I{ROOT}", source],
         capture_output=True,
@@ -102,7 +102,7 @@ def test_the_one_error_names_the_part(tmp_path, part, replacement, message):
 
 
 def test_every_requirement_has_a_fault():
-    text = (ROOT / "bench/outside/requirements.hpp").read_text()
+    text = (ROOT / "bench/adapter/requirements.hpp").read_text()
     messages = re.findall(r'GPUMALLOC_REQUIRE\(\s*"([^"]*)"', text)
     assert messages
     assert [each for each in messages if not any(part in each for *_, part in FAULTS)] == []

@@ -124,7 +124,7 @@ def test_names_are_checked_by_the_build(project):
     extra = "a/mine.hpp,b"
 
     project.configure(ALLOCATORS="second-one", EXTRA_ALLOCATORS=extra)
-    assert project.units() == {"floor", "outside_mine", "b"}
+    assert project.units() == {"floor", "adapter_mine", "b"}
     project.check_names(succeeds=True)
 
     project.configure(ALLOCATORS="fourth", EXTRA_ALLOCATORS=extra)

@@ -1,4 +1,4 @@
-#include "workloads/holdings.hpp"
+#include "workloads/live_blocks.hpp"
 
 #include <fmt/format.h>
 
@@ -18,7 +18,7 @@ std::vector<bench::Option> filling_options(std::string_view size, std::vector<be
   return bench::with_placement(std::move(options), /*fusable=*/false);
 }
 
-Holdings::Holdings(bench::Trial& trial)
+LiveBlocks::LiveBlocks(bench::Trial& trial)
     : trial_(trial),
       requesters_(trial.population().members()),
       row_starts_(trial.memory(), members()),
@@ -29,13 +29,14 @@ Holdings::Holdings(bench::Trial& trial)
   trial.load<AllocFree::Alloc, AllocFree::Free>();
 }
 
-double Holdings::utilization() const {
-  return static_cast<double>(bytes_) / static_cast<double>(trial_.rig().budget());
+double LiveBlocks::utilization() const {
+  return static_cast<double>(bytes_) / static_cast<double>(trial_.guarded_heap().budget());
 }
 
-void Holdings::require_an_end(const bench::Sizes& sizes, std::uint64_t limit) const {
+void LiveBlocks::require_an_end(const bench::Sizes& sizes, std::uint64_t limit) const {
   if (sizes.range().largest == 0) throw bench::Unsupported("requests of 0 B cannot fill a heap");
-  const auto bytes = static_cast<double>(std::min<std::uint64_t>(limit, trial_.rig().budget()));
+  const auto bytes =
+      static_cast<double>(std::min<std::uint64_t>(limit, trial_.guarded_heap().budget()));
   if (bytes / std::max<double>(sizes.mean(), granule_bytes) > most_blocks) {
     throw bench::Unsupported(fmt::format(
         "the heap may hold over {} such blocks, the most that are listed; give a smaller --heap",
@@ -43,12 +44,12 @@ void Holdings::require_an_end(const bench::Sizes& sizes, std::uint64_t limit) co
   }
 }
 
-void Holdings::start_row() {
+void LiveBlocks::start_row() {
   starts_.resize(simt::round_up(starts_.size(), members()));
   sizes_.resize(starts_.size());
 }
 
-bool Holdings::grow(const std::string& phase, const bench::Sizes& sizes, std::uint64_t limit) {
+bool LiveBlocks::grow(const std::string& phase, const bench::Sizes& sizes, std::uint64_t limit) {
   require_an_end(sizes, limit);
   std::vector<std::size_t> wanted;
   do {
@@ -69,8 +70,8 @@ bool Holdings::grow(const std::string& phase, const bench::Sizes& sizes, std::ui
   return true;
 }
 
-bool Holdings::replace(const std::string& phase, const bench::Sizes& sizes,
-                       const std::function<bool()>& chosen) {
+bool LiveBlocks::replace(const std::string& phase, const bench::Sizes& sizes,
+                         const std::function<bool()>& chosen) {
   std::vector<std::uint8_t> doomed(starts_.size());
   for (std::size_t place = 0; place < doomed.size(); ++place) {
     const std::size_t member = place % members();
@@ -92,7 +93,7 @@ bool Holdings::replace(const std::string& phase, const bench::Sizes& sizes,
   return granted;
 }
 
-bool Holdings::add(const std::string& phase, std::size_t size) {
+bool LiveBlocks::add(const std::string& phase, std::size_t size) {
   const std::size_t places = starts_.size();
   start_row();
   if (take_row(phase, starts_.size(), {&size, 1})) return true;
@@ -101,7 +102,7 @@ bool Holdings::add(const std::string& phase, std::size_t size) {
   return false;
 }
 
-void Holdings::clear() {
+void LiveBlocks::clear() {
   const std::vector<std::uint8_t> all(members(), 1);
   for (std::size_t first = 0; first < starts_.size(); first += members()) {
     free_row("free all", first, std::span(all).first(std::min(members(), starts_.size() - first)));
@@ -112,8 +113,8 @@ void Holdings::clear() {
   draws_ = 0;
 }
 
-bool Holdings::take_row(const std::string& phase, std::size_t first,
-                        std::span<const std::size_t> wanted) {
+bool LiveBlocks::take_row(const std::string& phase, std::size_t first,
+                          std::span<const std::size_t> wanted) {
   starts_.resize(std::max(starts_.size(), first + wanted.size()));
   sizes_.resize(starts_.size());
   if (std::ranges::all_of(wanted, std::logical_not{})) return true;
@@ -137,8 +138,8 @@ bool Holdings::take_row(const std::string& phase, std::size_t first,
   return all_granted;
 }
 
-void Holdings::free_row(const std::string& phase, std::size_t first,
-                        std::span<const std::uint8_t> doomed) {
+void LiveBlocks::free_row(const std::string& phase, std::size_t first,
+                          std::span<const std::uint8_t> doomed) {
   std::vector<void*> row(members());
   for (std::size_t member = 0; member < doomed.size(); ++member) {
     if (doomed[member] == 0) continue;
@@ -152,8 +153,8 @@ void Holdings::free_row(const std::string& phase, std::size_t first,
   trial_.launch<AllocFree::Free>(phase, {row_starts_.data(), trial_.checker().findings()});
 }
 
-void Holdings::with_list(std::span<void* const> starts,
-                         void (bench::Checker::*pass)(const bench::BlockList&)) {
+void LiveBlocks::with_list(std::span<void* const> starts,
+                           void (bench::Checker::*pass)(const bench::BlockList&)) {
   if (starts.empty()) return;
   const auto sizes = std::span<const std::size_t>(sizes_).first(starts.size());
   const simt::Buffer<void*> listed_starts(trial_.memory(), starts);
@@ -162,16 +163,16 @@ void Holdings::with_list(std::span<void* const> starts,
    pass)({listed_starts.data(), listed_sizes.data(), starts.size(), std::ranges::max(sizes)});
 }
 
-void Holdings::recheck() { with_list(stamped_, &bench::Checker::recheck); }
+void LiveBlocks::recheck() { with_list(stamped_, &bench::Checker::recheck); }
 
-void Holdings::check() {
+void LiveBlocks::check() {
   recheck();
-  trial_.rig().memory().check_guards();
+  trial_.guarded_heap().memory().check_guards();
   with_list(starts_, &bench::Checker::stamp);
   stamped_ = starts_;
 }
 
-void Holdings::end_round() {
+void LiveBlocks::end_round() {
   trial_.rounds().note_progress();
   trial_.collect();
   std::uint64_t& most = trial_.rounds().measurement().requests;

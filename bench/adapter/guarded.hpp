@@ -6,7 +6,7 @@
 #include "allocators/info.hpp"
 #include "simt/atomic.hpp"
 
-namespace gpumalloc::bench::outside {
+namespace gpumalloc::bench::adapter {
 
 /// Keeps from an outside handle the calls that it never promised to take. Idle lanes ask for size 0
 /// and free null, which most allocators would serve, or crash on. Deriving keeps the handle's
@@ -43,4 +43,4 @@ struct CountingFallbacks : H {
   std::uint64_t* counter_;
 };
 
-}  // namespace gpumalloc::bench::outside
+}  // namespace gpumalloc::bench::adapter

@@ -11,11 +11,11 @@
 #include <vector>
 
 #include "allocators/adapter.hpp"
-#include "bench/outside/guarded.hpp"
-#include "bench/outside/machine.hpp"
-#include "bench/outside/requirements.hpp"
+#include "bench/adapter/guarded.hpp"
+#include "bench/adapter/machine.hpp"
+#include "bench/adapter/requirements.hpp"
 
-namespace gpumalloc::bench::outside {
+namespace gpumalloc::bench::adapter {
 
 constexpr AllocatorInfo as_external(AllocatorInfo info) {
   info.origin = origin::external;
@@ -156,4 +156,4 @@ class Adapted {
   mutable std::optional<std::size_t> footprint_;
 };
 
-}  // namespace gpumalloc::bench::outside
+}  // namespace gpumalloc::bench::adapter

@@ -1,5 +1,5 @@
 #define SECOND_COPY (FROM_DEFINITION + FROM_FLAG)
-#include "tests/outside/pieces.hpp"
+#include "tests/adapter/pieces.hpp"
 
 /// Borrows its memory, and serves only small requests.
 struct Second : Pieces {

@@ -1,4 +1,4 @@
-#include "bench/rig.hpp"
+#include "bench/guarded_heap.hpp"
 
 #include <fmt/format.h>
 
@@ -18,8 +18,8 @@ void require_within_limit(const AllocatorInfo& backend, std::size_t largest_requ
                                 largest_request, backend.name, backend.largest_request));
 }
 
-Rig::Rig(simt::Device& device, const Backend& backend, const HeapConfig& config,
-         std::optional<unsigned char> dirt)
+GuardedHeap::GuardedHeap(simt::Device& device, const Backend& backend, const HeapConfig& config,
+                         std::optional<unsigned char> dirt)
     : device_(device),
       backend_(backend),
       memory_(device.memory(), dirt),
@@ -38,7 +38,7 @@ Rig::Rig(simt::Device& device, const Backend& backend, const HeapConfig& config,
   set_bounds();
 }
 
-void Rig::set_bounds() {
+void GuardedHeap::set_bounds() {
   const AllocatorInfo& info = backend_.info;
   std::vector<AddressRange> ranges = heap_->address_ranges();
   address_ranges_ = ranges.size();
@@ -65,20 +65,20 @@ void Rig::set_bounds() {
   bounds_.gap_count = gaps.size();
 }
 
-std::size_t Rig::footprint() const {
+std::size_t GuardedHeap::footprint() const {
   return std::max(memory_.footprint(), heap_->footprint_bytes());
 }
 
-std::size_t Rig::budget() const { return std::max(heap_bytes_, footprint()); }
+std::size_t GuardedHeap::budget() const { return std::max(heap_bytes_, footprint()); }
 
-std::optional<simt::Timing> Rig::drain() {
+std::optional<simt::Timing> GuardedHeap::drain() {
   if (!backend_.drain) return std::nullopt;
   device_.load(*backend_.drain);
   const std::array<const void*, 1> arguments{heap_->handle()};
   return device_.time(*backend_.drain, {{device_.info().sms}, {128}}, arguments);
 }
 
-std::optional<std::int64_t> Rig::live_bytes() const {
+std::optional<std::int64_t> GuardedHeap::live_bytes() const {
   if (!backend_.count_live_bytes) return std::nullopt;
   simt::Buffer<std::int64_t> total(device_.memory(), 1);
   total.zero();

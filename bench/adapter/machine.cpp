@@ -1,11 +1,11 @@
-#include "bench/outside/machine.hpp"
+#include "bench/adapter/machine.hpp"
 
 #include <unistd.h>
 
 #include <fstream>
 #include <stdexcept>
 
-namespace gpumalloc::bench::outside {
+namespace gpumalloc::bench::adapter {
 
 std::int64_t host_bytes_in_use() {
   std::int64_t pages = 0;
@@ -15,4 +15,4 @@ std::int64_t host_bytes_in_use() {
   return pages * ::sysconf(_SC_PAGESIZE);
 }
 
-}  // namespace gpumalloc::bench::outside
+}  // namespace gpumalloc::bench::adapter

@@ -14,7 +14,7 @@
 #include "allocators/concepts.hpp"
 
 // What an adapter must have, part by part, so that the compiler's error names the missing one.
-namespace gpumalloc::bench::outside {
+namespace gpumalloc::bench::adapter {
 
 template <class A>
 concept HasInfo = std::same_as<decltype(A::info), const AllocatorInfo> &&
@@ -168,10 +168,10 @@ constexpr bool check_adapters() {
 
 #undef GPUMALLOC_REQUIRE
 
-}  // namespace gpumalloc::bench::outside
+}  // namespace gpumalloc::bench::adapter
 
 // A qualified name finds this only if GPUMALLOC_ADAPTERS has not declared its own.
-namespace gpumalloc::bench::outside::unnamed {
+namespace gpumalloc::bench::adapter::unnamed {
 using GpumallocAdapters = void;
-}  // namespace gpumalloc::bench::outside::unnamed
-using namespace gpumalloc::bench::outside::unnamed;
+}  // namespace gpumalloc::bench::adapter::unnamed
+using namespace gpumalloc::bench::adapter::unnamed;

@@ -11,7 +11,7 @@ import pytest
 from plots.reader import read_results
 from plots.report.ranking import rankings
 
-DRIVER = Path(os.environ.get("GPUMALLOC_BENCH", "absent")).with_name("gpumalloc-bench-outside")
+DRIVER = Path(os.environ.get("GPUMALLOC_BENCH", "absent")).with_name("gpumalloc-bench-adapters")
 MIB = 1 << 20
 
 pytestmark = pytest.mark.skipif(not DRIVER.exists(), reason="GPUMALLOC_BENCH names no test build")

@@ -1,4 +1,4 @@
-# Allocators from outside the tree; docs/outside-allocators.md is the guide.
+# Allocators from outside the tree; docs/adapter-allocators.md is the guide.
 
 # Commas separate too, but only in what was just typed: once absolute, a path may hold one.
 block()
@@ -13,12 +13,12 @@ set(GPUMALLOC_EXTRA_ALLOCATORS "" CACHE FILEPATH
   "Adapters' headers, or CMake files that call gpumalloc_add_allocator")
 
 function(gpumalloc_add_extra_allocators)
-  gpumalloc_add_outside(${GPUMALLOC_EXTRA_ALLOCATORS})
+  gpumalloc_add_adapters(${GPUMALLOC_EXTRA_ALLOCATORS})
 endfunction()
 
 # Takes headers, CMake files, and folders that hold a CMakeLists.txt. Each gets a directory scope of
 # its own, so that the flags which it sets reach no other backend.
-function(gpumalloc_add_outside)
+function(gpumalloc_add_adapters)
   set(paths "")
   foreach(path IN LISTS ARGN)
     cmake_path(ABSOLUTE_PATH path NORMALIZE)
@@ -34,26 +34,26 @@ function(gpumalloc_add_outside)
 
   unset(CMAKE_CUDA_RESOLVE_DEVICE_SYMBOLS)
   set(number 0)
-  foreach(gpumalloc_outside_file IN LISTS paths)
+  foreach(gpumalloc_adapter_file IN LISTS paths)
     math(EXPR number "${number} + 1")
-    cmake_path(GET gpumalloc_outside_file FILENAME name)
+    cmake_path(GET gpumalloc_adapter_file FILENAME name)
     if(name STREQUAL "CMakeLists.txt")
-      cmake_path(GET gpumalloc_outside_file PARENT_PATH folder)
+      cmake_path(GET gpumalloc_adapter_file PARENT_PATH folder)
     else()
-      set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/outside)
+      set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/adapter)
     endif()
-    get_property(before GLOBAL PROPERTY GPUMALLOC_OUTSIDE_UNITS)
-    add_subdirectory(${folder} ${CMAKE_CURRENT_BINARY_DIR}/outside/${number} EXCLUDE_FROM_ALL)
-    get_property(after GLOBAL PROPERTY GPUMALLOC_OUTSIDE_UNITS)
+    get_property(before GLOBAL PROPERTY GPUMALLOC_ADAPTER_UNITS)
+    add_subdirectory(${folder} ${CMAKE_CURRENT_BINARY_DIR}/adapter/${number} EXCLUDE_FROM_ALL)
+    get_property(after GLOBAL PROPERTY GPUMALLOC_ADAPTER_UNITS)
     if("${before}" STREQUAL "${after}")
       message(FATAL_ERROR
-        "GPUMALLOC_EXTRA_ALLOCATORS: ${gpumalloc_outside_file} never calls gpumalloc_add_allocator")
+        "GPUMALLOC_EXTRA_ALLOCATORS: ${gpumalloc_adapter_file} never calls gpumalloc_add_allocator")
     endif()
   endforeach()
 endfunction()
 
 # Sets `out` to an outside allocator's header, beside the calling file or on the include path.
-function(gpumalloc_find_outside_header out name header includes)
+function(gpumalloc_find_adapter_header out name header includes)
   get_directory_property(inherited INCLUDE_DIRECTORIES)
   foreach(folder IN LISTS CMAKE_CURRENT_LIST_DIR includes inherited gpumalloc-bench_SOURCE_DIR)
     cmake_path(ABSOLUTE_PATH header BASE_DIRECTORY "${folder}" NORMALIZE OUTPUT_VARIABLE path)
@@ -79,13 +79,13 @@ function(gpumalloc_find_outside_header out name header includes)
 endfunction()
 
 # Prepares a driver for the outside allocators that have been added so far, if there are any.
-function(gpumalloc_host_outside_allocators driver registry)
-  get_property(units GLOBAL PROPERTY GPUMALLOC_OUTSIDE_UNITS)
+function(gpumalloc_host_adapters driver registry)
+  get_property(units GLOBAL PROPERTY GPUMALLOC_ADAPTER_UNITS)
   if(NOT units)
     return()
   endif()
   add_dependencies(${driver} ${registry}_names)
-  target_sources(${driver} PRIVATE ${gpumalloc-bench_SOURCE_DIR}/bench/outside/quiet_globals.cpp)
+  target_sources(${driver} PRIVATE ${gpumalloc-bench_SOURCE_DIR}/bench/adapter/quiet_globals.cpp)
   target_link_options(${driver} PRIVATE LINKER:--wrap=main)
   # Their shared libraries stay where they were found.
   set_target_properties(${driver} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

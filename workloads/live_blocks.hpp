@@ -17,11 +17,11 @@ std::vector<bench::Option> filling_options(std::string_view size, std::vector<be
 
 /// The blocks that a workload keeps over many untimed launches, listed on the host. Each launch
 /// serves one row of the list, with a place for every member, so a group's slices stay together.
-class Holdings {
+class LiveBlocks {
  public:
   static constexpr std::uint64_t most_blocks = std::uint64_t{1} << 28;
 
-  explicit Holdings(bench::Trial& trial);
+  explicit LiveBlocks(bench::Trial& trial);
 
   /// Null where a place is vacant.
   [[nodiscard]] std::span<void* const> starts() const { return starts_; }

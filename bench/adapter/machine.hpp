@@ -8,7 +8,7 @@
 #endif
 
 // What an outside allocator does to the machine behind the executor's back.
-namespace gpumalloc::bench::outside {
+namespace gpumalloc::bench::adapter {
 
 /// The size of this process's address space.
 std::int64_t host_bytes_in_use();
@@ -60,4 +60,4 @@ std::int64_t bytes_taken_at_first_launch([[maybe_unused]] bool on_gpu,
   return 0;
 }
 
-}  // namespace gpumalloc::bench::outside
+}  // namespace gpumalloc::bench::adapter

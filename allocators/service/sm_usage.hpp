@@ -17,7 +17,7 @@ inline constexpr unsigned sm_numbers = 512;
 using Role = simt::Stream;
 
 /// Finds out on which SMs each role really runs.
-class Census {
+class SmUsage {
  public:
   /// What kernels sign. A default one records nothing.
   struct Sheet {
@@ -36,7 +36,7 @@ class Census {
     unsigned shared = 0;  ///< SMs on which more than one role has run.
   };
 
-  explicit Census(simt::Memory& memory) : marks_(memory, simt::stream_count * sm_numbers) {
+  explicit SmUsage(simt::Memory& memory) : marks_(memory, simt::stream_count * sm_numbers) {
     marks_.zero();
   }
 

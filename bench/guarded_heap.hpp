@@ -16,11 +16,11 @@ namespace gpumalloc::bench {
 void require_within_limit(const AllocatorInfo& backend, std::size_t largest_request);
 
 /// A backend's heap on a device, under watch.
-class Rig {
+class GuardedHeap {
  public:
   /// Throws Unsupported if the backend cannot run on this device or with this heap.
-  Rig(simt::Device& device, const Backend& backend, const HeapConfig& config,
-      std::optional<unsigned char> dirt = std::nullopt);
+  GuardedHeap(simt::Device& device, const Backend& backend, const HeapConfig& config,
+              std::optional<unsigned char> dirt = std::nullopt);
 
   [[nodiscard]] Heap& heap() const { return *heap_; }
   [[nodiscard]] const WatchedMemory& memory() const { return memory_; }
