@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include "workloads/alloc_free.hpp"
+#include "workloads/alloc_free/kernels.hpp"
 
 namespace gpumalloc::workloads {
 

@@ -6,8 +6,8 @@
 
 #include "bench/inputs/graphs/graph.hpp"
 #include "tests/support/fixtures.hpp"
+#include "workloads/graph/kernels.hpp"
 #include "workloads/graph/script.hpp"
-#include "workloads/graph/update.hpp"
 #include "workloads/particles/beams.hpp"
 
 namespace gpumalloc::testing {

@@ -9,7 +9,7 @@
 #include "bench/inputs/graphs/graph.hpp"
 #include "bench/placement.hpp"
 #include "tests/support/fixtures.hpp"
-#include "workloads/alloc_free.hpp"
+#include "workloads/alloc_free/kernels.hpp"
 
 // Every workload ends with its heap empty, and says so when it does not.
 namespace gpumalloc::testing {

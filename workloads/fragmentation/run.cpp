@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include "workloads/fragmentation.hpp"
+#include "workloads/fragmentation/kernels.hpp"
 #include "workloads/fragmentation/occupancy.hpp"
 #include "workloads/live_blocks.hpp"
 
@@ -86,7 +86,7 @@ void age_and_fill(bench::Trial& trial, LiveBlocks& held) {
   if (whole.bytes() != 0) series["occupancy"] = fragmentation::occupancy(aged, whole, map_parts);
 }
 
-void run(bench::Trial& trial) {
+void run_fragmentation(bench::Trial& trial) {
   LiveBlocks held(trial);
   trial.rounds().next();
   age_and_fill(trial, held);
@@ -110,7 +110,7 @@ bench::Workload Fragmentation::describe() {
               "16-4096", {{"rounds", 0, bench::OptionKind::count,
                            "Times that a random tenth of the live blocks is replaced", "50", "10",
                            0, 1U << 20}}),
-          .run = &run,
+          .run = &run_fragmentation,
           .metrics = {{"utilization", bench::Unit::share, "share of the heap held",
                        bench::Better::higher, true},
                       {"address_span", bench::Unit::bytes, "span of the live blocks", {}, true},

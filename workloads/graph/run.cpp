@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "bench/inputs/graphs/graph.hpp"
-#include "workloads/graph.hpp"
+#include "bench/trial.hpp"
+#include "workloads/graph/kernels.hpp"
 #include "workloads/graph/script.hpp"
 #include "workloads/graph/untimed.hpp"
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "workloads/graph/update.hpp"
+#include "workloads/graph/kernels.hpp"
 
 namespace gpumalloc::workloads::graph {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "simt/device.hpp"
-#include "workloads/graph/update.hpp"
+#include "workloads/graph/kernels.hpp"
 
 // The kernels between the timed ones.
 namespace gpumalloc::workloads::graph {

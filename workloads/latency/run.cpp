@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "workloads/latency.hpp"
 #include "workloads/latency/clock_rate.hpp"
+#include "workloads/latency/kernels.hpp"
 #include "workloads/latency/tally.hpp"
 #include "workloads/live_blocks.hpp"
 
@@ -105,7 +105,7 @@ class Prober {
   latency::Tally free_ns_;
 };
 
-void run(bench::Trial& trial) {
+void run_latency(bench::Trial& trial) {
   bench::Rounds& rounds = trial.rounds();
   LiveBlocks held(trial);
   const std::uint64_t capacity = find_capacity(trial, held);
@@ -146,7 +146,7 @@ bench::Workload Latency::describe() {
           filling_options("256", {{"fill", 0, bench::OptionKind::share,
                                    "How full the heap is, in percent of what this backend can hold",
                                    "0,50,90,99", "0,50,90,99", 0, 100}}),
-      .run = &run,
+      .run = &run_latency,
       .metrics = {
           {"alloc_p50_ns", bench::Unit::ns, "median malloc", bench::Better::lower, true},
           {"alloc_p99_ns", bench::Unit::ns, "99th percentile of malloc", bench::Better::lower,

@@ -1,33 +1,15 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include "workloads/alloc_free/kernels.hpp"
 
-#include "bench/findings.hpp"
-#include "bench/population.hpp"
-#include "simt/device.hpp"
+namespace gpumalloc::workloads {
 
-// Each kernel runs in the shape of the population, and every member sees to its own block.
-namespace gpumalloc::workloads::output {
+/// Every member allocates room for its output, fills it and frees it. The same is then done with a
+/// prefix sum and one buffer.
+struct Output {
+  using Kernels = AllocFree::Kernels;
 
-struct Contents {
-  bench::Population population;
-  void* const* pointers = nullptr;  ///< By member. Nulls are passed over.
-  std::uint64_t serial = 0;         ///< Decides the bytes.
-  bench::Findings* findings = nullptr;
+  static bench::Workload describe();
 };
 
-simt::Kernel write_kernel();
-simt::Kernel compare_kernel();
-
-struct Slices {
-  bench::Population population;
-  std::byte* buffer = nullptr;
-  const std::uint64_t* offsets = nullptr;
-  void** pointers = nullptr;
-};
-
-/// Turns offsets into pointers, null for a member whose size is zero.
-simt::Kernel slice_kernel();
-
-}  // namespace gpumalloc::workloads::output
+}  // namespace gpumalloc::workloads

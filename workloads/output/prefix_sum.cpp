@@ -8,7 +8,7 @@
 
 #include "simt/range.hpp"
 #include "simt/stopwatch.hpp"
-#include "workloads/output/kernels.hpp"
+#include "workloads/output/contents.hpp"
 #include "workloads/output/scan.hpp"
 
 namespace gpumalloc::workloads::output {

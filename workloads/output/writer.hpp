@@ -3,7 +3,7 @@
 #include "bench/findings.hpp"
 #include "bench/population.hpp"
 #include "simt/device.hpp"
-#include "workloads/output/kernels.hpp"
+#include "workloads/output/contents.hpp"
 
 namespace gpumalloc::workloads::output {
 

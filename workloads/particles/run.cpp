@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "bench/trial.hpp"
-#include "workloads/particles.hpp"
 #include "workloads/particles/census.hpp"
+#include "workloads/particles/kernels.hpp"
 
 namespace gpumalloc::workloads {
 namespace particles {

@@ -165,3 +165,14 @@ struct Step : bench::Application {
 };
 
 }  // namespace gpumalloc::workloads::particles
+
+namespace gpumalloc::workloads {
+
+/// Particles drift between cells, whose lists of frames grow and shrink.
+struct Particles {
+  using Kernels = bench::Ungrouped<particles::Step>;
+
+  static bench::Workload describe();
+};
+
+}  // namespace gpumalloc::workloads

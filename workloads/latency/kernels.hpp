@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "simt/clock.hpp"
-#include "workloads/alloc_free.hpp"
+#include "workloads/alloc_free/kernels.hpp"
 
 namespace gpumalloc::workloads {
 

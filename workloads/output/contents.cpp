@@ -1,4 +1,4 @@
-#include "workloads/output/kernels.hpp"
+#include "workloads/output/contents.hpp"
 
 #include "simt/kernel.hpp"
 

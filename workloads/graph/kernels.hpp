@@ -6,6 +6,7 @@
 #include "bench/binding.hpp"
 #include "bench/findings.hpp"
 #include "simt/warp.hpp"
+#include "workloads/alloc_free/kernels.hpp"
 
 namespace gpumalloc::workloads::graph {
 
@@ -127,3 +128,14 @@ struct Update : bench::Application {
 };
 
 }  // namespace gpumalloc::workloads::graph
+
+namespace gpumalloc::workloads {
+
+/// A thread for each vertex builds its adjacency array, which batches of updates grow and shrink.
+struct DynamicGraph {
+  using Kernels = bench::Ungrouped<graph::Update, AllocFree::Free>;
+
+  static bench::Workload describe();
+};
+
+}  // namespace gpumalloc::workloads

@@ -5,9 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "workloads/reclaim.hpp"
+#include "bench/trial.hpp"
 #include "workloads/reclaim/audit.hpp"
 #include "workloads/reclaim/history.hpp"
+#include "workloads/reclaim/kernels.hpp"
 
 namespace gpumalloc::workloads {
 namespace readers {

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "bench/binding.hpp"
-#include "bench/registry.hpp"
 
 namespace gpumalloc::workloads {
 
-/// The host ships tiles to a kernel that changes them, and back.
-struct Staging {
+/// Every thread calls a function on the host again and again, and checks each answer.
+struct Callback {
   using Kernels = bench::Grouped<>;
 
   static bench::Workload describe();

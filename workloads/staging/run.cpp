@@ -1,4 +1,4 @@
-#include "workloads/staging.hpp"
+#include "workloads/staging/kernels.hpp"
 
 #include <fmt/format.h>
 
@@ -62,7 +62,7 @@ simt::Timing time_round(tiles::Strategy& strategy, const std::vector<tiles::Visi
   return {taken.count()};
 }
 
-void run(bench::Rounds& rounds) {
+void run_staging(bench::Rounds& rounds) {
   const bench::Params& params = rounds.spec().params;
   simt::Device& device = rounds.device();
   require_possible(rounds.spec(), device.info());
@@ -130,7 +130,7 @@ bench::Workload Staging::describe() {
                        {"strategy", "cache"}},
                       {"passes", 0, OptionKind::count, "Visits to each tile in a round", "8", "8",
                        1, most_visits}},
-          .run_without_allocator = &run,
+          .run_without_allocator = &run_staging,
           .metrics = {{"hit_rate", bench::Unit::share, "visits that uploaded nothing",
                        bench::Better::higher, true},
                       {"bytes_to_device", bench::Unit::bytes, "uploaded in a round"},

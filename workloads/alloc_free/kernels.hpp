@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "bench/binding.hpp"
-#include "bench/trial.hpp"
+#include "bench/findings.hpp"
 
 namespace gpumalloc::workloads {
 
@@ -41,30 +41,7 @@ struct AllocFree {
 
   using Kernels = bench::Fusable<Alloc, Free>;
 
-  static bench::Workload describe() {
-    return {"alloc-free",
-            "what N simultaneous requests cost: an alloc kernel, then a free kernel",
-            bench::with_placement(bench::request_options(), /*fusable=*/true),
-            /*has_floor=*/true,
-            &run,
-            {}};
-  }
-
-  static void run(bench::Trial& trial) {
-    const std::uint32_t members = trial.population().members();
-    const simt::Buffer<void*> pointers(trial.memory(), members);
-    const simt::Buffer<std::size_t> sizes(trial.memory(), trial.sizes().first(members));
-    const bench::BlockList blocks{pointers.data(), sizes.data(), sizes.size(),
-                                  trial.sizes().range().largest};
-    const Blocks args{pointers.data(), trial.checker().findings()};
-
-    trial.prepare<Alloc, Free>({});
-    while (trial.next_round()) {
-      trial.time<Alloc>("alloc", args);
-      trial.check(blocks);
-      trial.time<Free>("free", args);
-    }
-  }
+  static bench::Workload describe();
 };
 
 }  // namespace gpumalloc::workloads

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workloads/alloc_free.hpp"
+#include "workloads/alloc_free/kernels.hpp"
 
 namespace gpumalloc::workloads {
 

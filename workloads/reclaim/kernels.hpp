@@ -4,7 +4,6 @@
 
 #include "allocators/reclaim/reclaimer.hpp"
 #include "bench/binding.hpp"
-#include "bench/trial.hpp"
 #include "workloads/reclaim/operations.hpp"
 
 namespace gpumalloc::workloads {

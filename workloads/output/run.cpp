@@ -1,5 +1,6 @@
-#include "workloads/output.hpp"
+#include "workloads/output/kernels.hpp"
 
+#include "bench/trial.hpp"
 #include "simt/range.hpp"
 #include "workloads/output/prefix_sum.hpp"
 #include "workloads/output/writer.hpp"
@@ -13,7 +14,7 @@ void time_write(bench::Rounds& rounds, output::Writer& writer) {
   rounds.record(writer.write(), output::write_kernel());
 }
 
-void run(bench::Trial& trial) {
+void run_output(bench::Trial& trial) {
   const simt::Buffer<std::size_t> sizes(trial.memory(),
                                         trial.sizes().first(trial.population().members()));
   const simt::Buffer<void*> pointers(trial.memory(), sizes.size());
@@ -42,7 +43,7 @@ bench::Workload Output::describe() {
           .options = bench::with_placement(
               bench::with_defaults(bench::request_options(), {{"size", "16-256", "16-256"}}),
               /*fusable=*/true),
-          .run = &run,
+          .run = &run_output,
           .metrics = {{"prefix_sum_alloc_us", bench::Unit::us, "alloc with a prefix sum", {}, true},
                       {"prefix_sum_write_us", bench::Unit::us, "write with a prefix sum", {}, true},
                       {"prefix_sum_free_us", bench::Unit::us, "free with a prefix sum", {}, true}}};

@@ -1,4 +1,4 @@
-#include "workloads/capacity.hpp"
+#include "workloads/capacity/kernels.hpp"
 
 #include <fmt/format.h>
 
@@ -27,7 +27,7 @@ void remark_on_a_fall(bench::Rounds& rounds, const std::string& metric) {
                                 worst - by_cycle.begin() + 1));
 }
 
-void run(bench::Trial& trial) {
+void run_capacity(bench::Trial& trial) {
   bench::Rounds& rounds = trial.rounds();
   const std::vector<Fill> fills{
       {"fill", "utilization", trial.sizes()},
@@ -63,7 +63,7 @@ bench::Workload Capacity::describe() {
                 "1050", "1050", 0, bench::tebibyte},
                {"cycles", 0, OptionKind::count, "Times that the heap is filled and refilled", "1",
                 "1", 1, 1U << 20}}),
-          .run = &run,
+          .run = &run_capacity,
           .metrics = {{"utilization", bench::Unit::share, "share of the heap held",
                        bench::Better::higher, true},
                       {"refill_utilization", bench::Unit::share,
