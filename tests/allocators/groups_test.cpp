@@ -45,7 +45,7 @@ struct Slices {
   }
 };
 
-using Counts = std::vector<std::uint32_t>;
+using GroupCounts = std::vector<std::uint32_t>;
 
 template <class Client>
 class OneGroup {
@@ -55,7 +55,7 @@ class OneGroup {
   std::vector<void*> take() { return call(std::vector<void*>(), false); }
 
   /// Returns how often each block has been freed so far, and then any other pointer.
-  Counts free(const std::vector<void*>& slices) {
+  GroupCounts free(const std::vector<void*>& slices) {
     call(slices, true);
     return frees_.download();
   }
@@ -83,10 +83,10 @@ class Groups : public OnEachExecutor {
     OneGroup<Client> group(device(), threads);
     std::vector<void*> slices = group.take();
     std::ranges::reverse(slices);
-    EXPECT_EQ(group.free(slices), (Counts{1, 0, 0}));
+    EXPECT_EQ(group.free(slices), (GroupCounts{1, 0, 0}));
     slices = group.take();
     std::ranges::shuffle(slices, std::mt19937(threads));
-    EXPECT_EQ(group.free(slices), (Counts{1, 1, 0}));
+    EXPECT_EQ(group.free(slices), (GroupCounts{1, 1, 0}));
   }
 
   template <class Client>
@@ -94,8 +94,8 @@ class Groups : public OnEachExecutor {
     OneGroup<Client> group(device(), threads);
     std::vector<void*> slices = group.take();
     void* first = std::exchange(slices.front(), nullptr);
-    EXPECT_EQ(group.free(slices), (Counts{0, 0, 0}));
-    EXPECT_EQ(group.free({nullptr, nullptr, first}), (Counts{1, 0, 0}));
+    EXPECT_EQ(group.free(slices), (GroupCounts{0, 0, 0}));
+    EXPECT_EQ(group.free({nullptr, nullptr, first}), (GroupCounts{1, 0, 0}));
   }
 
   template <class Client>
@@ -104,8 +104,8 @@ class Groups : public OnEachExecutor {
     std::vector<void*> one = group.take();
     std::vector<void*> other = group.take();
     for (unsigned thread = 0; thread < threads; thread += 3) std::swap(one[thread], other[thread]);
-    EXPECT_EQ(group.free(one), (Counts{0, 0, 0}));
-    EXPECT_EQ(group.free(other), (Counts{1, 1, 0}));
+    EXPECT_EQ(group.free(one), (GroupCounts{0, 0, 0}));
+    EXPECT_EQ(group.free(other), (GroupCounts{1, 1, 0}));
   }
 };
 INSTANTIATE_ON_EACH_EXECUTOR(Groups);

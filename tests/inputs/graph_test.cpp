@@ -15,9 +15,9 @@ namespace {
 using testing::HasSubstr;
 using testing::StartsWith;
 using testing::ThrowsMessage;
-using Examples = std::vector<std::pair<std::string, std::string>>;
+using GraphExamples = std::vector<std::pair<std::string, std::string>>;
 
-std::string reading(std::string_view contents) { return InputFile(contents).reading(); }
+std::string reading_graph(std::string_view contents) { return InputFile(contents).reading(); }
 
 std::string matrix(const std::string& kind, const std::string& body) {
   return "%%MatrixMarket matrix coordinate " + kind + '\n' + body;
@@ -30,22 +30,23 @@ std::string utf16(std::string_view text, bool low_first) {
 }
 
 TEST(MatrixMarket, HasEveryFieldAndSymmetry) {
-  const Examples fields{
+  const GraphExamples fields{
       {"pattern", ""}, {"integer", " 0"}, {"real", " -1e-3"}, {"complex", " 1 2"}};
   for (const auto& [field, value] : fields) {
     std::string body = "4 4 3\n";
     for (const char* entry : {"3 1", "2 2", "3 1"}) body.append(entry).append(value).append("\n");
-    EXPECT_EQ(reading(matrix(field + " general", body)), "4: 1>1 2>0");
+    EXPECT_EQ(reading_graph(matrix(field + " general", body)), "4: 1>1 2>0");
     for (const char* symmetry : {" symmetric", " skew-symmetric", " hermitian"}) {
-      EXPECT_EQ(reading(matrix(field + symmetry, body)), "4: 0>2 1>1 2>0") << field << symmetry;
+      EXPECT_EQ(reading_graph(matrix(field + symmetry, body)), "4: 0>2 1>1 2>0")
+          << field << symmetry;
     }
   }
 }
 
 TEST(MatrixMarket, TheLongerSideGivesTheVertices) {
-  EXPECT_EQ(reading(matrix("pattern general", "2 5 1\n2 3\n")), "5: 1>2");
-  EXPECT_EQ(reading(matrix("pattern general", "40000 2 1\n2 1\n")), "40000: 1>0");
-  EXPECT_EQ(reading(matrix("pattern general", "3 3 0\n")), "3:");
+  EXPECT_EQ(reading_graph(matrix("pattern general", "2 5 1\n2 3\n")), "5: 1>2");
+  EXPECT_EQ(reading_graph(matrix("pattern general", "40000 2 1\n2 1\n")), "40000: 1>0");
+  EXPECT_EQ(reading_graph(matrix("pattern general", "3 3 0\n")), "3:");
 }
 
 TEST(MatrixMarket, ReadsAsPeopleHaveIt) {
@@ -57,12 +58,12 @@ TEST(MatrixMarket, ReadsAsPeopleHaveIt) {
            "My graph\n%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n3 1\n",
            "%% MatrixMarket matrix coordinate real general,,\n3,3,2\n1,2,.5\n,,\n3,1,0\n# end\n",
        }) {
-    EXPECT_EQ(reading(contents), "3: 0>1 2>0") << contents;
+    EXPECT_EQ(reading_graph(contents), "3: 0>1 2>0") << contents;
   }
 }
 
 TEST(MatrixMarket, AFaultGetsItsLineAndCause) {
-  const Examples examples{
+  const GraphExamples examples{
       {"%%MatrixMarket matrix array real general\n2 2\n1\n", ":1: this is a dense array"},
       {"%%MatrixMarket vector coordinate real general\n", ":1: the banner is not"},
       {matrix("quaternion general", ""), ":1: the field 'quaternion'"},
@@ -86,7 +87,7 @@ TEST(MatrixMarket, AFaultGetsItsLineAndCause) {
       {matrix("pattern general", "3 3 1\n4294967297 1\n"), ":3: the row '4294967297' is out of"},
   };
   for (const auto& [contents, refusal] : examples) {
-    EXPECT_THAT(reading(contents), StartsWith(refusal)) << contents;
+    EXPECT_THAT(reading_graph(contents), StartsWith(refusal)) << contents;
   }
   for (const char* name : {"a.mtx", "A.MTX", "a.Mtx.GZ"}) {
     EXPECT_THAT(InputFile("3 3 1\n1 2\n", name).reading(), StartsWith(":1: no %%MatrixMarket"));
@@ -160,14 +161,14 @@ TEST(EdgeLists, ReadAsPeopleHaveThem) {
            "% asym unweighted\n1 0 1 1167609600\n5 1 1 1167609601\n",
            "# Nodes: 900 Edges: 9000\n1 0\n5 1\n",
        }) {
-    EXPECT_EQ(reading(contents), "6: 1>0 5>1") << contents;
+    EXPECT_EQ(reading_graph(contents), "6: 1>0 5>1") << contents;
   }
-  EXPECT_EQ(reading("0 0"), "1: 0>0");
-  EXPECT_EQ(reading("0 1 5\n1 2 3\n2 0 4\n"), "3: 0>1 1>2 2>0");
+  EXPECT_EQ(reading_graph("0 0"), "1: 0>0");
+  EXPECT_EQ(reading_graph("0 1 5\n1 2 3\n2 0 4\n"), "3: 0>1 1>2 2>0");
 }
 
 TEST(EdgeLists, AFaultGetsItsLineAndCause) {
-  const Examples examples{
+  const GraphExamples examples{
       {"", ": the file ends before any edge"},
       {"# a\nsource,target\n", ":2: the file ends before any edge"},
       {"1\n2\n", ":1: an edge needs two columns"},
@@ -208,12 +209,12 @@ TEST(EdgeLists, AFaultGetsItsLineAndCause) {
       {"# Nodes: 90 Edges: 3\n10 20\n10 3", ":3: the file is truncated"},
   };
   for (const auto& [contents, refusal] : examples) {
-    EXPECT_THAT(reading(contents), StartsWith(refusal)) << contents;
+    EXPECT_THAT(reading_graph(contents), StartsWith(refusal)) << contents;
   }
 }
 
 TEST(EdgeLists, ThoseThatSaySoAreUndirected) {
-  const Examples examples{
+  const GraphExamples examples{
       {"# Undirected graph: a.txt\n# Nodes: 3 Edges: 2\n0\t1\n2\t2\n", "3: 0>1 1>0 2>2"},
       {"% sym unweighted\n1 2\n", "3: 1>2 2>1"},
       {"Source,Target,Type\n0,1,Directed\n1,2,undirected\n", "3: 0>1 1>2 2>1"},
@@ -227,7 +228,7 @@ TEST(EdgeLists, ThoseThatSaySoAreUndirected) {
       {"from,to,is_directed\n0,1,no\n", ":1: the column 'is_directed' is not understood"},
   };
   for (const auto& [contents, expected] : examples) {
-    const std::string found = reading(contents);
+    const std::string found = reading_graph(contents);
     EXPECT_EQ(found.starts_with(':') ? found.substr(0, expected.size()) : found, expected)
         << contents;
   }
@@ -247,15 +248,15 @@ TEST(NamedVertices, AreNumberedInTheOrderOfTheirNames) {
            // Three Chinese names, which have the same low byte.
            utf16("from,to\n", true) + std::string("\0\x50,\0\0\x4E\n\0\0\x4E,\0\0\x4F", 14),
        }) {
-    EXPECT_EQ(reading(contents), "3: 0>1 2>0") << contents;
+    EXPECT_EQ(reading_graph(contents), "3: 0>1 2>0") << contents;
   }
-  EXPECT_EQ(reading("# Undirected graph\nfrom to\nb a\n"), "2: 0>1 1>0");
-  EXPECT_EQ(reading("from,to\nb,1984\na,b\n"), "3: 1>2 2>0");
-  EXPECT_EQ(reading("from,to\nann,Ann\n"), "2: 1>0");
+  EXPECT_EQ(reading_graph("# Undirected graph\nfrom to\nb a\n"), "2: 0>1 1>0");
+  EXPECT_EQ(reading_graph("from,to\nb,1984\na,b\n"), "3: 1>2 2>0");
+  EXPECT_EQ(reading_graph("from,to\nann,Ann\n"), "2: 1>0");
 }
 
 TEST(NamedVertices, AFaultGetsItsLineAndCause) {
-  const Examples examples{
+  const GraphExamples examples{
       {"person friend\nann bob\nbob cy\n", ":1: this may be an edge or headings"},
       {"ann knows bob\nbob knows cy\n", ":1: it is not clear which cells"},
       {"a -> b\nb -> c\n", ":1: the target '->' stands for no vertex"},
@@ -268,7 +269,7 @@ TEST(NamedVertices, AFaultGetsItsLineAndCause) {
       {"we are\nfrom to\nare we\n", ":1: this may be an edge between names"},
   };
   for (const auto& [contents, refusal] : examples) {
-    EXPECT_THAT(reading(contents), StartsWith(refusal)) << contents;
+    EXPECT_THAT(reading_graph(contents), StartsWith(refusal)) << contents;
   }
 }
 
@@ -293,7 +294,7 @@ TEST(Metis, HasEveryFormatUnderAnyName) {
 }
 
 TEST(Metis, AFaultGetsItsLineAndCause) {
-  const Examples examples{
+  const GraphExamples examples{
       {"% a\n", ":1: the file ends before its header"},
       {"0 1\n1 2\n", ":1: the graph has no vertices (if this is an edge list"},
       {"268435457 1\n", ":1: the number of vertices '268435457' is past the limit"},
@@ -321,7 +322,7 @@ TEST(Metis, AVertexMayHaveALineOfMegabytes) {
 }
 
 TEST(GraphFiles, TheSummarySaysWhatWasRead) {
-  const Examples examples{
+  const GraphExamples examples{
       {"0 1\n", "2 vertices and 1 edge (an edge list from column 1 to column 2, directed)"},
       {"# Undirected graph\nTo,From\na,b\n",
        "2 vertices and 2 edges (an edge list of names from 'From' to 'To', 1 undirected row "
@@ -335,17 +336,19 @@ TEST(GraphFiles, TheSummarySaysWhatWasRead) {
 }
 
 TEST(GraphFiles, ALineHasALimit) {
-  EXPECT_THAT(reading("1 2\n3 4 " + std::string(TextFile::longest_line, 'x')),
+  EXPECT_THAT(reading_graph("1 2\n3 4 " + std::string(TextFile::longest_line, 'x')),
               StartsWith(":2: the line is over 64 MiB"));
 }
 
 TEST(GraphFiles, OtherKindsOfFileAreNamed) {
-  EXPECT_THAT(reading(gzipped(std::string(257, '\0') + "ustar" + '\0')), HasSubstr("tar archive"));
-  EXPECT_THAT(reading(utf16("1 2\n", true) + '3'), HasSubstr("truncated"));
-  EXPECT_THAT(reading(utf16("1 2\n", true) + "\x01\xDC"), HasSubstr("not valid UTF-16"));
-  EXPECT_THAT(reading("BZh91AY&SY"), HasSubstr("bzip2"));
-  EXPECT_THAT(reading(std::string("1\0 \0", 4)), HasSubstr("is not text"));
-  const Examples paths{{"/", "Is a directory"}, {"/dev/zero", "is not text"}, {"/no/g", "No such"}};
+  EXPECT_THAT(reading_graph(gzipped(std::string(257, '\0') + "ustar" + '\0')),
+              HasSubstr("tar archive"));
+  EXPECT_THAT(reading_graph(utf16("1 2\n", true) + '3'), HasSubstr("truncated"));
+  EXPECT_THAT(reading_graph(utf16("1 2\n", true) + "\x01\xDC"), HasSubstr("not valid UTF-16"));
+  EXPECT_THAT(reading_graph("BZh91AY&SY"), HasSubstr("bzip2"));
+  EXPECT_THAT(reading_graph(std::string("1\0 \0", 4)), HasSubstr("is not text"));
+  const GraphExamples paths{
+      {"/", "Is a directory"}, {"/dev/zero", "is not text"}, {"/no/g", "No such"}};
   for (const auto& example : paths) {
     EXPECT_THAT([&] { read_graph(example.first); },
                 ThrowsMessage<BadFile>(HasSubstr(example.second)));
@@ -355,10 +358,10 @@ TEST(GraphFiles, OtherKindsOfFileAreNamed) {
 TEST(GraphFiles, GzipDataThatIsCutOrDamagedIsRefused) {
   std::string bytes = gzipped("1 2\n3 4\n5 6\n");
   for (std::size_t length = 2; length < bytes.size(); ++length) {
-    EXPECT_THAT(reading(bytes.substr(0, length)), HasSubstr("truncated")) << length;
+    EXPECT_THAT(reading_graph(bytes.substr(0, length)), HasSubstr("truncated")) << length;
   }
   bytes[bytes.size() - 5] ^= 1;
-  EXPECT_THAT(reading(bytes), HasSubstr("damaged"));
+  EXPECT_THAT(reading_graph(bytes), HasSubstr("damaged"));
 }
 
 TEST(GraphFiles, LinesAreCountedAcrossReads) {
@@ -366,9 +369,9 @@ TEST(GraphFiles, LinesAreCountedAcrossReads) {
   for (std::size_t shift = 0; shift < 5; ++shift) {
     std::string contents(shift, ' ');
     for (int line = 0; line < 60'000; ++line) contents += "1 2\r\n";
-    EXPECT_EQ(reading(contents), "3: 1>2");
-    EXPECT_THAT(reading(utf16(contents + "1\r\n", true)), StartsWith(":60001: "));
-    EXPECT_THAT(reading(contents + "1\r\n"), StartsWith(":60001: "));
+    EXPECT_EQ(reading_graph(contents), "3: 1>2");
+    EXPECT_THAT(reading_graph(utf16(contents + "1\r\n", true)), StartsWith(":60001: "));
+    EXPECT_THAT(reading_graph(contents + "1\r\n"), StartsWith(":60001: "));
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "bench/inputs/graphs/graph.hpp"
 #include "bench/placement.hpp"
+#include "bench/trial.hpp"
 #include "tests/support/fixtures.hpp"
 #include "workloads/alloc_free/kernels.hpp"
 

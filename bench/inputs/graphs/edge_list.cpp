@@ -35,7 +35,7 @@ bool name_both_ends(const Cells& cells) {
 }
 
 /// Also `u,v` or `node_1,node_2`, but not above names, where that could be the first edge.
-bool are_headings(const Cells& cells, const Cells& below) {
+bool are_edge_headings(const Cells& cells, const Cells& below) {
   if (name_both_ends(cells)) return true;
   if (cells.size() < 2 || below.size() < 2 || !is_number(below[0])) return false;
   std::string first = joined(words_of(cells[0]));
@@ -60,7 +60,7 @@ class EdgeListReader {
  public:
   explicit EdgeListReader(TextFile& file)
       : file_(file),
-        table_(file, are_headings),
+        table_(file, are_edge_headings),
         columns_(columns_of(file, table_)),
         directions_(file, table_, columns_.source, columns_.target) {}
 
