@@ -1,4 +1,4 @@
-# Allocators from outside the tree; docs/adapter-allocators.md is the guide.
+# Allocators from outside the tree; docs/outside-allocators.md is the guide.
 
 # Commas separate too, but only in what was just typed: once absolute, a path may hold one.
 block()

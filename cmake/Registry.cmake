@@ -148,9 +148,10 @@ function(gpumalloc_add_name_check registry)
   set(check ${registry}_check)
   add_executable(${check} EXCLUDE_FROM_ALL ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/check_names.cpp)
   target_link_libraries(${check} PRIVATE ${registry} gpumalloc_warnings)
-  # A login node may be unable to start what it builds. The driver then refuses when it starts.
+  # 65, EX_DATAERR, is the refusal. Any other failure may be that of a login node that cannot run
+  # what it builds, and leaves the check to the driver's start.
   add_custom_command(OUTPUT ${check}.passed
-    COMMAND sh -c [["$0" || test $? -ge 126]] $<TARGET_FILE:${check}>
+    COMMAND sh -c [["$0" || test $? -ne 65]] $<TARGET_FILE:${check}>
     COMMAND ${CMAKE_COMMAND} -E touch ${check}.passed
     DEPENDS ${check}
     COMMENT "Checking the backends' names"

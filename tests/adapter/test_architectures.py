@@ -30,7 +30,10 @@ message(STATUS "${{chosen}}")
     ],
 )
 def test_each_gpu_that_nvcc_can_serve_gets_code(tmp_path, supported, gpus, chosen, warning):
-    for name, lines in {"nvcc": rf"'compute_%s\n' {supported}", "nvidia-smi": rf"'%s\n' {gpus}"}.items():
+    for name, lines in {
+        "nvcc": rf"'compute_%s\n' {supported}",
+        "nvidia-smi": rf"'%s\n' {gpus}",
+    }.items():
         (tmp_path / name).write_text(f"#!/bin/sh\nprintf {lines}\n")
         (tmp_path / name).chmod(0o755)
     (tmp_path / "choose.cmake").write_text(SCRIPT)

@@ -75,7 +75,7 @@ def errors(folder, compiler, adapter, header, use):
 def host_errors(folder, adapter, sound):
     compiler = [*shlex.split(os.environ.get("CXX", "c++")), "-fsyntax-only"]
     use = """
-      using gpumalloc::bench::outside::check_adapters;
+      using gpumalloc::bench::adapter::check_adapters;
       bool report() { return check_adapters<::GpumallocAdapters, true>(); }
       static_assert(check_adapters<::GpumallocAdapters, false>() == SOUND);
     """.replace("SOUND", str(sound).lower())
@@ -116,10 +116,21 @@ def test_every_requirement_has_a_fault():
 def test_nvcc_names_the_part_too(tmp_path, malloc, message):
     adapter = SOUND.replace(MALLOC, malloc).replace(FREE, "__device__ void free(void*) {}")
     use = """
-      using Unit = gpumalloc::bench::outside::Unit<::GpumallocAdapters>;
+      using Unit = gpumalloc::bench::adapter::Unit<::GpumallocAdapters>;
       void add(std::vector<gpumalloc::bench::Backend>& all) { Unit::add<>(all, false); }
     """
     compiler = ["nvcc", "-x", "cu", "-ptx", "--Werror=cross-execution-space-call"]
     found = errors(tmp_path, compiler, adapter, "unit.hpp", use)
     assert found
     assert all(message in error for error in found), found
+
+
+def test_a_backend_reads_no_header_of_the_host_s_side():
+    """An edit to one would recompile every backend."""
+    workloads = sorted(ROOT.glob("workloads/*/kernels.hpp"))
+    headers = [ROOT / "bench/adapter/unit.hpp", ROOT / "conformance/kernels.hpp", *workloads]
+    compiler = [*shlex.split(os.environ.get("CXX", "c++")), "-std=c++20", f"-I{ROOT}", "-MM"]
+    read = subprocess.run([*compiler, *headers], capture_output=True, text=True, check=True).stdout
+    assert workloads
+    assert "bench/binding.hpp" in read
+    assert re.findall(r"bench/(?:options|registry|trial|rounds|metrics)\.hpp", read) == []

@@ -105,7 +105,7 @@ TEST_P(Splits, EachRoleRunsOnItsOwnSms) {
   }
 }
 
-TEST_P(Splits, TheCensusCountsSmsThatRanAndNotThoseGranted) {
+TEST_P(Splits, SmUsageCountsSmsThatRanAndNotThoseGranted) {
   for (const char* mode : {"per-thread", "service"}) {
     const auto metrics =
         measure("turnstile", "alloc-free", mode, {{"app-sms", 4U}, {"threads", 1U}}, {.samples = 1})
