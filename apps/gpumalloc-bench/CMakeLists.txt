@@ -17,13 +17,17 @@ add_library(gpumalloc_driver STATIC
   output/outputs.cpp output/result_tables.cpp output/table.cpp
   support/names.cpp support/posix.cpp support/signals.cpp support/text.cpp
   "${version_source}")
+gpumalloc_unity_build(gpumalloc_driver 16)
+# The first changes with every commit. The second is slow to compile, and seldom changes.
+set_source_files_properties("${version_source}" cli/commands.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(gpumalloc_driver gpumalloc_stamp_version)
 get_property(own_names GLOBAL PROPERTY GPUMALLOC_OWN_NAMES)
 list(JOIN own_names "," own_names)
 target_compile_definitions(gpumalloc_driver PRIVATE GPUMALLOC_OWN_NAMES="${own_names}")
 find_package(Threads REQUIRED)
 target_link_libraries(gpumalloc_driver
-  PUBLIC gpumalloc_bench fmt::fmt nlohmann_json::nlohmann_json
+  PUBLIC gpumalloc_bench gpumalloc_fmt nlohmann_json::nlohmann_json
   PRIVATE gpumalloc_warnings CLI11::CLI11 Threads::Threads ZLIB::ZLIB)
 # Nothing here is timed, and more optimisation would only lengthen the build.
 target_compile_options(gpumalloc_driver PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)

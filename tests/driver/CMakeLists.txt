@@ -13,6 +13,7 @@ add_executable(driver_tests
   run/sweep_resume_test.cpp
   run/sweep_spread_test.cpp
   run/task_list_test.cpp)
+gpumalloc_unity_build(driver_tests)
 target_link_libraries(driver_tests PRIVATE
   gpumalloc_driver gpumalloc_warnings GTest::gmock GTest::gtest_main)
 target_compile_definitions(driver_tests PRIVATE

@@ -5,15 +5,15 @@
 #include <utility>
 #include <vector>
 
-#include "workloads/holdings.hpp"
-#include "workloads/latency.hpp"
 #include "workloads/latency/clock_rate.hpp"
+#include "workloads/latency/kernels.hpp"
 #include "workloads/latency/tally.hpp"
+#include "workloads/live_blocks.hpp"
 
 namespace gpumalloc::workloads {
 namespace {
 
-std::uint64_t find_capacity(bench::Trial& trial, Holdings& held) {
+std::uint64_t find_capacity(bench::Trial& trial, LiveBlocks& held) {
   held.grow("find the capacity", trial.sizes());
   held.check();
   const std::uint64_t bytes = held.bytes();
@@ -105,9 +105,9 @@ class Prober {
   latency::Tally free_ns_;
 };
 
-void run(bench::Trial& trial) {
+void run_latency(bench::Trial& trial) {
   bench::Rounds& rounds = trial.rounds();
-  Holdings held(trial);
+  LiveBlocks held(trial);
   const std::uint64_t capacity = find_capacity(trial, held);
   const auto level = static_cast<std::uint64_t>(static_cast<double>(capacity) *
                                                 bench::percent_param(trial.params(), "fill") / 100);
@@ -146,7 +146,7 @@ bench::Workload Latency::describe() {
           filling_options("256", {{"fill", 0, bench::OptionKind::share,
                                    "How full the heap is, in percent of what this backend can hold",
                                    "0,50,90,99", "0,50,90,99", 0, 100}}),
-      .run = &run,
+      .run = &run_latency,
       .metrics = {
           {"alloc_p50_ns", bench::Unit::ns, "median malloc", bench::Better::lower, true},
           {"alloc_p99_ns", bench::Unit::ns, "99th percentile of malloc", bench::Better::lower,

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "bench/checker.hpp"
+#include "simt/device.hpp"
+
+// The untimed kernels that need no allocator.
+namespace gpumalloc::bench {
+
+struct CheckerPass {
+  BlockList blocks;
+  Bounds bounds;
+  Findings* findings;
+  std::uint64_t stamp;
+  unsigned log2_sharers;  ///< Of the threads that share each block.
+};
+
+/// Each takes a CheckerPass, and covers the list whatever the grid.
+struct CheckerKernels {
+  simt::Kernel inspect;
+  simt::Kernel write;
+  simt::Kernel compare;
+};
+
+const CheckerKernels& checker_kernels();
+
+/// Takes a `service::SmUsage::Sheet`, and signs it as the application.
+simt::Kernel sign_in_kernel();
+
+}  // namespace gpumalloc::bench
