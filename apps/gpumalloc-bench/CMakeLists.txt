@@ -24,7 +24,7 @@ set_source_files_properties("${version_source}" cli/commands.cpp PROPERTIES
 add_dependencies(gpumalloc_driver gpumalloc_stamp_version)
 get_property(own_names GLOBAL PROPERTY GPUMALLOC_OWN_NAMES)
 list(JOIN own_names "," own_names)
-target_compile_definitions(gpumalloc_driver PRIVATE GPUMALLOC_OWN_NAMES="${own_names}")
+target_compile_definitions(gpumalloc_driver PRIVATE ZLIB_CONST GPUMALLOC_OWN_NAMES="${own_names}")
 find_package(Threads REQUIRED)
 target_link_libraries(gpumalloc_driver
   PUBLIC gpumalloc_bench gpumalloc_fmt nlohmann_json::nlohmann_json

@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/cli/commands.hpp"
+
 #include <CLI/CLI.hpp>
 #include <array>
 #include "apps/gpumalloc-bench/cli/options.hpp"

@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/cli/options.hpp"
+
 #include <algorithm>
 #include "apps/gpumalloc-bench/plan/axes.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"

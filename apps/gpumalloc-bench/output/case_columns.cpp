@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/output/case_columns.hpp"
+
 #include <cmath>
 #include "allocators/concepts.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"

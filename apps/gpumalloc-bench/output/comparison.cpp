@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/output/comparison.hpp"
+
 #include "apps/gpumalloc-bench/results/json.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 

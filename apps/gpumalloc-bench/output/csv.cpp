@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/output/csv.hpp"
+
 #include <charconv>
 #include <functional>
 #include "apps/gpumalloc-bench/output/case_columns.hpp"

@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/output/outputs.hpp"
+
 #include <filesystem>
 #include <system_error>
 #include "apps/gpumalloc-bench/output/csv.hpp"

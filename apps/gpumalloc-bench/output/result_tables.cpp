@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/output/result_tables.hpp"
+
 #include <ranges>
 #include <span>
 #include "apps/gpumalloc-bench/output/case_columns.hpp"

@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/plan/axes.hpp"
+
 #include <unistd.h>
 #include <algorithm>
 #include <climits>

@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/plan/grid.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <cstdlib>

@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/plan/plan.hpp"
+
 #include <algorithm>
 #include <limits>
 #include "apps/gpumalloc-bench/support/errors.hpp"

@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/plan/tasks.hpp"
+
 #include <algorithm>
 #include <iterator>
 #include <limits>

@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/results/compare.hpp"
+
 #include <cmath>
 #include <set>
 #include <unordered_map>

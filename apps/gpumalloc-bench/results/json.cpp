@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/results/json.hpp"
+
 #include <cmath>
 #include <concepts>
 #include <span>

@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/results/merge.hpp"
+
 #include <numeric>
 #include <set>
 #include <tuple>

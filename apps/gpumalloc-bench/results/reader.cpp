@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/results/reader.hpp"
+
 #include <zlib.h>
 #include <cstring>
 #include <deque>

@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/results/result.hpp"
+
 #include <cmath>
 #include "apps/gpumalloc-bench/support/text.hpp"
 

@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/run/case_result.hpp"
+
 #include <cmath>
 #include "apps/gpumalloc-bench/plan/values.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
@@ -47,10 +49,10 @@ std::string exhaustion_message(const bench::Case& spec, const bench::Measurement
 
 Result describe_case(const bench::Case& spec) {
   const AllocatorInfo& info = spec.backend->info;
-  Result result{.allocator{info.name},
-                .origin{info.origin},
-                .workload{spec.workload->name},
-                .mode{spec.mode->name}};
+  Result result{.allocator = std::string(info.name),
+                .origin = std::string(info.origin),
+                .workload = std::string(spec.workload->name),
+                .mode = std::string(spec.mode->name)};
   if (info.is_external())
     result.adapter = {std::string(info.revision), info.smallest_heap, info.needs_untimed_round,
                       info.reuses_memory};

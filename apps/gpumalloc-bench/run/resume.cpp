@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/run/resume.hpp"
+
 #include <filesystem>
 #include <set>
 #include "apps/gpumalloc-bench/results/reader.hpp"

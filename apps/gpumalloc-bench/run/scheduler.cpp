@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/run/scheduler.hpp"
+
 #include <exception>
 #include <mutex>
 #include <thread>

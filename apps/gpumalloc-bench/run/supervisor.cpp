@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/run/supervisor.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>

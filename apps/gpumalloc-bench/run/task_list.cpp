@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/run/task_list.hpp"
+
 #include <utility>
 #include "apps/gpumalloc-bench/run/case_result.hpp"
 

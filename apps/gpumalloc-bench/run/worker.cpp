@@ -1,3 +1,5 @@
+#include "apps/gpumalloc-bench/run/worker.hpp"
+
 #include <unistd.h>
 #include <cstdio>
 #include "apps/gpumalloc-bench/run/case_result.hpp"
