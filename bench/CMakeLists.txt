@@ -2,6 +2,7 @@ add_library(gpumalloc_bench STATIC
   backend_names.cpp checker.cpp placement.cpp guarded_heap.cpp rounds.cpp router.cpp run_case.cpp sizes.cpp
   statistics.cpp trial.cpp watched_memory.cpp adapter/machine.cpp)
 gpumalloc_kernel_sources(gpumalloc_bench kernels.cpp)
+gpumalloc_kernel_sources(gpumalloc_bench builtin_heap.cpp)
 target_link_libraries(gpumalloc_bench
   PUBLIC gpumalloc_simt gpumalloc_inputs
   PRIVATE gpumalloc_fmt gpumalloc_warnings)

@@ -33,17 +33,10 @@ struct Grouped : Ungrouped<Bodies...> {};
 template <class... Bodies>
 struct Fusable : Grouped<Bodies...> {};
 
-/// Base of a body that stands for an application, whose own work needs more than 32 registers.
-/// Squeezed into them, it would be timed for its spills, and for some backends only.
-struct Application {
-  static constexpr bool one_block_per_sm = true;
-};
-
-struct Microbenchmark {};
-
 template <class Body, Grouping grouping, class H>
-struct Bound
-    : std::conditional_t<std::derived_from<Body, Application>, Application, Microbenchmark> {
+struct Bound {
+  static constexpr simt::Role role = simt::Role::application;
+
   using Client =
       std::conditional_t<grouping == Grouping::thread, PerThread<H>,
                          detail::PackedGroup<H, std::conditional_t<grouping == Grouping::warp,
@@ -119,13 +112,6 @@ struct CountLiveBytes {
 /// the handle's type does not show it.
 template <class Owner, class Functor>
 struct For : Functor {};
-
-/// Outside code was not written to fit 32 registers, and a plain kernel would not make it spill so.
-template <class Owner, class Functor>
-  requires(Owner::info.is_external())
-struct For<Owner, Functor> : Functor {
-  static constexpr bool one_block_per_sm = true;
-};
 
 template <class H, bool on_cpu, class Owner = H>
 struct Binder {

@@ -10,13 +10,9 @@
 #include "bench/measurement.hpp"
 #include "simt/kernel.hpp"
 
-namespace gpumalloc::bench {
+#include "bench/builtin_heap.hpp"
 
-void require_within_limit(const AllocatorInfo& backend, std::size_t largest_request) {
-  if (largest_request <= backend.largest_request) return;
-  throw Unsupported(fmt::format("a request may reach {} B, and {}'s largest is {} B",
-                                largest_request, backend.name, backend.largest_request));
-}
+namespace gpumalloc::bench {
 
 GuardedHeap::GuardedHeap(simt::Device& device, const Backend& backend, const HeapConfig& config,
                          std::optional<unsigned char> dirt)
@@ -31,10 +27,14 @@ GuardedHeap::GuardedHeap(simt::Device& device, const Backend& backend, const Hea
   if (config.bytes < info.smallest_heap) {
     throw Unsupported(fmt::format("{}'s smallest heap is {} B", info.name, info.smallest_heap));
   }
-  require_within_limit(info, config.largest_request);
+  if (config.largest_request > info.largest_request) {
+    throw Unsupported(fmt::format("a request may reach {} B, and {}'s largest is {} B",
+                                  config.largest_request, info.name, info.largest_request));
+  }
   HeapConfig placed = config;
   placed.on_gpu = device.info().executor == simt::Executor::gpu;
   heap_ = backend.make_heap(memory_, placed);
+  if (placed.on_gpu && info.uses_builtin_heap()) set_up_builtin_heap(device);
   set_bounds();
 }
 

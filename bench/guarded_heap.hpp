@@ -12,9 +12,6 @@
 
 namespace gpumalloc::bench {
 
-/// Throws Unsupported.
-void require_within_limit(const AllocatorInfo& backend, std::size_t largest_request);
-
 /// A backend's heap on a device, under watch.
 class GuardedHeap {
  public:

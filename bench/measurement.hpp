@@ -13,12 +13,17 @@ namespace gpumalloc::bench {
 /// Deferred work, which runs once, and which the floor never has.
 inline constexpr const char* drain_phase = "drain";
 
+/// The driver may compile kernels from PTX now, which no limit on a round is meant to cover.
+inline constexpr const char* loading_phase = "loading";
+
 struct Phase {
   std::string name;
   std::optional<double> cold_us;   ///< The first round on a new heap. `drain` has none.
   std::vector<double> samples_us;  ///< The warm rounds, in order. Empty if the case ended early.
   std::optional<unsigned> registers;
   std::optional<std::uint64_t> local_bytes;
+  std::optional<std::uint64_t> threads_per_sm;  ///< That can be resident together.
+  std::optional<double> drift;                  ///< As `drift_of` gives it, unless that is zero.
   /// Mallocs and frees that were served, and the threads that they served: the mean of the warm
   /// rounds. Zero where the phase makes no requests, and so has no rate.
   double requests_served = 0;

@@ -34,6 +34,7 @@ inline std::vector<Metric> common_metrics() {
       {"address_ranges", Unit::count, "address ranges declared"},
       {"unfreed_blocks", Unit::count, "blocks that the service never had back"},
       {"shared_sms", Unit::count, "SMs that ran several roles"},
+      {"sm_clock_mhz", Unit::count, "SM clock in MHz"},
       {"trial_s", Unit::s, "time in kernels and checks"},
       {"wall_s", Unit::s, "time of the whole case"}};
   for (const std::string role : {"app", "manager", "collector"}) {

@@ -44,6 +44,8 @@ struct Workload {
   void (*limit_params)(Params&) = nullptr;
   /// Threads that take no part free blocks all the same, so the service needs mailboxes for them.
   bool idle_threads_free = false;
+  /// It needs two new heaps. Where that takes two processes, it runs again with `second_heap`.
+  bool two_heaps = false;
 
   [[nodiscard]] bool uses_allocator() const { return run_without_allocator == nullptr; }
 };
@@ -62,8 +64,12 @@ struct Case {
 struct RunOptions {
   /// For the waits inside kernels: one run of the service, or one call of the host.
   double timeout_seconds = 60;
-  /// One cold and one warm round, with no gate kernel, between the profiler's start and stop.
+  /// The rounds have no gate kernel, and lie between the profiler's start and stop.
   bool profile = false;
+  /// Which repeat of the case this is. Each has its memory in another place.
+  unsigned repeat = 0;
+  /// For a workload with `two_heaps`, and a backend that can be made only once in a process.
+  bool second_heap = false;
 };
 
 /// Throws Unsupported, service::Stalled, and simt::Error or one of its kinds.

@@ -9,6 +9,7 @@
 #include "bench/measurement.hpp"
 #include "bench/registry.hpp"
 #include "simt/device.hpp"
+#include "simt/range.hpp"
 
 namespace gpumalloc::bench {
 
@@ -51,6 +52,7 @@ class Rounds {
   using Clock = std::chrono::steady_clock;
 
   [[nodiscard]] bool has_enough_samples() const;
+  void note_warm_up();
   Phase& current_phase();
   Phase& count_timing(simt::Timing timing);
 
@@ -64,7 +66,11 @@ class Rounds {
   Measurement measurement_;
   std::vector<std::string> caveats_;
   std::string phase_;
+  std::optional<simt::ProfilerRange> case_range_;
+  std::optional<simt::ProfilerRange> round_range_;
   std::uint64_t begun_ = 0;
+  std::uint64_t warm_up_rounds_ = 0;  ///< The first warm ones, whose samples are dropped.
+  bool is_warming_up_ = sampling_.warms_up;
   std::uint64_t timings_ = 0;
   std::uint64_t timings_with_launch_ = 0;
   Clock::time_point cold_start_;

@@ -5,7 +5,6 @@
 #include "bench/registry.hpp"
 #include "bench/rounds.hpp"
 #include "bench/trial.hpp"
-#include "simt/range.hpp"
 
 namespace gpumalloc::bench {
 
@@ -27,9 +26,6 @@ std::vector<Metric> all_metrics(std::span<const Workload> workloads) {
 
 Measurement run_case(const Case& spec, const Sampling& sampling, simt::Device& device,
                      Observer& observer, const RunOptions& options) {
-  // Nsight Compute's filters give a meaning to most punctuation.
-  const simt::ProfilerRange range(
-      fmt::format("{} {} {}", spec.backend->info.name, spec.workload->name, spec.mode->name));
   device.set_schedule({.seed = param(spec.params, "seed")});
   Rounds rounds(spec, sampling, options, device, observer);
   try {

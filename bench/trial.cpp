@@ -13,6 +13,10 @@
 namespace gpumalloc::bench {
 namespace {
 
+/// Where a heap and a workload's buffers lie in the caches changes their speed, and differs from
+/// run to run. An odd number of large pages, and a part of one for the small buffers.
+constexpr std::size_t displacement_step = (std::size_t{14} << 20) + (std::size_t{132} << 10);
+
 RequestShape request_shape_of(const Case& spec) {
   const Params& params = spec.params;
   if (spec.workload->request_shape != nullptr) return spec.workload->request_shape(params);
@@ -45,15 +49,17 @@ Trial::Trial(Rounds& rounds)
                   request_shape_.lanes, request_shape_.sizes, param(params(), "seed")),
       shape_(simt::cover(request_shape_.threads, param<simt::Extent>(params(), "block"))),
       placement_(place(params(), route(), device().info())),
-      confinement_(device(), placement_) {
+      confinement_(device(), placement_),
+      displacement_(memory(), rounds.options().repeat % 8 * displacement_step) {
   if (sizes_.needs_list()) {
     listed_sizes_.emplace(memory(), sizes_.first(population_.members()));
     population_ = population_.with_sizes(listed_sizes_->data());
   }
-  make_site();
 }
 
-void Trial::make_site() {
+Trial::Site& Trial::site() {
+  if (site_ != nullptr) return *site_;
+  rounds_.enter_phase("init");
   std::size_t largest = request_shape_.sizes.largest;
   for (const auto& [name, value] : params()) {
     if (const auto* sizes = std::get_if<SizeRange>(&value))
@@ -62,32 +68,40 @@ void Trial::make_site() {
   if (grouping() != Grouping::thread) {
     largest = simt::round_up(largest, granule_bytes) * population_.group_size(grouping());
   }
-  const bool is_first = site_ == nullptr;
-  site_.reset();
+  largest = std::max(largest, largest_request_);
   site_ = std::make_unique<Site>(
       *this, HeapConfig{param(params(), "heap"), population_.requesters(grouping()), largest});
-  if (is_first) rounds_.set_metric("init_us", site_->init_time.count());
+  if (!measurement_.metrics.contains("init_us"))
+    rounds_.set_metric("init_us", site_->init_time.count());
   measure_memory();
   if (backend().is_external()) {
     rounds_.set_metric("address_ranges", static_cast<double>(guarded_heap().address_ranges()));
   }
   site_->router = make_router({rounds_, guarded_heap().heap(), population_, shape_},
                               placement_.launch, confinement_.granted());
+  return *site_;
 }
 
-void Trial::renew_heap() {
+void Trial::warm_up(std::type_index body, const void* args) {
+  Router& router = *site().router;
+  rounds_.enter_phase(loading_phase);
+  device().load(router.kernel(body));
+  rounds_.enter_phase("init");
+  router.run_empty(body, args);
+}
+
+void Trial::reuse_heap() {
   settle();
   guarded_heap().memory().check_guards();
   require_empty_heap();
   rounds_.note_progress();
-  if (backend().made_once()) {
-    rounds_.add_caveat("it is made once in a process, so a used heap stood in for a new one");
-    guarded_heap().heap().reset();
-    site_->fallback_so_far = guarded_heap().heap().fallback_requests();
-    return;
-  }
-  rounds_.enter_phase("init");
-  make_site();
+  guarded_heap().heap().reset();
+  site().fallback_so_far = guarded_heap().heap().fallback_requests();
+}
+
+void Trial::renew_heap() {
+  reuse_heap();
+  site_.reset();
   if (backend().needs_untimed_round) prime({});
 }
 
@@ -114,7 +128,7 @@ void Trial::measure_memory() {
 
 void Trial::require_empty_heap() {
   rounds_.enter_phase("leak check");
-  const std::int64_t blocks = site_->router->unfreed_blocks();
+  const std::int64_t blocks = site().router->unfreed_blocks();
   const std::optional<std::int64_t> bytes = guarded_heap().live_bytes();
   if (bytes) rounds_.set_metric("leaked_bytes", static_cast<double>(*bytes));
   if (blocks < 0 || bytes.value_or(0) < 0) {
@@ -152,29 +166,29 @@ void Trial::declare(Demand demand) {
 }
 
 void Trial::prime(Demand demand) {
+  const void* handle = guarded_heap().heap().handle();
   rounds_.enter_phase("untimed round");
   const simt::Buffer<void*> blocks(memory(), population_.members() * demand.held);
   const simt::Kernel& kernel = spec_.backend->kernels.at({typeid(Priming), spec_.mode->grouping});
   for (const bool frees : {false, true}) {
     const Priming::Args args{blocks.data(), demand.held, frees};
-    rounds_.device().launch(
-        simt::Stream::main, kernel, shape_,
-        std::array<const void*, 3>{guarded_heap().heap().handle(), &population_, &args});
+    rounds_.device().launch(simt::Stream::main, kernel, shape_,
+                            std::array<const void*, 3>{handle, &population_, &args});
     rounds_.device().synchronize(simt::Stream::main);
   }
-  site_->fallback_so_far = guarded_heap().heap().fallback_requests();
+  site().fallback_so_far = guarded_heap().heap().fallback_requests();
 }
 
 simt::Timing Trial::launch(const std::string& phase, std::type_index body, const void* args,
                            const std::size_t* sizes) {
+  Router& router = *site().router;
   rounds_.enter_phase(phase);
   const simt::ProfilerRange range(phase);
-  return site_->router->time(body, sizes != nullptr ? population_.with_sizes(sizes) : population_,
-                             args);
+  return router.time(body, sizes != nullptr ? population_.with_sizes(sizes) : population_, args);
 }
 
 void Trial::record(std::type_index body, simt::Timing timing) {
-  rounds_.record(timing, site_->router->kernel(body));
+  rounds_.record(timing, site().router->kernel(body));
   if (rounds_.warm_count() <= 1) measure_memory();
 }
 
@@ -189,15 +203,18 @@ Findings Trial::collect() {
   const Findings found = checker().collect();
   measurement_.failed = std::max(measurement_.failed, found.failed_requests);
   const std::uint64_t before =
-      std::exchange(site_->fallback_so_far, guarded_heap().heap().fallback_requests());
-  measurement_.fallback = std::max(measurement_.fallback, site_->fallback_so_far - before);
+      std::exchange(site().fallback_so_far, guarded_heap().heap().fallback_requests());
+  measurement_.fallback = std::max(measurement_.fallback, site().fallback_so_far - before);
   return found;
 }
 
 void Trial::close_round() {
   if (!std::exchange(round_is_open_, false)) return;
+  const std::uint64_t failed_before = measurement_.failed;
   const Findings found = collect();
   if (is_cold_round()) {
+    // For such a backend the whole of this round is untimed, whatever the workload asks for.
+    if (backend().needs_untimed_round) measurement_.failed = failed_before;
     guarded_heap().memory().check_guards();
     return;
   }
@@ -231,7 +248,7 @@ void Trial::finish() {
   }
   guarded_heap().memory().check_guards();
   measure_memory();
-  site_->router->report();
+  site().router->report();
   require_empty_heap();
 }
 

@@ -49,8 +49,12 @@ class Trial {
   [[nodiscard]] simt::Device& device() const { return rounds_.device(); }
   [[nodiscard]] Rounds& rounds() const { return rounds_; }
   [[nodiscard]] simt::Shape shape() const { return shape_; }
-  GuardedHeap& guarded_heap() { return site_->guarded_heap; }
-  Checker& checker() { return site_->checker; }
+  GuardedHeap& guarded_heap() { return site().guarded_heap; }
+  Checker& checker() { return site().checker; }
+
+  /// For a workload whose options do not say how large a request may be. Call it before the heap is
+  /// first used.
+  void expect_requests_up_to(std::size_t bytes) { largest_request_ = bytes; }
 
   /// Throws Unsupported in a group mode, giving `reason`.
   void require_lone_threads(const std::string& reason) const;
@@ -111,9 +115,11 @@ class Trial {
   /// Finishes what the backend has deferred, untimed.
   void settle();
 
-  /// Makes the heap anew, unless the backend can be made only once in a process. Every block must
-  /// have been freed, or it throws Leaked. Whatever `guarded_heap` and `checker` have returned is
-  /// void afterwards.
+  /// Every block must have been freed, or it throws Leaked. A backend that never reuses memory
+  /// forgets them; any other keeps its heap, since not all can make another.
+  void reuse_heap();
+  /// The same, with a new heap, for a backend that is not `made_once`. Whatever `guarded_heap` and
+  /// `checker` have returned is void afterwards.
   void renew_heap();
 
   /// Between timed phases.
@@ -144,12 +150,14 @@ class Trial {
   template <class Body>
   void warm_up() {
     const typename Body::Args args{};
-    site_->router->run_empty(typeid(Body), &args);
+    warm_up(typeid(Body), &args);
   }
 
+  /// The heap is made when it is first needed.
+  Site& site();
+  void warm_up(std::type_index body, const void* args);
   void declare(Demand demand);
   void prime(Demand demand);
-  void make_site();
   simt::Timing launch(const std::string& phase, std::type_index body, const void* args,
                       const std::size_t* sizes);
   void record(std::type_index body, simt::Timing timing);
@@ -167,6 +175,8 @@ class Trial {
   simt::Shape shape_;
   Placement placement_;
   Confinement confinement_;
+  simt::Buffer<std::byte> displacement_;
+  std::size_t largest_request_ = 0;
   std::unique_ptr<Site> site_;
 
   std::vector<RatedPhase> rated_;

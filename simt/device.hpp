@@ -32,6 +32,10 @@ struct DeviceInfo {
   std::string driver;   ///< The CUDA version that the driver supports; empty on the CPU.
   std::string toolkit;  ///< The CUDA version of the build; empty on the CPU.
   SmGroups sm_groups;
+  std::string uuid;  ///< As `nvidia-smi` shows it.
+  // Known once the GPU is open.
+  std::string architecture;  ///< That the running code was compiled for, such as `compute_90`.
+  double clock_step_us = 0;  ///< Every time is a multiple of this.
 };
 
 struct Extent {

@@ -14,6 +14,11 @@ struct OutOfMemory : Error {
   using Error::Error;
 };
 
+/// The machine refused or ended the work, as a display's watchdog does. It is no fault of the code.
+struct Refused : Error {
+  using Error::Error;
+};
+
 /// No usable GPU, or none with the index that was asked for.
 struct Unavailable : Error {
   using Error::Error;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -15,21 +16,50 @@ namespace gpumalloc::simt {
 template <class Functor>
 concept UsesShared = requires { typename Functor::Shared; };
 
-/// A functor that declares `one_block_per_sm` may have all of an SM's registers. Left to itself,
-/// the compiler may spill to make room for a second block.
+/// A functor may declare its `role`, which becomes its kernel's name in a profiler's timeline.
+enum class Role : std::uint8_t { other, application, manager, collector, fused };
+
 template <class Functor>
-inline constexpr int least_blocks_per_sm = requires { Functor::one_block_per_sm; } ? 1 : 0;
+constexpr Role role_of() {
+  if constexpr (requires { Functor::role; }) return Functor::role;
+  return Role::other;
+}
 
 #ifdef __CUDACC__
-// The bound caps registers, so that every kernel can be launched with any block.
+// One rule for every kernel: it may have 64 registers, with which any block can be launched.
+// Without the 1, the compiler may spill to make room for a second block, and does so for some code
+// only.
+#define SIMT_DEFINE_KERNEL(name)                                                       \
+  template <class Functor, class... Args>                                              \
+  __global__ void __launch_bounds__(simt::largest_block, 1) name(const Args... args) { \
+    if constexpr (simt::UsesShared<Functor>) {                                         \
+      __shared__ typename Functor::Shared shared;                                      \
+      Functor::run(shared, args...);                                                   \
+    } else {                                                                           \
+      Functor::run(args...);                                                           \
+    }                                                                                  \
+  }
+
+SIMT_DEFINE_KERNEL(kernel)
+SIMT_DEFINE_KERNEL(application)
+SIMT_DEFINE_KERNEL(manager)
+SIMT_DEFINE_KERNEL(collector)
+SIMT_DEFINE_KERNEL(fused)
+#undef SIMT_DEFINE_KERNEL
+
 template <class Functor, class... Args>
-__global__ void __launch_bounds__(largest_block, least_blocks_per_sm<Functor>)
-    kernel(const Args... args) {
-  if constexpr (UsesShared<Functor>) {
-    __shared__ typename Functor::Shared shared;
-    Functor::run(shared, args...);
+auto* entry_of() {
+  constexpr Role role = role_of<Functor>();
+  if constexpr (role == Role::application) {
+    return &application<Functor, Args...>;
+  } else if constexpr (role == Role::manager) {
+    return &manager<Functor, Args...>;
+  } else if constexpr (role == Role::collector) {
+    return &collector<Functor, Args...>;
+  } else if constexpr (role == Role::fused) {
+    return &fused<Functor, Args...>;
   } else {
-    Functor::run(args...);
+    return &kernel<Functor, Args...>;
   }
 }
 #endif
@@ -67,7 +97,7 @@ Kernel make_gpu_kernel() {
   static_assert((std::is_trivially_copyable_v<Args> && ...));
   Kernel made;
 #ifdef __CUDACC__
-  made.gpu_entry = reinterpret_cast<const void*>(&kernel<Functor, Args...>);
+  made.gpu_entry = reinterpret_cast<const void*>(entry_of<Functor, Args...>());
 #endif
   return made;
 }

@@ -5,6 +5,7 @@
 #include "allocators/service/client.hpp"
 #include "allocators/service/meeting.hpp"
 #include "allocators/service/servers.hpp"
+#include "simt/kernel.hpp"
 
 namespace gpumalloc::service {
 
@@ -72,7 +73,7 @@ struct RoleAssignment {
 /// called by a whole block for each of `app_blocks` numbers, and must flush.
 template <Handle H, class Application>
 struct Fused {
-  static constexpr bool one_block_per_sm = true;
+  static constexpr simt::Role role = simt::Role::fused;
 
   struct Shared {
     RoleAssignment::Seat seat;

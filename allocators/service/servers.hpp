@@ -1,11 +1,13 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 
 #include "allocators/adaptors/per_thread.hpp"
 #include "allocators/service/mailboxes.hpp"
 #include "allocators/service/meeting.hpp"
 #include "simt/atomic.hpp"
+#include "simt/kernel.hpp"
 #include "simt/wait.hpp"
 #include "simt/warp.hpp"
 
@@ -66,7 +68,8 @@ struct Crew {
 template <Handle H, class Duty>
 struct Server {
   using Shared = typename PerThread<H>::Shared;
-  static constexpr bool one_block_per_sm = true;
+  static constexpr simt::Role role =
+      std::same_as<Duty, Allocations> ? simt::Role::manager : simt::Role::collector;
 
   /// As a persistent kernel of its own.
   SIMT_FN static void run(Shared& shared, const H& handle, const Mailboxes& boxes) {

@@ -10,7 +10,8 @@ add_library(gpumalloc_driver STATIC
   cli/commands.cpp cli/list.cpp cli/located_json.cpp cli/options.cpp cli/run.cpp cli/stored.cpp
   cli/sweep_file.cpp cli/verify.cpp
   plan/axes.cpp plan/commas.cpp plan/grid.cpp plan/plan.cpp plan/tasks.cpp plan/values.cpp
-  run/case_result.cpp run/progress.cpp run/protocol.cpp run/resume.cpp run/scheduler.cpp
+  run/case_result.cpp run/gpu_watch.cpp run/sampler.cpp
+  run/progress.cpp run/protocol.cpp run/resume.cpp run/scheduler.cpp
   run/supervisor.cpp run/task_list.cpp run/worker.cpp run/worker_process.cpp
   results/compare.cpp results/json.cpp results/merge.cpp results/reader.cpp results/result.cpp
   output/case_columns.cpp output/comparison.cpp output/csv.cpp output/destination.cpp
@@ -24,11 +25,12 @@ set_source_files_properties("${version_source}" cli/commands.cpp PROPERTIES
 add_dependencies(gpumalloc_driver gpumalloc_stamp_version)
 get_property(own_names GLOBAL PROPERTY GPUMALLOC_OWN_NAMES)
 list(JOIN own_names "," own_names)
-target_compile_definitions(gpumalloc_driver PRIVATE ZLIB_CONST GPUMALLOC_OWN_NAMES="${own_names}")
+target_compile_definitions(gpumalloc_driver PRIVATE
+  ZLIB_CONST GPUMALLOC_BUILD_TYPE="$<CONFIG>" GPUMALLOC_OWN_NAMES="${own_names}")
 find_package(Threads REQUIRED)
 target_link_libraries(gpumalloc_driver
   PUBLIC gpumalloc_bench gpumalloc_fmt nlohmann_json::nlohmann_json
-  PRIVATE gpumalloc_warnings CLI11::CLI11 Threads::Threads ZLIB::ZLIB)
+  PRIVATE gpumalloc_warnings CLI11::CLI11 Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # Nothing here is timed, and more optimisation would only lengthen the build.
 target_compile_options(gpumalloc_driver PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 

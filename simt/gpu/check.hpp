@@ -19,6 +19,12 @@ inline void check(cudaError_t status, const char* action) {
   static_cast<void>(cudaGetLastError());
   const std::string message = describe(status) + " while " + action;
   if (status == cudaErrorMemoryAllocation) throw OutOfMemory(message);
+  if (status == cudaErrorLaunchTimeout) {
+    throw Refused(message + "; use a GPU that has no display, and so no watchdog");
+  }
+  if (status == cudaErrorNotSupported) {
+    throw Refused(message + "; under MPS, for one, a kernel cannot call cudaMalloc");
+  }
   throw Error(message);
 }
 

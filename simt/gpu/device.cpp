@@ -2,8 +2,11 @@
 
 #include <cuda_profiler_api.h>
 #include <cuda_runtime_api.h>
+#include <fmt/format.h>
+#include <sched.h>
 
 #include <array>
+#include <cstdlib>
 #include <string>
 #include <thread>
 #include <utility>
@@ -38,6 +41,16 @@ int count_gpus() {
   return count;
 }
 
+std::string uuid_text(const cudaUUID_t& uuid) {
+  std::string text = "GPU";
+  for (int index = 0; index < 16; ++index) {
+    const bool starts_group = index == 0 || (index >= 4 && index <= 10 && index % 2 == 0);
+    text += fmt::format("{}{:02x}", starts_group ? "-" : "",
+                        static_cast<unsigned char>(uuid.bytes[index]));
+  }
+  return text;
+}
+
 DeviceInfo describe_gpu(int index) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, index), "reading a device's properties");
@@ -50,14 +63,18 @@ DeviceInfo describe_gpu(int index) {
           .memory_bytes = properties.totalGlobalMem,
           .driver = version_text(driver),
           .toolkit = version_text(CUDART_VERSION),
-          .sm_groups = gpu::sm_groups(index)};
+          .sm_groups = gpu::sm_groups(index),
+          .uuid = uuid_text(properties.uuid)};
 }
 
 dim3 to_dim3(Extent extent) { return {extent.x, extent.y, extent.z}; }
 
 class GpuDevice final : public Device {
  public:
-  explicit GpuDevice(int index) : info_(describe_gpu(index)) {}
+  explicit GpuDevice(int index) : info_(describe_gpu(index)) {
+    info_.architecture = fmt::format("compute_{}", clock_.architecture());
+    info_.clock_step_us = clock_.measure_step_us(native(Stream::main));
+  }
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   Memory& memory() override { return memory_; }
@@ -84,6 +101,10 @@ class GpuDevice final : public Device {
   void set_host_task(const std::function<void()>& task) override {
     host_thread_ = {};
     if (!task) return;
+    cpu_set_t cpus;
+    if (::sched_getaffinity(0, sizeof(cpus), &cpus) == 0 && CPU_COUNT(&cpus) < 2) {
+      throw Refused("two host threads must spin at once, and this process has one CPU");
+    }
     host_thread_ = std::jthread([task](const std::stop_token& stop) {
       while (!stop.stop_requested()) task();
     });
@@ -152,6 +173,8 @@ std::vector<DeviceInfo> list_gpus() {
 }
 
 std::unique_ptr<Device> open_gpu(int index) {
+  // CUDA's usual number. Under MPS it is two, and a split service needs three.
+  ::setenv("CUDA_DEVICE_MAX_CONNECTIONS", "8", /*replace=*/0);
   if (const int count = count_gpus(); index < 0 || index >= count) {
     throw Unavailable("there is no GPU " + std::to_string(index) + "; this machine has " +
                       std::to_string(count));

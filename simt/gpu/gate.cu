@@ -24,6 +24,7 @@ Gate::Gate() {
   // Also shows at once whether this build has code that the GPU can run.
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, gate), "loading a kernel");
+  architecture_ = attributes.ptxVersion;
   void* pinned = nullptr;
   check(cudaHostAlloc(&pinned, sizeof(Flags), cudaHostAllocMapped), "allocating the gate");
   flags_ = static_cast<Flags*>(pinned);

@@ -15,6 +15,9 @@ class Gate {
   Gate& operator=(const Gate&) = delete;
   ~Gate();
 
+  /// The architecture that this build's code for the GPU was compiled for, as 90 for `compute_90`.
+  [[nodiscard]] int architecture() const { return architecture_; }
+
   void close(cudaStream_t stream);
   void open();
   /// Once the stream is idle: whether the gate stopped waiting before it was opened, as it must
@@ -27,6 +30,7 @@ class Gate {
   };
 
  private:
+  int architecture_ = 0;
   volatile Flags* flags_ = nullptr;  ///< Pinned, and mapped into the device.
 };
 

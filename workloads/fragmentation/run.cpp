@@ -87,14 +87,18 @@ void age_and_fill(bench::Trial& trial, LiveBlocks& held) {
 }
 
 void run_fragmentation(bench::Trial& trial) {
+  trial.expect_requests_up_to(
+      std::min(bench::param(trial.params(), "heap"), trial.backend().largest_request));
   LiveBlocks held(trial);
   trial.rounds().next();
-  age_and_fill(trial, held);
-  held.clear();
-  held.end_round();
-
   // Either question spoils the heap for the other, so each gets its own.
-  trial.renew_heap();
+  if (!trial.rounds().options().second_heap) {
+    age_and_fill(trial, held);
+    held.clear();
+    held.end_round();
+    if (trial.backend().needs_own_process()) return;
+    trial.renew_heap();
+  }
   age(trial, held, [] {});
   trial.rounds().set_metric("largest_block", static_cast<double>(largest_block(trial, held)));
   held.clear();
@@ -116,7 +120,8 @@ bench::Workload Fragmentation::describe() {
                       {"address_span", bench::Unit::bytes, "span of the live blocks", {}, true},
                       {"largest_block", bench::Unit::bytes, "largest block granted",
                        bench::Better::higher, true}},
-          .expects_nulls = true};
+          .expects_nulls = true,
+          .two_heaps = true};
 }
 
 }  // namespace gpumalloc::workloads

@@ -40,7 +40,7 @@ struct Changes {
 };
 
 /// Each vertex's thread makes its changes, and moves to another array if their number calls for it.
-struct Update : bench::Application {
+struct Update {
   using Args = Changes;
 
   template <class Client>

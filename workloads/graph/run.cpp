@@ -153,7 +153,7 @@ void run(bench::Trial& trial) {
   rounds.set_metric("edges", static_cast<double>(start->edges()));
 
   const Script script = write_script(*start, pace_of(trial.params(), start->vertices()));
-  bench::require_within_limit(trial.backend(), script.largest_array);
+  trial.expect_requests_up_to(script.largest_array);
   bench::Measurement& measurement = rounds.measurement();
   measurement.requests = script.build.mallocs;
   for (const Batch& batch : script.batches) measurement.requests += batch.calls.mallocs;

@@ -153,7 +153,7 @@ class CellStep {
   std::uint32_t count_ = 0;
 };
 
-struct Step : bench::Application {
+struct Step {
   using Args = Plan;
 
   template <class Client>

@@ -144,8 +144,7 @@ struct gpumalloc::bench::Bound<gpumalloc::workloads::Reclaim::ReadAndReplace,
   using Parts = workloads::readers::Parts<H>;
   using Steps = workloads::readers::Steps;
   using Inner = Bound<Steps, Grouping::thread, typename Parts::Heap>;
-  // Spills caused by the reclaimer's code would slow `none` too, and spoil it as a yardstick.
-  static constexpr bool one_block_per_sm = true;
+  static constexpr simt::Role role = simt::Role::application;
 
   struct Shared {
     typename Inner::Shared heap;

@@ -59,8 +59,7 @@ struct Outcome {
   }
 };
 
-/// One case. Each round builds the map on a new heap, so that a round that leaks meets the same
-/// heap as one that does not.
+/// One case. Each round builds the map anew and takes it down, with all that `none` has leaked.
 class Experiment {
  public:
   explicit Experiment(bench::Trial& trial)
@@ -77,13 +76,13 @@ class Experiment {
     trial_.load<Body>();
     std::optional<Outcome> worst;
     while (trial_.rounds().next()) {
-      if (!trial_.rounds().is_cold()) trial_.renew_heap();
+      if (!trial_.rounds().is_cold()) trial_.reuse_heap();
       const std::optional<Outcome> outcome = run_round(Purpose::time);
       if (!outcome) return;
       if (!trial_.rounds().is_cold()) {
         if (!worst || outcome->share_before_drain() < worst->share_before_drain()) worst = outcome;
       } else if (plan_.fate == Fate::limbo) {
-        trial_.renew_heap();
+        trial_.reuse_heap();
         run_round(Purpose::check);
       }
     }

@@ -46,8 +46,10 @@ An option given here overrides the file's in every grid.
             "\nA case on another kind of device is another case.\n"},
     Command{"compare", compare_command, " OLD NEW", "Shows what changed between two results files.",
             R"(
-A change counts when it is beyond both the threshold and the two confidence
-intervals. Exit 1: something got slower or worse, or stopped being ok.
+OLD and NEW may each be a list of files, with commas; every repeat of a case counts.
+A change counts when it is beyond both the threshold and the two confidence intervals.
+Exit 1: something got slower or worse or has begun to fail, NEW stopped early, or
+nothing was compared.
 )"},
 };
 

@@ -1,4 +1,5 @@
 #include <fmt/chrono.h>
+#include <sys/utsname.h>
 #include <ctime>
 #include <fstream>
 #include "apps/gpumalloc-bench/cli/commands.hpp"
@@ -29,13 +30,17 @@ std::string binary_hash() {
 }
 
 Run describe_run(const Invocation& call, const simt::DeviceInfo& device) {
+  utsname system{};
+  checked(::uname(&system), "uname");
   return {std::string(version()),
           std::string(commit()),
           binary_hash(),
           fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
           {call.argv.begin(), call.argv.end()},
           device.executor,
-          describe_device(device)};
+          describe_device(device),
+          system.nodename,
+          GPUMALLOC_BUILD_TYPE};
 }
 
 Shard read_shard(const Entry* entry) {
@@ -84,7 +89,8 @@ int run_and_write(TaskList& list, WorkerPool& pool, const Run& run, Outputs& out
   return write_results(list.close(), outputs) ? code : exit_code::driver_failed;
 }
 
-int measure(const Invocation& call, const Sweep& sweep) {
+/// `for_cpu`, if given, takes the place of the sweep on the CPU executor.
+int measure(const Invocation& call, const Sweep& sweep, const Sweep* for_cpu = nullptr) {
   const Shard shard = read_shard(call.options.get("shard"));
   const Plan plan(call.registry, sweep, call.options);
   const Entries& options = plan.options();
@@ -99,14 +105,17 @@ int measure(const Invocation& call, const Sweep& sweep) {
   if (!options.contains("profile")) defer_interrupts();
   WorkerPool pool(call.registry, options);
   const Run run = describe_run(call, pool.devices.front());
-  std::vector<Task> tasks = plan.tasks(pool.devices.front());
+  std::vector<Task> tasks =
+      for_cpu != nullptr && run.executor == simt::Executor::cpu
+          ? Plan(call.registry, *for_cpu, call.options).tasks(pool.devices.front())
+          : plan.tasks(pool.devices.front());
   EarlierResults earlier;
   if (resumes) earlier = read_earlier_results(json->typed_path(), run, tasks);
   earlier.file.declare(bench::all_metrics(call.registry.workloads));
   TaskList list(share_of(std::move(tasks), shard), std::move(earlier.file));
 
   // Only now, so that bad input gets one line.
-  pool.supervisors.front()->warn_of_fallback();
+  pool.samplers.front()->first().warn_of_fallback();
   std::ranges::for_each(earlier.losses, notify);
   Progress::Style style = Progress::Style::none;
   if (!options.contains("quiet")) {
@@ -128,16 +137,21 @@ int measure(const Invocation& call, const Sweep& sweep) {
 }  // namespace
 
 int run_command(const Invocation& call) {
-  Sweep sweep;
   const auto is_given_axis = [&](const OptionSpec& option) {
     return !option.axes_heading.empty() && call.options.contains(option.name);
   };
-  if (std::ranges::none_of(options_of(call.registry, "run"), is_given_axis)) {
-    // The built-in heap takes seconds a round from 1 KiB up.
-    sweep.defaults["size"].text = "16,64,256";
-    sweep.defaults["mode"].text = "per-thread,per-warp,per-block,async";
-  }
-  return measure(call, sweep);
+  if (std::ranges::any_of(options_of(call.registry, "run"), is_given_axis))
+    return measure(call, {});
+  Sweep comparison;
+  // The built-in heap takes seconds a round from 1 KiB up.
+  comparison.defaults["size"].text = "16,64,256";
+  comparison.defaults["mode"].text = "per-thread,per-warp,per-block,async";
+  // What can be known without a GPU: whether each mode works, and how much of a heap can be used.
+  Sweep checks;
+  checks.grids.resize(2);
+  checks.grids[0].options["mode"] = comparison.defaults["mode"];
+  checks.grids[1].options["workload"].text = "capacity";
+  return measure(call, comparison, &checks);
 }
 
 int sweep_command(const Invocation& call) {

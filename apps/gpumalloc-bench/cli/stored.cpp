@@ -1,6 +1,7 @@
 #include "apps/gpumalloc-bench/cli/commands.hpp"
 #include "apps/gpumalloc-bench/output/comparison.hpp"
 #include "apps/gpumalloc-bench/output/csv.hpp"
+#include "apps/gpumalloc-bench/plan/axes.hpp"
 #include "apps/gpumalloc-bench/results/merge.hpp"
 #include "apps/gpumalloc-bench/results/reader.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
@@ -39,12 +40,27 @@ int compare_command(const Invocation& call) {
     throw UsageError(
         "compare",
         fmt::format("needs two results files, OLD and NEW, and was given {}", call.paths.size()));
-  const Outputs outputs(read_outputs(call.options), call.paths);
+  // Each of the two may be a list of files.
+  std::vector<std::string> paths = split_paths(call.paths[0]);
+  const auto old_count = static_cast<std::ptrdiff_t>(paths.size());
+  std::ranges::move(split_paths(call.paths[1]), std::back_inserter(paths));
+  const Outputs outputs(read_outputs(call.options), paths);
 
-  const std::vector files = read_results(
-      call.paths,
-      {.known_metrics = bench::all_metrics(call.registry.workloads), .summaries = true});
-  const Comparison comparison = compare(files[0], files[1], threshold_percent);
+  std::vector read = read_results(
+      paths, {.known_metrics = bench::all_metrics(call.registry.workloads), .summaries = true});
+  const auto joined = [&](std::ptrdiff_t first, std::ptrdiff_t last) {
+    if (last - first == 1) return std::move(*(read.begin() + first));
+    return merge(
+               {std::move_iterator(read.begin() + first), std::move_iterator(read.begin() + last)},
+               {paths.begin() + first, paths.end()}, Keep::all)
+        .file;
+  };
+  const std::array files{joined(0, old_count), joined(old_count, std::ssize(paths))};
+  const Comparison comparison =
+      compare(files[0], files[1], threshold_percent, call.options.contains("strict"));
+  std::vector<std::string> remarks;
+  for (const std::string& warning : comparison.warnings) remarks.push_back("warning: " + warning);
+  for (const std::string& failure : comparison.failures) remarks.push_back("failure: " + failure);
   InputVersions versions;
   for (const ResultFile& file : files) add_versions(versions, file);
   const auto tables = [&] {
@@ -55,15 +71,14 @@ int compare_command(const Invocation& call) {
     if (format == Format::csv) return comparison_csv(comparison);
     std::vector<Table> page = tables();
     // A page is read without standard error beside it.
-    for (const std::string& warning : comparison.warnings) {
-      if (!page.empty()) page.back().notes.push_back(fmt::format("Warning: {}.", warning));
-    }
+    if (!page.empty())
+      page.back().notes.insert(page.back().notes.end(), remarks.begin(), remarks.end());
     return draw_markdown(page);
   });
   if (!outputs.takes_standard_output()) print(draw_text(tables()));
-  for (const std::string& warning : comparison.warnings) notify("warning: " + warning);
+  std::ranges::for_each(remarks, notify);
   if (!written) return exit_code::driver_failed;
-  return comparison.has_regression ? exit_code::case_failed : exit_code::success;
+  return comparison.failures.empty() ? exit_code::success : exit_code::case_failed;
 }
 
 }  // namespace gpumalloc::driver

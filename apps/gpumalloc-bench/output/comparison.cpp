@@ -64,7 +64,7 @@ void list_figure(Listing& listing, const Match& match, const Figure& figure) {
       {fmt::format("{}{}", figure.name, figure.metric != nullptr ? "" : " µs"), text(figure.before),
        text(figure.after), change ? fmt::format("{:+.1f}%", *change) : not_measured,
        fmt::format("{}{}", name_of(figure.verdict), is_weak ? " ?" : "")},
-      is_weak ? "? No confidence interval: a metric, or fewer than six samples." : nullptr);
+      is_weak ? "? No confidence interval, since it was measured too few times." : nullptr);
 }
 
 /// Counts that are rarely above zero have a column only then.
@@ -84,6 +84,15 @@ Table summary_of(const Pairing& pairing, std::string_view devices, double thresh
   };
   for (const char* const& name : verdict_names) add_column(name, &name < verdict_names.begin() + 3);
   for (const char* name : std::span(standing_names).subspan(1)) add_column(name, false);
+  table.columns.push_back({"time", Table::Align::right});
+  const auto change_of = [](const Tally& tally) {
+    const std::optional<double> change = tally.time_change_percent();
+    return change ? fmt::format("{:+.1f}%", *change) : not_measured;
+  };
+  auto row = table.rows.begin();
+  for (const auto& entry : by_allocator) row++->push_back(change_of(entry.second));
+  row->push_back(change_of(pairing.tally));
+  table.notes.emplace_back("Time is the change in the geometric mean of the phases, floors aside.");
   table.notes.push_back(fmt::format(
       "Verdicts count the phases and metrics of the cases that are ok in both files: {} of {}.",
       pairing.tally.of(name_of(Standing::ok)), pairing.matches.size()));
@@ -117,17 +126,19 @@ std::string pairing_json(const Pairing& pairing) {
     return json_text(
         Json{{"executor", executor_name(kind.executor)}, {"name", kind.name}, {"sms", kind.sms}});
   };
+  const std::optional<double> change = pairing.tally.time_change_percent();
   Json counts;
-  for (const auto& names : {verdict_names, standing_names}) {
+  for (const auto names : {std::span<const char* const>(verdict_names),
+                           std::span<const char* const>(standing_names)}) {
     for (const char* name : names) counts[key_of(name)] = pairing.tally.of(name);
   }
   std::vector<std::string> cases;
   cases.reserve(pairing.matches.size());
   for (const Match& match : pairing.matches) cases.push_back(json_text(match_json(match)));
   return fmt::format(
-      "\n    {{\"old_device\":{},\"new_device\":{},\"counts\":{},\"cases\":[\n      {}\n    ]}}",
+      "\n    {{\"old_device\":{},\"new_device\":{},\"counts\":{},{}\"cases\":[\n      {}\n    ]}}",
       device(pairing.old_device), device(pairing.new_device), counts.dump(),
-      join(cases, ",\n      "));
+      change ? fmt::format("\"time_change_percent\":{},", *change) : "", join(cases, ",\n      "));
 }
 
 }  // namespace
@@ -185,9 +196,11 @@ std::string comparison_json(const Comparison& comparison) {
   devices.reserve(comparison.pairings.size());
   for (const Pairing& pairing : comparison.pairings) devices.push_back(pairing_json(pairing));
   return fmt::format(
-      "{{\n  \"threshold_percent\": {},\n  \"regression\": {},\n  \"warnings\": {},\n  "
+      "{{\n  \"threshold_percent\": {},\n  \"regression\": {},\n  \"failures\": {},\n  "
+      "\"warnings\": {},\n  "
       "\"devices\": [{}\n  ]\n}}\n",
-      comparison.threshold_percent, comparison.has_regression, json_text(Json(comparison.warnings)),
+      comparison.threshold_percent, !comparison.failures.empty(),
+      json_text(Json(comparison.failures)), json_text(Json(comparison.warnings)),
       join(devices, ","));
 }
 

@@ -94,7 +94,9 @@ void add_phase(Csv& csv, const Phase& phase) {
       csv.number(prefix + "ci95_low_us", field ? std::optional(field->low) : std::nullopt);
       csv.number(prefix + "ci95_high_us", field ? std::optional(field->high) : std::nullopt);
     } else if constexpr (std::same_as<Field, decltype(phase.samples_us)>) {
-      csv.number(prefix + "samples", std::optional(field.size()));
+      const bool is_samples = &field == &phase.samples_us;
+      csv.number(prefix + (is_samples ? "samples" : "processes"),
+                 std::optional(std::max<std::size_t>(field.size(), is_samples ? 0 : 1)));
     } else {
       csv.number(prefix + key, field);
     }

@@ -41,8 +41,8 @@ std::string noise_text(const Result& result) {
 
 /// The columns that some of a table's results have a figure for.
 struct FigureColumns {
-  FigureColumns(const ResultFile& file, ResultRows results) {
-    for (const Result* result : results) {
+  FigureColumns(const ResultFile& file, ResultRows results, bool shows_times) {
+    for (const Result* result : shows_times ? results : ResultRows()) {
       for (const Phase& phase : result->phases) {
         if (std::ranges::count(phases, phase.name) == 0) phases.push_back(phase.name);
         has_rounds = has_rounds || !phase.is_drain();
@@ -53,7 +53,9 @@ struct FigureColumns {
       const auto has_it = [&](const Result* result) {
         return result->metrics.contains(metric.name);
       };
-      if (metric.headline && std::ranges::any_of(results, has_it)) metrics.push_back(&metric);
+      if (metric.headline && (shows_times || !metric.is_time()) &&
+          std::ranges::any_of(results, has_it))
+        metrics.push_back(&metric);
     }
   }
 
@@ -94,10 +96,13 @@ Table table_of(const ResultFile& file, ResultRows results, const std::string& de
   for (const Result* result : results) merge_names(params, std::views::keys(result->params));
   CaseColumns cases(table, results, params, versions);
   table.columns.push_back({"status"});
-  const FigureColumns figures(file, results);
+  const bool is_of_gpu = file.run_of(*results.front()).executor == simt::Executor::gpu;
+  const FigureColumns figures(file, results, is_of_gpu);
   figures.add_headings(table);
-  if (file.run_of(*results.front()).executor == simt::Executor::cpu)
-    table.notes.emplace_back(cpu_warning);
+  if (!is_of_gpu) {
+    table.notes.push_back(fmt::format("{} They are in the JSON and the CSV alone.", cpu_warning));
+    table.notes.emplace_back("For speed, docs/measured.md has figures from an H100.");
+  }
 
   std::map<std::string_view, std::size_t> footnote_numbers;
   std::vector<std::string> footnotes;

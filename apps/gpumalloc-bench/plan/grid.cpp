@@ -25,7 +25,8 @@ constexpr const char* no_workload_has_it = "none of these workloads has it";
 
 std::uint64_t automatic_heap(const simt::DeviceInfo& device) {
   if (device.executor == simt::Executor::cpu) return std::uint64_t{256} << 20;
-  return std::min(std::uint64_t{8} << 30, std::bit_floor(device.memory_bytes / 2));
+  // Two thirds, since a card of "16 GB" has a little less than twice 8 GiB.
+  return std::min(std::uint64_t{8} << 30, std::bit_floor(device.memory_bytes / 3 * 2));
 }
 
 /// The items that a list names, or else the first.
@@ -61,12 +62,11 @@ bool environment_serialises_kernels() {
   return number("CUDA_LAUNCH_BLOCKING") != 0 || number("CUDA_DEVICE_MAX_CONNECTIONS") == 1;
 }
 
-/// The floor has as many threads as the case. For the service it has the whole device, so that the
-/// ratio counts the SMs that the servers take.
+/// The floor has as many threads as the case, and the SMs that `--app-sms` gives by number. With
+/// `rest` it has the whole device, so that the ratio counts the SMs that the servers take.
 bench::Params floor_params(const bench::Params& setting, const bench::Case& spec,
                            const simt::DeviceInfo& device) {
   bench::Params params = bench::resolve_placement(setting, bench::Route::direct, device);
-  if (spec.mode->route != bench::Route::direct) params.erase("app-sms");
   if (params.erase("blocks-per-sm") > 0) params["threads"] = spec.params.at("threads");
   return params;
 }
@@ -138,7 +138,6 @@ Grid::Grid(const bench::Registry& registry, AxisValues& values,
     }
   }
   check_placement();
-  if (profiling && options_.contains("samples")) ignored_["samples"] = "--profile takes one";
   if (profiling) limits_.stated.clear();
 }
 

@@ -25,6 +25,7 @@ SamplingLimits read_limits(const Entries& options) {
     limits.sampling.max_noise = parse_real(*entry, "%", 100) / 100;
   if (const Entry* entry = given("max-time"))
     limits.sampling.max_seconds = parse_real(*entry, "s", most_seconds);
+  if (const Entry* entry = given("processes")) limits.processes = parse_count(*entry, 1, 100);
   if (const Entry* entry = given("timeout")) {
     limits.timeout_seconds = parse_real(*entry, "s", most_seconds);
     if (limits.timeout_seconds == 0) throw UsageError(entry->place, "must be above 0");

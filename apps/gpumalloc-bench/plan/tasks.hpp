@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -16,7 +18,13 @@ namespace gpumalloc::driver {
 struct SamplingLimits {
   bench::Sampling sampling;
   double timeout_seconds = 60;
+  std::optional<std::uint64_t> processes;
   std::map<std::string, std::string> stated;  ///< The options behind these, as typed.
+
+  [[nodiscard]] std::uint64_t processes_on(simt::Executor executor) const {
+    const std::uint64_t wanted = processes.value_or(executor == simt::Executor::gpu ? 5 : 1);
+    return std::min(wanted, sampling.samples.value_or(wanted));
+  }
 };
 
 // These throw UsageError.

@@ -10,10 +10,10 @@
 namespace gpumalloc::driver {
 
 /// Times get `faster` or `slower`, and other figures `better` or `worse`. One that only one of the
-/// two results has is `unmatched`.
-enum class Verdict : std::uint8_t { unchanged, faster, slower, better, worse, unmatched };
-inline constexpr std::array verdict_names{"unchanged", "faster", "slower",
-                                          "better",    "worse",  "unmatched"};
+/// two results has is `unmatched`. One whose intervals are too wide to tell is `unclear`.
+enum class Verdict : std::uint8_t { unchanged, faster, slower, better, worse, unclear, unmatched };
+inline constexpr std::array verdict_names{"unchanged", "faster",  "slower",   "better",
+                                          "worse",     "unclear", "unmatched"};
 
 /// What became of a case. Only one that is `ok` in both files has figures.
 enum class Standing : std::uint8_t { ok, no_longer_ok, now_ok, never_ok, only_old, only_new };
@@ -29,7 +29,7 @@ inline const char* name_of(Standing standing) {
 
 struct Reading {
   double value = 0;
-  /// A confidence interval, else the range of the samples, else the value alone.
+  /// A confidence interval, else a cautious guess for a time, else the value alone.
   bench::Interval interval;
   bool is_confident = false;
 };
@@ -49,7 +49,8 @@ struct Figure {
   }
 };
 
-/// One case. It lacks at most one side.
+/// One case. It lacks at most one side. Of several repeats, the old file's best stands for them,
+/// and the new file's worst.
 struct Match {
   const Result* before = nullptr;
   const Result* after = nullptr;
@@ -62,9 +63,15 @@ struct Match {
 /// The figures of each verdict and the cases of each standing, by name.
 struct Tally : std::map<std::string_view, std::size_t> {
   void add(const Match& match);
+  /// By the geometric mean of all the times, floors aside. None without any.
+  [[nodiscard]] std::optional<double> time_change_percent() const;
   [[nodiscard]] std::size_t of(std::string_view name) const {
     return contains(name) ? at(name) : 0;
   }
+
+ private:
+  double log_sum_ = 0;
+  std::size_t times_ = 0;
 };
 
 /// The cases of one kind of device; of two, if each file has only its own.
@@ -83,11 +90,11 @@ struct Comparison {
   double threshold_percent = 0;
   std::vector<Pairing> pairings;
   std::vector<std::string> warnings;
-  /// Something got slower or worse, or stopped being `ok`.
-  bool has_regression = false;
+  std::vector<std::string> failures;  ///< The reasons for exit code 1.
 };
 
-/// It points into the two files.
-Comparison compare(const ResultFile& before, const ResultFile& after, double threshold_percent);
+/// It points into the two files. With `strict`, the new one must have every case of the old.
+Comparison compare(const ResultFile& before, const ResultFile& after, double threshold_percent,
+                   bool strict);
 
 }  // namespace gpumalloc::driver

@@ -79,8 +79,8 @@ void ResultFile::select(const std::vector<std::size_t>& indices) {
 }
 
 Device describe_device(const simt::DeviceInfo& device) {
-  return {device.name,         device.index,  device.sms,
-          device.memory_bytes, device.driver, device.toolkit};
+  return {device.name,    device.index, device.sms,          device.memory_bytes, device.driver,
+          device.toolkit, device.uuid,  device.architecture, device.clock_step_us};
 }
 
 }  // namespace gpumalloc::driver

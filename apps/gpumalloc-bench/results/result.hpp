@@ -64,6 +64,9 @@ struct Device {
   std::optional<std::uint64_t> memory_bytes;
   std::string driver;
   std::string toolkit;
+  std::string uuid;
+  std::string architecture;
+  double clock_step_us = 0;
   Json unknown;
 
   static void fields(auto& self, auto&& field) {
@@ -73,6 +76,9 @@ struct Device {
     field("memory_bytes", self.memory_bytes);
     field("driver", self.driver, Key::omitted_if_empty);
     field("toolkit", self.toolkit, Key::omitted_if_empty);
+    field("uuid", self.uuid, Key::omitted_if_empty);
+    field("architecture", self.architecture, Key::omitted_if_empty);
+    field("clock_step_us", self.clock_step_us, Key::omitted_if_empty);
   }
 };
 
@@ -95,6 +101,8 @@ struct Run {
   std::vector<std::string> argv;
   simt::Executor executor = simt::Executor::cpu;
   Device device;
+  std::string host;
+  std::string build_type;
   bool stopped_early = false;
   Json unknown;
 
@@ -108,6 +116,8 @@ struct Run {
     field("argv", self.argv);
     field("executor", self.executor, Key::required);
     field("device", self.device, Key::required);
+    field("host", self.host, Key::omitted_if_empty);
+    field("build_type", self.build_type, Key::omitted_if_empty);
     field("stopped_early", self.stopped_early, Key::omitted_if_empty);
   }
 };
@@ -119,6 +129,7 @@ struct Phase : bench::Phase {
   std::optional<double> floor_ratio;
   std::optional<double> requests_per_s;
   std::optional<double> threads_per_s;
+  std::vector<double> process_medians_us;  ///< If it ran in several.
   Json unknown;
 
   [[nodiscard]] bool is_drain() const { return name == bench::drain_phase; }
@@ -133,6 +144,9 @@ struct Phase : bench::Phase {
     field("threads_per_s", self.threads_per_s);
     field("registers", self.registers);
     field("local_bytes", self.local_bytes);
+    field("threads_per_sm", self.threads_per_sm);
+    field("drift", self.drift);
+    field("process_medians_us", self.process_medians_us, Key::omitted_if_empty);
     field("samples_us", self.samples_us);
   }
 };
@@ -187,6 +201,7 @@ struct Result {
   std::vector<Input> inputs;
   std::map<std::string, std::string> effort;  ///< The sampling limits that were given, as typed.
   bool profiled = false;
+  std::vector<std::string> disturbances;  ///< Of the GPU, while it was measured.
   std::string status{status::ok};
   std::string message;
   /// Only a case that ran to its end has these three.
@@ -195,6 +210,8 @@ struct Result {
   std::optional<std::uint64_t> fallback;
   std::vector<Phase> phases;
   std::map<std::string, double> metrics;
+  /// The value in each process, of the metrics that are compared.
+  std::map<std::string, std::vector<double>> process_metrics;
   Json::object_t series;
   Json unknown;
 
@@ -208,6 +225,12 @@ struct Result {
   [[nodiscard]] std::map<std::string, std::string> sorted_params() const;
   /// What the case is, whichever build ran it: `turnstile alloc-free per-warp seed=1 size=64`.
   [[nodiscard]] std::string identity() const;
+
+  /// Adds to the message, unless that has it.
+  void add_caveat(const std::string& caveat) {
+    if (message.find(caveat) == std::string::npos)
+      message += (message.empty() ? "" : "; ") + caveat;
+  }
 
   /// Of the sums over the phases that the floor also has.
   [[nodiscard]] std::optional<double> floor_ratio() const;
@@ -227,6 +250,7 @@ struct Result {
     field("inputs", self.inputs, Key::omitted_if_empty);
     field("effort", self.effort, Key::omitted_if_empty);
     field("profiled", self.profiled, Key::omitted_if_empty);
+    field("disturbances", self.disturbances, Key::omitted_if_empty);
     field("status", self.status, Key::required);
     field("message", self.message);
     field("requests", self.requests);
@@ -234,6 +258,7 @@ struct Result {
     field("fallback", self.fallback);
     field("phases", self.phases);
     field("metrics", self.metrics);
+    field("process_metrics", self.process_metrics, Key::omitted_if_empty);
     field("series", self.series);
   }
 };

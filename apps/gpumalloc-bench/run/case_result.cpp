@@ -1,6 +1,8 @@
 #include "apps/gpumalloc-bench/run/case_result.hpp"
 
 #include <cmath>
+#include <numeric>
+#include <span>
 #include "apps/gpumalloc-bench/plan/values.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
@@ -18,8 +20,8 @@ void add_param(Result& result, const std::string& name, const bench::Value& valu
   }
 }
 
-Phase summarize_phase(bench::Phase measured) {
-  const bench::Summary warm = bench::summarize(measured.samples_us);
+Phase summarize_phase(bench::Phase measured, double clock_step_us) {
+  const bench::Summary warm = bench::summarize(measured.samples_us, clock_step_us);
   Phase phase{std::move(measured), warm.median, warm.ci95, warm.noise};
   const auto per_second = [&](double served) {
     return served > 0 && warm.median > 0 ? std::optional(served / warm.median * 1e6) : std::nullopt;
@@ -41,8 +43,50 @@ std::string exhaustion_message(const bench::Case& spec, const bench::Measurement
   // A small share matters most, since it shows a limit other than the heap's size.
   const std::string share =
       percent < 100 ? fmt::format("{:.3g}", percent) : fmt::format("{:.0f}", percent);
-  return fmt::format("{}; the case asks for {}% of {}", message, share,
-                     took_more ? "what the backend took" : "the heap");
+  const bool is_hopeless = percent > 100 && spec.backend->info.reuses_memory;
+  return fmt::format("{}; the case asks for {}% of {}{}", message, share,
+                     took_more ? "what the backend took" : "the heap",
+                     is_hopeless ? ", which no allocator could serve" : "");
+}
+
+/// The lower of two, so that it is a value that was measured.
+double middle_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values.at((values.size() - 1) / 2);
+}
+
+/// `phase` is the first repeat's.
+void combine_phase(Phase& phase, std::span<const Result> repeats) {
+  std::vector<double> samples_us;
+  std::vector<double> cold_us;
+  std::vector<double> drifts;
+  double within_us = 0;
+  for (const Result& repeat : repeats) {
+    const Phase* own = find_named(repeat.phases, phase.name);
+    if (own == nullptr) continue;
+    samples_us.insert(samples_us.end(), own->samples_us.begin(), own->samples_us.end());
+    phase.process_medians_us.push_back(own->median_us);
+    if (own->cold_us) cold_us.push_back(*own->cold_us);
+    drifts.push_back(own->drift.value_or(0));
+    within_us += own->noise.value_or(0) * own->median_us;
+  }
+  const bench::Summary summary = bench::summarize_repeats(phase.process_medians_us);
+  for (std::optional<double>* rate : {&phase.requests_per_s, &phase.threads_per_s}) {
+    if (*rate && summary.median > 0) **rate *= phase.median_us / summary.median;
+  }
+  phase.samples_us = std::move(samples_us);
+  phase.median_us = summary.median;
+  phase.ci95_us = summary.ci95;
+  phase.noise = summary.noise;
+  // A few medians can agree by chance, more closely than the samples within each allow.
+  const double least_us = within_us / std::pow(static_cast<double>(drifts.size()), 1.5);
+  if (summary.noise && *summary.noise * summary.median < least_us) {
+    phase.ci95_us = {std::max(summary.median - least_us, 0.0), summary.median + least_us};
+    phase.noise = least_us / summary.median;
+  }
+  if (!cold_us.empty()) phase.cold_us = bench::summarize(cold_us).median;
+  const double drift = bench::summarize(drifts).median;
+  phase.drift = drift != 0 ? std::optional(drift) : std::nullopt;
 }
 
 }  // namespace
@@ -64,7 +108,7 @@ Result describe_case(const bench::Case& spec) {
   return result;
 }
 
-Result make_result(const bench::Case& spec, bench::Measurement measurement) {
+Result make_result(const bench::Case& spec, bench::Measurement measurement, double clock_step_us) {
   Result result = describe_case(spec);
   result.metrics = measurement.metrics;
   for (const auto& [name, values] : measurement.series) result.series[name] = values;
@@ -80,16 +124,37 @@ Result make_result(const bench::Case& spec, bench::Measurement measurement) {
     result.failed = measurement.failed;
     result.fallback = measurement.fallback;
     for (bench::Phase& phase : measurement.phases) {
-      if (!phase.samples_us.empty()) result.phases.push_back(summarize_phase(std::move(phase)));
+      if (!phase.samples_us.empty())
+        result.phases.push_back(summarize_phase(std::move(phase), clock_step_us));
     }
     if (measurement.failed > 0 && !spec.workload->expects_nulls) {
       result.status = status::exhausted;
       result.message = exhaustion_message(spec, measurement);
     }
   }
-  if (!measurement.caveat.empty())
-    result.message += (result.message.empty() ? "" : "; ") + measurement.caveat;
+  result.add_caveat(measurement.caveat);
   std::erase_if(result.metrics, [](const auto& metric) { return !std::isfinite(metric.second); });
+  return result;
+}
+
+Result combine_repeats(std::vector<Result> repeats, const bench::Workload& workload) {
+  // The one with the most nulls gives the status, the message and the series.
+  std::ranges::stable_sort(repeats, std::greater(), &Result::failed);
+  Result result = repeats.front();
+  if (repeats.size() == 1) return result;
+  for (Phase& phase : result.phases) combine_phase(phase, repeats);
+  result.fallback = std::ranges::max(repeats, {}, &Result::fallback).fallback;
+  for (auto& [name, value] : result.metrics) {
+    std::vector<double> values;
+    for (const Result& repeat : repeats) {
+      if (repeat.metrics.contains(name)) values.push_back(repeat.metrics.at(name));
+    }
+    const bool adds_up = name == "wall_s" || name == "trial_s";
+    value = adds_up ? std::accumulate(values.begin(), values.end(), 0.0) : middle_of(values);
+    const bench::Metric* metric = find_named(workload.metrics, name);
+    if (metric != nullptr && metric->better != bench::Better::neither)
+      result.process_metrics[name] = values;
+  }
   return result;
 }
 

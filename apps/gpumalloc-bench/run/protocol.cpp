@@ -42,7 +42,7 @@ namespace gpumalloc::simt {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, x, y, z)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SmGroups, count, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, executor, index, name, sms, memory_bytes, driver,
-                                   toolkit, sm_groups)
+                                   toolkit, sm_groups, uuid, architecture, clock_step_us)
 }  // namespace gpumalloc::simt
 
 namespace gpumalloc::bench {
@@ -50,8 +50,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeRange, smallest, largest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeHistogram::Bin, size, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeHistogram, bins, path)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GraphSource, rmat_scale, digest, vertices, path)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, samples, max_noise, max_seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunOptions, timeout_seconds, profile)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, samples, max_noise, max_seconds, fewest_for_noise,
+                                   warms_up)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunOptions, timeout_seconds, profile, repeat, second_heap)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, outcome, message)
 }  // namespace gpumalloc::bench
 
@@ -62,7 +63,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunCase, backend, workload, mode, params, sam
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunCheck, backend, check, seed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceMissing, reason, gpus_found)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MetricValue, name, value)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, status, message)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, status, message, spoils_worker)
 
 // As it is stored, so that its fields are listed once.
 void to_json(nlohmann::json& out, const Result& result) { out = json_text(result); }

@@ -52,6 +52,7 @@ struct MetricValue {
 struct Failure {
   std::string status;
   std::string message;
+  bool spoils_worker = true;  ///< Its memory or its context may be damaged.
 };
 
 using Reply =

@@ -36,7 +36,7 @@ bool takes_same_samples(const bench::Sampling& a, const bench::Sampling& b) {
 /// What a sweep asks for now.
 class Wanted {
  public:
-  explicit Wanted(std::span<const Task> tasks) {
+  Wanted(std::span<const Task> tasks, simt::Executor executor) : executor_(executor) {
     for (const Task& task : tasks) {
       const Result planned = describe_case(task.spec);
       limits_.emplace(planned.identity(), &task.limits);
@@ -58,8 +58,10 @@ class Wanted {
       stated[name] = {text, "a stored result's " + name};
     const SamplingLimits then = read_limits(stated);
     const SamplingLimits& now = *wanted->second;
-    if (!takes_same_samples(then.sampling, now.sampling))
-      return "with other --samples, --max-noise or --max-time";
+    if (!takes_same_samples(then.sampling, now.sampling) ||
+        then.processes_on(executor_) != now.processes_on(executor_)) {
+      return "with other --samples, --max-noise, --max-time or --processes";
+    }
     const bool has_longer = now.timeout_seconds > then.timeout_seconds;
     return result.status == status::timeout && has_longer ? "that had a shorter --timeout" : "";
   }
@@ -80,6 +82,7 @@ class Wanted {
     return "";
   }
 
+  simt::Executor executor_;
   std::map<std::string, const SamplingLimits*> limits_;
   std::set<std::optional<std::string>> digests_;
   std::set<std::pair<std::string, std::filesystem::path>> files_;  ///< With their params' names.
@@ -99,7 +102,7 @@ EarlierResults read_earlier_results(const std::string& path, const Run& present,
   if (earlier.file.results.empty()) return earlier;
   for (const Run& run : earlier.file.runs) require_alike(run, present, path);
 
-  const Wanted wanted(tasks);
+  const Wanted wanted(tasks, present.executor);
   std::map<std::string, std::size_t> outdated;
   std::vector<std::size_t> current;
   for (const Result& result : earlier.file.results) {

@@ -30,7 +30,7 @@ void run_tasks(TaskList& list, WorkerPool& pool, std::span<const std::vector<std
     std::unique_lock lock(mutex);
     progress.advance(list.finished(), case_arguments(task.spec), time_left.seconds(shares.size()));
     lock.unlock();
-    Result measured = pool.supervisors[device]->measure(task, [&] {
+    Result measured = pool.samplers[device]->measure(task, [&] {
       const std::scoped_lock beat(mutex);
       if (halted) throw std::runtime_error("halted");
       progress.draw();

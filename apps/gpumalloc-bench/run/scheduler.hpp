@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 #include "apps/gpumalloc-bench/run/progress.hpp"
-#include "apps/gpumalloc-bench/run/supervisor.hpp"
+#include "apps/gpumalloc-bench/run/sampler.hpp"
 #include "apps/gpumalloc-bench/run/task_list.hpp"
 
 namespace gpumalloc::driver {

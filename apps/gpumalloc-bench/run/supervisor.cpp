@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 #include "apps/gpumalloc-bench/run/case_result.hpp"
 #include "apps/gpumalloc-bench/support/names.hpp"
@@ -17,20 +16,12 @@ using Seconds = std::chrono::duration<double>;
 constexpr std::chrono::milliseconds heartbeat_period{100};
 // A longer gap between heartbeats means that the job was suspended, as by Ctrl-Z, and is not late.
 constexpr Seconds longest_counted_gap{1};
-// Opening a device may compile every kernel from PTX, which `--timeout` is not meant to cover.
-constexpr double seconds_to_open_device = 300;
-constexpr std::size_t most_devices = 64;
+// Opening a device or loading a kernel may compile PTX, which `--timeout` is not meant to cover.
+constexpr double seconds_to_load = 300;
 
 template <class Items, class Item>
 std::size_t index_in(const Items& items, const Item* item) {
   return static_cast<std::size_t>(item - items.data());
-}
-
-/// After these, a worker's memory or its context may be damaged.
-bool spoils_worker(const Reply& reply) {
-  if (const auto* failure = std::get_if<Failure>(&reply)) return is_failure(failure->status);
-  if (const auto* result = std::get_if<Result>(&reply)) return is_failure(result->status);
-  return std::get<bench::Verdict>(reply).outcome == bench::Verdict::Outcome::failed;
 }
 
 void name_phase(Reply& reply, const std::string& phase) {
@@ -40,22 +31,6 @@ void name_phase(Reply& reply, const std::string& phase) {
     return;
   failure->message.insert(
       0, phase.empty() ? "before the first phase: " : fmt::format("in phase {}: ", phase));
-}
-
-/// None means every GPU.
-std::vector<int> read_devices(const Entry* list) {
-  if (list == nullptr) return {0};
-  std::vector<int> devices;
-  if (lower_case(list->text) == "all") return devices;
-  for (const std::string_view item : split(list->text, ',')) {
-    const auto device = static_cast<int>(
-        parse_count({std::string(item), list->place}, 0, std::numeric_limits<int>::max()));
-    // Two workers on one GPU would spoil each other's times.
-    if (std::ranges::count(devices, device) == 0) devices.push_back(device);
-    if (devices.size() > most_devices)
-      throw UsageError(list->place, fmt::format("names more than {} devices", most_devices));
-  }
-  return devices;
 }
 
 }  // namespace
@@ -98,16 +73,16 @@ void Supervisor::warn_of_fallback() const {
   if (why_no_gpu_) notify(fmt::format("no usable GPU ({}); using the CPU executor", *why_no_gpu_));
 }
 
-Result Supervisor::measure(const Task& task, const Heartbeat& heartbeat) {
-  const auto& [spec, limits, floor_offset] = task;
+Result Supervisor::measure(const bench::Case& spec, const bench::Sampling& sampling,
+                           const bench::RunOptions& options, const Heartbeat& heartbeat) {
   RunCase job{std::nullopt,
               index_in(registry_.workloads, spec.workload),
               index_in(bench::modes, spec.mode),
               spec.params,
-              limits.sampling,
-              {limits.timeout_seconds, own_runner_ != nullptr}};
+              sampling,
+              options};
   if (spec.workload->uses_allocator()) job.backend = index_in(registry_.backends, spec.backend);
-  Outcome outcome = supervise(job, *spec.backend, limits.timeout_seconds, heartbeat);
+  Outcome outcome = supervise(job, *spec.backend, options.timeout_seconds, heartbeat);
 
   const auto* failure = std::get_if<Failure>(&outcome.reply);
   Result result =
@@ -119,8 +94,6 @@ Result Supervisor::measure(const Task& task, const Heartbeat& heartbeat) {
     std::erase_if(result.metrics, [](const auto& metric) { return !std::isfinite(metric.second); });
   }
   result.metrics["wall_s"] = outcome.wall_seconds;
-  result.effort = limits.stated;
-  result.profiled = job.options.profile;
   return result;
 }
 
@@ -150,7 +123,7 @@ Supervisor::Outcome Supervisor::supervise(const Request& job, const bench::Backe
 /// Leaves no worker if it fails.
 std::optional<DeviceMissing> Supervisor::start_worker(const OpenDevice& wanted) {
   if (!own_runner_) worker_ = std::make_unique<WorkerProcess>();
-  const Reply reply = ask(wanted, seconds_to_open_device, {}).reply;
+  const Reply reply = ask(wanted, seconds_to_load, {}).reply;
   if (const auto* opened = std::get_if<simt::DeviceInfo>(&reply)) {
     device_ = *opened;
     return std::nullopt;
@@ -204,6 +177,7 @@ Supervisor::Outcome Supervisor::await_reply(double seconds, const Heartbeat& hea
   Channel& channel = worker_->channel();
   std::map<std::string, double> metrics;
   Clock::time_point last_beat = Clock::now();
+  Seconds to_load(seconds_to_load);
   unsigned rounds = worker_->board().rounds();
   for (Seconds left(seconds); left > Seconds::zero();) {
     throw_if_interrupted();
@@ -218,7 +192,8 @@ Supervisor::Outcome Supervisor::await_reply(double seconds, const Heartbeat& hea
       return {Failure{std::string(status::crashed), worker_->reap()}, metrics};
     }
     const Clock::time_point now = Clock::now();
-    left -= std::min<Seconds>(now - std::exchange(last_beat, now), longest_counted_gap);
+    const Seconds gap = std::min<Seconds>(now - std::exchange(last_beat, now), longest_counted_gap);
+    (worker_->board().read() == bench::loading_phase && to_load > gap ? to_load : left) -= gap;
     // The limit is for each round, so that no amount of sampling makes a healthy case late.
     if (const unsigned done = worker_->board().rounds(); std::exchange(rounds, done) != done)
       left = Seconds(seconds);
@@ -227,36 +202,6 @@ Supervisor::Outcome Supervisor::await_reply(double seconds, const Heartbeat& hea
   worker_->reap();
   return {Failure{std::string(status::timeout), fmt::format("no result after {:g} s", seconds)},
           metrics};
-}
-
-WorkerPool::WorkerPool(const bench::Registry& registry, const Entries& options) {
-  const std::vector<int> indices = read_devices(options.get("device"));
-  const bool profile = options.contains("profile");
-  if (profile && indices.size() != 1)
-    throw UsageError("--profile", "takes one case, and so one --device");
-  std::optional<simt::Executor> executor = read_executor(options);
-  do {
-    const int index = indices.empty() ? static_cast<int>(devices.size()) : indices[devices.size()];
-    try {
-      supervisors.push_back(std::make_unique<Supervisor>(registry, executor, index, profile));
-    } catch (const NoSuchGpu&) {
-      if (indices.empty()) return;
-      throw;
-    }
-    devices.push_back(supervisors.back()->device());
-    if (indices.size() > 1) devices.back().index = index;
-    require_one_kind(devices.front(), devices.back());
-    // The others may not fall back to the CPU on their own.
-    executor = devices.front().executor;
-  } while (indices.empty() ? executor == simt::Executor::gpu : devices.size() < indices.size());
-}
-
-void require_one_kind(const simt::DeviceInfo& first, const simt::DeviceInfo& other) {
-  const DeviceKind one{first.executor, first.name, first.sms};
-  const DeviceKind another{other.executor, other.name, other.sms};
-  if (one == another) return;
-  throw UsageError("--device", fmt::format("GPU {} is {} and GPU {} is {}; name GPUs of one kind",
-                                           first.index, one.text(), other.index, another.text()));
 }
 
 }  // namespace gpumalloc::driver

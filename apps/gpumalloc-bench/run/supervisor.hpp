@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include "apps/gpumalloc-bench/plan/tasks.hpp"
+#include "apps/gpumalloc-bench/plan/values.hpp"
 #include "apps/gpumalloc-bench/run/worker.hpp"
 #include "apps/gpumalloc-bench/run/worker_process.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
@@ -36,6 +36,9 @@ class Supervisor {
   /// Says so on standard error if `auto` found no usable GPU.
   void warn_of_fallback() const;
 
+  /// The next job gets a new worker.
+  void retire_worker() { worker_is_spent_ = worker_ != nullptr; }
+
   struct Outcome {
     Reply reply;  ///< The message of a timeout or a crash names the phase.
     std::map<std::string, double> metrics;
@@ -43,7 +46,8 @@ class Supervisor {
   };
 
   // These throw std::runtime_error if no worker will start: that is no fault of the job.
-  Result measure(const Task& task, const Heartbeat& heartbeat);
+  Result measure(const bench::Case& spec, const bench::Sampling& sampling,
+                 const bench::RunOptions& options, const Heartbeat& heartbeat);
   Outcome check(const bench::Backend& backend, const bench::Check& check, std::uint64_t seed,
                 double timeout_seconds);
 
@@ -68,18 +72,5 @@ class Supervisor {
   /// The first worker's start, which counts towards the first job.
   Clock::duration unbilled_{};
 };
-
-/// A supervisor for each device of `--device`. On the CPU executor, each index is one more worker.
-struct WorkerPool {
-  /// Throws UsageError unless all can be had, and are of one kind.
-  WorkerPool(const bench::Registry& registry, const Entries& options);
-
-  std::vector<std::unique_ptr<Supervisor>> supervisors;
-  std::vector<simt::DeviceInfo> devices;
-};
-
-/// Throws UsageError. `auto` and `rest` would mean other cases on each kind, and one table would
-/// mix their times.
-void require_one_kind(const simt::DeviceInfo& first, const simt::DeviceInfo& other);
 
 }  // namespace gpumalloc::driver

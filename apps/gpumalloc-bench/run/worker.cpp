@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 #include <cstdio>
+#include <cstdlib>
 #include "apps/gpumalloc-bench/run/case_result.hpp"
 
 namespace gpumalloc::driver {
@@ -29,6 +30,13 @@ class Reporter final : public bench::Observer {
 
 }  // namespace
 
+bool spoils_worker(const Reply& reply) {
+  if (const auto* failure = std::get_if<Failure>(&reply)) return failure->spoils_worker;
+  if (const auto* result = std::get_if<Result>(&reply)) return is_failure(result->status);
+  const auto* verdict = std::get_if<bench::Verdict>(&reply);
+  return verdict != nullptr && verdict->outcome == bench::Verdict::Outcome::failed;
+}
+
 Reply JobRunner::answer(const Request& request, bench::Observer& observer) {
   const auto failure = [](std::string_view name, const char* message) {
     return Failure{std::string(name), message};
@@ -37,6 +45,8 @@ Reply JobRunner::answer(const Request& request, bench::Observer& observer) {
     return std::visit([this, &observer](const auto& job) { return this->perform(job, observer); },
                       request);
   } catch (const bench::Unsupported& error) {
+    return Failure{std::string(status::unsupported), error.what(), /*spoils_worker=*/false};
+  } catch (const simt::Refused& error) {
     return failure(status::unsupported, error.what());
   } catch (const simt::OutOfMemory& error) {
     return failure(status::out_of_memory, error.what());
@@ -67,7 +77,8 @@ Reply JobRunner::perform(const RunCase& job, bench::Observer& observer) {
   const bench::Case spec{job.backend ? &registry_.backends.at(*job.backend) : &bench::no_backend(),
                          &registry_.workloads.at(job.workload), &bench::modes.at(job.mode),
                          job.params};
-  return make_result(spec, bench::run_case(spec, job.sampling, *device_, observer, job.options));
+  return make_result(spec, bench::run_case(spec, job.sampling, *device_, observer, job.options),
+                     device_->info().clock_step_us);
 }
 
 Reply JobRunner::perform(const RunCheck& job, bench::Observer& observer) {
@@ -82,15 +93,18 @@ void serve(const bench::Registry& registry, int socket, int phase_board) {
   JobRunner runner(registry);
   Channel channel{Descriptor(socket)};
   Reporter reporter(channel, phase_board);
+  bool is_spoilt = false;
   while (!channel.ended()) {
     if (const auto request = channel.receive<Request>(std::chrono::hours(1))) {
       const Reply reply = runner.answer(*request, reporter);
       std::fflush(stdout);  // What kernels printed: neither _exit nor a kill would flush it.
       channel.send(reply);
+      is_spoilt = is_spoilt || spoils_worker(reply);
     }
   }
-  // An orderly teardown of a CUDA context is slow, and after a fault it may never end.
-  ::_exit(0);
+  // A profiler writes the end of its trace at an orderly exit, which after a fault may never end.
+  if (is_spoilt) ::_exit(0);
+  std::exit(0);  // NOLINT(concurrency-mt-unsafe)
 }
 
 }  // namespace gpumalloc::driver

@@ -9,6 +9,9 @@ namespace gpumalloc::driver {
 /// A worker is this executable with this argument, a socket's number and a phase board's.
 inline constexpr std::string_view worker_argument = "--internal-worker";
 
+/// Whether the worker's memory or its context may be damaged afterwards.
+bool spoils_worker(const Reply& reply);
+
 /// Carries out requests in the calling process, which it gives a device.
 class JobRunner {
  public:
