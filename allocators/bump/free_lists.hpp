@@ -60,7 +60,10 @@ struct FreeLists {
 
   /// A reclaimer may use the header's link from a block's malloc to its free.
   SIMT_FN static std::uint64_t* take_link(void* block, std::uint32_t /*place*/) {
-    return &(static_cast<Header*>(block) - 1)->link;
+    // As a plain cast, a store to it stops nvcc 13.0 with "Broken function found".
+    return &(static_cast<Header*>(simt::device_pointer(reinterpret_cast<std::uintptr_t>(block))) -
+             1)
+                ->link;
   }
 
   SIMT_FN static void* return_link(std::uint64_t* link) {
