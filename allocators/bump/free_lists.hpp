@@ -46,7 +46,7 @@ struct FreeLists {
 
   SIMT_FN void free(void* block) const {
     if (block == nullptr) return;
-    Header* header = static_cast<Header*>(block) - 1;
+    Header* header = header_of(block);
     const auto number = static_cast<std::uint64_t>(static_cast<Header*>(block) - granules());
     // Atomic, so that it cannot come from a line that was cached in the block's earlier life.
     std::uint64_t* head = heads + simt::load(&header->list);
@@ -60,10 +60,7 @@ struct FreeLists {
 
   /// A reclaimer may use the header's link from a block's malloc to its free.
   SIMT_FN static std::uint64_t* take_link(void* block, std::uint32_t /*place*/) {
-    // As a plain cast, a store to it stops nvcc 13.0 with "Broken function found".
-    return &(static_cast<Header*>(simt::device_pointer(reinterpret_cast<std::uintptr_t>(block))) -
-             1)
-                ->link;
+    return &header_of(block)->link;
   }
 
   SIMT_FN static void* return_link(std::uint64_t* link) {
@@ -97,6 +94,12 @@ struct FreeLists {
 
   SIMT_FN static std::uint64_t successor(std::uint64_t head, std::uint64_t number) {
     return ((head | number_mask) + 1) | (number & number_mask);
+  }
+
+  /// By way of an integer: from a typed pointer, nvcc 13.0 may stop with "Broken function found".
+  SIMT_FN static Header* header_of(void* block) {
+    return static_cast<Header*>(
+        simt::device_pointer(reinterpret_cast<std::uintptr_t>(block) - sizeof(Header)));
   }
 
   [[nodiscard]] SIMT_FN Header* granules() const { return reinterpret_cast<Header*>(counter.base); }
