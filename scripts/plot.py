@@ -19,13 +19,16 @@ def restart_in_project_environment() -> None:
 
 
 def main() -> int:
-    if sys.version_info < OLDEST_PYTHON or find_spec("matplotlib") is None:
+    if sys.version_info < OLDEST_PYTHON or not all(map(find_spec, ("matplotlib", "msgspec"))):
         restart_in_project_environment()
         cure = f"pip install -r {ROOT}/requirements.txt"
         # An installed copy has no run.sh beside it.
         if (ROOT / "scripts" / "run.sh").exists():
             cure = f"run {ROOT}/scripts/run.sh --build-only, or {cure}"
-        print(f"plot.py: needs Python 3.10 or later with matplotlib: {cure}", file=sys.stderr)
+        print(
+            f"plot.py: needs Python 3.10 or later with matplotlib and msgspec: {cure}",
+            file=sys.stderr,
+        )
         return 2
 
     from plots import cli

@@ -1,1 +1,1 @@
-"""Figures from results: `reader` reads cases, `charts` arranges them, `render` draws them."""
+"""`load` reads cases, `select` chooses, `figures` arranges, `draw` and `report` show them."""

@@ -1,23 +1,17 @@
 """The command line of plot.py."""
 
 import argparse
-import gc
-import sys
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 
-from plots import budget, render, words, workers
-from plots.chart import Chart
-from plots.charts import charts_of
-from plots.folder import Folder
-from plots.reader import ResultsError, read_results
-from plots.report import document
-from plots.selection import Selection, SelectionError, select
+from plots import output
+from plots.figures import budget
+from plots.load import read_results
+from plots.model import InputError
+from plots.output import FORMATS
+from plots.select import select
 
 BAD_INPUT = 2
-PAGE = "html"
-FORMATS = (*render.FORMATS, PAGE)
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -25,14 +19,14 @@ def main(arguments: Sequence[str]) -> int:
     try:
         results = read_results(options.results)
         selection = select(results, options.only, options.baseline, options.label)
-    except (ResultsError, SelectionError) as error:
-        return _refuse(str(error))
-    try:
-        _write(selection, options.output, options.format, options.all_figures)
+        output.write(selection, options.output, options.format, options.all_figures)
+    except InputError as error:
+        output.notify(str(error))
+        return BAD_INPUT
     except OSError as error:
-        return _refuse(
-            f"--output: cannot write {error.filename or options.output}: {error.strerror}"
-        )
+        place = error.filename or options.output
+        output.notify(f"--output: cannot write {place}: {error.strerror}")
+        return BAD_INPUT
     return 0
 
 
@@ -93,48 +87,3 @@ def _formats(text: str) -> list[str]:
         if name not in FORMATS:
             raise argparse.ArgumentTypeError(f"{name!r} is none of {', '.join(FORMATS)}")
     return chosen
-
-
-def _write(selection: Selection, folder: Path, formats: Sequence[str], draws_all: bool) -> None:
-    charts, omission = _charts(selection, draws_all)
-    if omission:
-        _notify(omission)
-    # The cases live to the end, so collections need not visit them, nor workers copy them.
-    gc.freeze()
-
-    output = Folder(folder, _notify)
-    needed = {"svg" if suffix == PAGE else suffix for suffix in formats}
-    pictures = []
-    with closing(workers.renderings(charts, needed)) as renderings:
-        for chart, rendering in zip(charts, renderings, strict=True):
-            for suffix, content in rendering.files.items():
-                if suffix in formats:
-                    print(output.save(f"{chart.name}.{suffix}", content), flush=True)
-            if PAGE in formats:
-                pictures.append(document.Picture(chart, rendering.title, rendering.files["svg"]))
-    if PAGE in formats:
-        print(output.save("index.html", document.html(selection, pictures, omission)), flush=True)
-
-
-def _charts(selection: Selection, draws_all: bool) -> tuple[list[Chart], str]:
-    """Those to draw, and what must be said of the rest."""
-    every = charts_of(selection.cases, selection.baseline)
-    charts = [chart for chart in every if selection.wants(chart.kind)]
-    if not charts:
-        return [], "These cases make no figure of the kind asked for."
-    is_small = len(selection.cases) <= budget.MOST_CASES
-    drawn = charts if draws_all or is_small else budget.sample(charts)
-    omission = (
-        f"{len(drawn)} of {len(charts):,} figures are drawn: choose others with --only, or give "
-        "--all-figures. The rankings, the failures and the table cover every case."
-    )
-    return drawn, omission if len(drawn) < len(charts) else ""
-
-
-def _notify(notice: str) -> None:
-    print(f"plot.py: {words.plain(notice, 1000)}", file=sys.stderr)
-
-
-def _refuse(cause: str) -> int:
-    _notify(cause)
-    return BAD_INPUT

@@ -1,48 +1,39 @@
 """The quantities that a panel can show, and how each is read from a case."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from enum import Enum, auto
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
-from plots import words
-from plots.results import Case
+from plots import labels
+from plots.model import Case
+from plots.schema import Metric
 
 Reading = Callable[[Case], float | None]
 
 
-class Unit(Enum):
-    MICROSECONDS = auto()
-    PER_SECOND = auto()
-    RATIO = auto()
-    BYTES = auto()
-    BYTES_OVER_DECADES = auto()
-    SHARE = auto()
-
-    @property
-    def is_logarithmic(self) -> bool:
-        return self not in (Unit.BYTES, Unit.SHARE)
-
-    def spell(self, value: float) -> str:
-        return {
-            Unit.MICROSECONDS: words.duration,
-            Unit.PER_SECOND: words.rate,
-            Unit.RATIO: words.ratio,
-            Unit.BYTES: words.rounded_bytes,
-            Unit.BYTES_OVER_DECADES: words.rounded_bytes,
-            Unit.SHARE: words.percentage,
-        }[self](value)
+class Unit(NamedTuple):
+    spell: Callable[[float], str]
+    is_logarithmic: bool
+    is_binary: bool = False
 
 
-@dataclass(frozen=True)
-class Measure:
-    # Of the axis.
-    name: str
+MICROSECONDS = Unit(labels.duration, True)
+PER_SECOND = Unit(labels.rate, True)
+RATIO = Unit(labels.ratio, True)
+BYTES = Unit(labels.rounded_bytes, False, is_binary=True)
+SHARE = Unit(labels.percentage, False)
+COUNT = Unit(labels.rounded_count, False)
+_DECLARED_UNITS = {"count": COUNT, "bytes": BYTES, "share": SHARE}
+
+
+class Measure(NamedTuple):
+    label: str
     unit: Unit
-    read: Reading
-    # The metric that it reads, which is also the name of its series.
+    read: Reading = lambda _: None
+    # The metric or the series that it shows.
     key: str = ""
     # What each case is set against, in its own row.
     reference: Reading = lambda _: None
+    better: str | None = None
 
     def of(self, case: Case) -> float | None:
         """None unless it can be drawn: an exhausted case has numbers too, but for less work."""
@@ -52,41 +43,23 @@ class Measure:
     def has(self, case: Case) -> bool:
         return self.of(case) is not None
 
-    def both(self, case: Case) -> tuple[float | None, ...]:
-        """Its value and its reference, as far as they are drawn."""
-        return (self.of(case), self.reference(case) or None) if self.has(case) else ()
-
     @property
     def scale_key(self) -> object:
         """A figure's panels share a scale if they agree in this."""
-        return self.key if self.unit is Unit.BYTES else self.unit
-
-    @property
-    def axis_label(self) -> str:
-        return f"{self.name} (log scale)" if self.unit.is_logarithmic else self.name
+        return self.key if self.unit in (BYTES, COUNT) else self.unit
 
 
-TIME = Measure("time", Unit.MICROSECONDS, lambda case: case.warm_us)
-REQUEST_RATE = Measure("requests per second", Unit.PER_SECOND, lambda case: case.requests_per_s)
-CALL_RATE = Measure("calls per second", Unit.PER_SECOND, lambda case: case.requests_per_s)
-ROUND_TRIP = Measure("round trip", Unit.MICROSECONDS, lambda c: c.metrics.get("round_trip_us"))
+TIME = Measure("time", MICROSECONDS, lambda case: case.warm_us, better="lower")
+RATE = Measure("requests per second", PER_SECOND, lambda case: case.requests_per_s)
 
 
 def phase(name: str) -> Measure:
-    return Measure("time", Unit.MICROSECONDS, lambda case: case.medians_us.get(name))
+    return Measure("time", MICROSECONDS, lambda case: case.medians_us.get(name))
 
 
-def call_time(metric: str) -> Measure:
-    def read(case: Case) -> float | None:
-        nanoseconds = case.metrics.get(metric)
-        return None if nanoseconds is None else nanoseconds / 1000
-
-    return Measure("time of one call", Unit.MICROSECONDS, read)
-
-
-def share(metric: str, name: str = "share of the heap") -> Measure:
-    return Measure(name, Unit.SHARE, lambda case: case.metrics.get(metric), metric)
-
-
-def byte_count(metric: str) -> Measure:
-    return Measure("bytes", Unit.BYTES, lambda case: case.metrics.get(metric), metric)
+def metric(name: str, declared: Mapping[str, Metric]) -> Measure:
+    """A file need not declare a metric that none of its cases has."""
+    found = declared.get(name) or Metric("count", name)
+    unit = _DECLARED_UNITS.get(found.unit, MICROSECONDS)
+    label = labels.plain(found.label, 40)
+    return Measure(label, unit, lambda case: case.metrics.get(name), name, better=found.better)

@@ -2,13 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import NamedTuple
 
-from matplotlib.lines import Line2D
-
-from plots import modes
-from plots.results import FLOOR, Backend
+from plots.model import FLOOR, Backend
 
 INK = "#222222"
 MUTED = "#666666"
@@ -17,31 +13,12 @@ BAND = "#f3f3f3"
 ALERT = "#b00020"
 
 
-@dataclass(frozen=True)
-class Look:
-    colour: str
-    marker: str
-    dashes: Literal["-", "--", "-.", ":"] = "-"
+class Look(NamedTuple):
+    """The names are matplotlib's."""
 
-    def line(
-        self,
-        places: Sequence[float],
-        values: Sequence[float],
-        label: str,
-        markers: tuple[int, int] | None = None,
-    ) -> Line2D:
-        """`markers` is the first point that has one, and their stride."""
-        return Line2D(
-            places,
-            values,
-            color=self.colour,
-            marker=self.marker,
-            markersize=5,
-            markevery=markers,
-            linewidth=1.3,
-            linestyle=self.dashes,
-            label=label,
-        )
+    color: str
+    marker: str
+    linestyle: str = "-"
 
 
 # From Okabe and Ito's palette and Paul Tol's muted one. No twelve hues are distinct to every eye,
@@ -73,18 +50,21 @@ _SPARE_COLOURS = (
 _SPARE_MARKERS = "Xos^vD<>pP*d"
 
 ROUTE_LOOKS = {
-    modes.DIRECT: Look(INK, "s"),
-    modes.SERVICE: Look("#0072b2", "o"),
-    modes.ASYNC: Look("#d55e00", "^"),
+    "direct": Look(INK, "s"),
+    "confined": Look("#009e73", "D"),
+    "service": Look("#0072b2", "o"),
+    "async": Look("#d55e00", "^"),
 }
-CONFINED_DIRECT_LOOK = Look("#009e73", "D")
-_FLOOR_MARKERS = ".+1|234"
-_CONFINED_FLOOR_MARKERS = "x2|34"
+EPOCH_LOOKS = {
+    "total": Look(INK, ""),
+    "live": Look("#0072b2", "", "--"),
+    "limbo": Look("#d55e00", "", "-."),
+}
 
 
 def floor_look(floor: Backend, is_confined: bool = False) -> Look:
     """Several floors in one figure differ in their markers."""
-    markers = _CONFINED_FLOOR_MARKERS if is_confined else _FLOOR_MARKERS
+    markers = "x2|34" if is_confined else ".+1|234"
     marker = markers[max(0, floor.tag_place - 1) % len(markers)]
     return Look(MUTED, marker, ":" if is_confined else "--")
 
@@ -100,8 +80,8 @@ def looks(backends: Iterable[Backend]) -> dict[Backend, Look]:
             listed[backend] = _LOOKS[backend.name]
             continue
         digest = hashlib.sha256(backend.name.encode(errors="replace")).digest()
-        colour = _least_used(_SPARE_COLOURS, digest[0], [each.colour for each in spare.values()])
-        alike = [each.marker for each in spare.values() if each.colour == colour]
+        colour = _least_used(_SPARE_COLOURS, digest[0], [each.color for each in spare.values()])
+        alike = [each.marker for each in spare.values() if each.color == colour]
         others = [each.marker for each in spare.values()]
         unlike = [marker for marker in _SPARE_MARKERS if marker not in alike] or _SPARE_MARKERS
         spare[backend] = Look(colour, _least_used(unlike, digest[1], others), "-.")
@@ -119,7 +99,7 @@ def ordered(backends: Iterable[Backend]) -> list[Backend]:
 
 
 def _is_listed(backend: Backend) -> bool:
-    return backend.name in _LOOKS and not backend.is_external
+    return backend.name in _LOOKS and backend.origin != "external"
 
 
 def _least_used(choices: Sequence[str], preferred: int, used: Sequence[str]) -> str:

@@ -4,15 +4,15 @@ from pathlib import Path
 import pytest
 
 from made_up import write
-from plots import render
-from plots.charts import charts_of
-from plots.reader import read_results
-from plots.selection import select
+from plots.draw import theme
+from plots.figures.charts import charts_of
+from plots.load import read_results
+from plots.select import select
 
 
 @pytest.fixture
 def _theme():
-    with render.theme():
+    with theme.applied():
         yield
 
 
@@ -28,8 +28,9 @@ def driver():
 def selection(tmp_path):
     """Records as the plots read them, by way of a file."""
 
-    def selected(*arguments, only=(), baseline=None, labels=()):
-        return select(read_results([write(tmp_path, *arguments)]), only, baseline, labels)
+    def selected(*arguments, only=(), baseline=None, labels=(), metrics=None):
+        path = write(tmp_path, *arguments, metrics=metrics)
+        return select(read_results([path]), only, baseline, labels)
 
     return selected
 

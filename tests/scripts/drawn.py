@@ -2,15 +2,11 @@
 
 import itertools
 import math
+from unittest import mock
 
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
-from plots import render
-
-
-def draw(chart):
-    return render.PAINTERS[chart.kind](chart)
+from plots.draw.render import draw
 
 
 def texts(figure):
@@ -18,7 +14,7 @@ def texts(figure):
 
 
 def wording(figure):
-    return [each.get_text() for each in texts(figure)]
+    return [line for each in texts(figure) for line in each.get_text().splitlines()]
 
 
 def lines(axes):
@@ -41,11 +37,13 @@ def assert_legible(chart):
 
 
 def assert_figure_is_legible(figure, name):
-    canvas = FigureCanvasAgg(figure)
     drawn = []
-    canvas.get_renderer().draw_text = lambda *_, mtext, drawn=drawn, **__: drawn.append(mtext)
-    canvas.draw()
-    boxes = [(each.get_text(), each.get_window_extent()) for each in drawn if each]
+    with mock.patch.object(Text, "draw", lambda text, _: drawn.append(text)):
+        figure.draw_without_rendering()
+    shown = [
+        each for each in dict.fromkeys(drawn) if each.get_visible() and each.get_text().strip()
+    ]
+    boxes = [(each.get_text(), Text.get_window_extent(each)) for each in shown]
     assert len(boxes) > 5
     for content, box in boxes:
         assert all(figure.bbox.contains(*corner) for corner in box.corners()), (name, content)

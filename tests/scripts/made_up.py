@@ -43,13 +43,41 @@ def record(allocator="ouroboros", time=90.0, *, params=None, cold=None, **change
     } | changes
 
 
-def document(records, runs=(H100,)):
-    return {"schema": 1, "runs": list(runs), "results": list(records)}
+def metric(unit, label, better=None):
+    return {"unit": unit, "label": label} | ({"better": better} if better else {})
 
 
-def write(directory, records, runs=(H100,), name="results.json"):
+METRICS = {
+    **{
+        f"{call}_{rank}_ns": metric("ns", f"{rank} of {call}", None if rank == "max" else "lower")
+        for call in ("alloc", "free")
+        for rank in ("p50", "p99", "max")
+    },
+    **{f"prefix_sum_{phase}_us": metric("us", phase) for phase in ("alloc", "write", "free")},
+    **{name: metric("share", name, "higher") for name in ("utilization", "refill_utilization")},
+    **{name: metric("bytes", name) for name in ("bytes_to_device", "bytes_to_host")},
+    **{name: metric("bytes", name) for name in ("address_span", "peak_limbo_bytes")},
+    **{name: metric("count", name) for name in ("vertices", "edges", "particles")},
+    **{name: metric("count", name) for name in ("retired", "reclaimed_before_drain")},
+    "clock_ns": metric("ns", "reading the clock"),
+    "round_trip_us": metric("us", "round trip", "lower"),
+    "largest_block": metric("bytes", "largest block", "higher"),
+    "hit_rate": metric("share", "hit rate", "higher"),
+}
+
+
+def document(records, runs=(H100,), metrics=None):
+    """Of format 1, which spares a test the ids of floors; of format 2 if `metrics` is given."""
+    made = {"schema": 1, "runs": list(runs), "results": list(records)}
+    if metrics is None:
+        return made
+    numbered = [{"id": index} | each for index, each in enumerate(records)]
+    return made | {"schema": 2, "metrics": metrics, "results": numbered}
+
+
+def write(directory, records, runs=(H100,), name="results.json", metrics=None):
     path = directory / name
-    path.write_text(json.dumps(document(records, runs)))
+    path.write_text(json.dumps(document(records, runs, metrics)))
     return path
 
 

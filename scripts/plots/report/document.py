@@ -5,34 +5,31 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
-from plots import notes, words
-from plots.chart import Chart
+from plots import labels, notes
+from plots.figures.chart import Chart
 from plots.report import sections
-from plots.report.cases import Wording, table_data
 from plots.report.markup import note, tag
-from plots.selection import Selection
+from plots.report.table import table_data
+from plots.select import Selection
 from plots.settings import grouped
 
 TITLE = "gpumalloc-bench report"
 
 
-@dataclass(frozen=True)
-class Picture:
-    chart: Chart
-    title: str
-    svg: bytes
+# A chart and its SVG.
+Picture = tuple[Chart, bytes]
 
 
 def html(selection: Selection, pictures: Sequence[Picture], omission: str) -> bytes:
-    wording = Wording(selection)
+    backends = {case.backend for case in selection.cases}
+    names = {each: labels.backend(each, backends, longest=200) for each in backends}
     parts = {
         "Machines": sections.machines(selection),
-        "Rankings": sections.rankings(selection, wording),
-        "Failures": sections.failures(selection, wording),
+        "Rankings": sections.rankings(selection, names),
+        "Failures": sections.failures(selection, names),
         "Figures": _figures(pictures, omission),
         "Cases": _table(selection),
     }
@@ -51,7 +48,7 @@ def html(selection: Selection, pictures: Sequence[Picture], omission: str) -> by
         tag("style", sheet),
     )
     # A script's text is not escaped, so it must hold nothing that could end it.
-    data = json.dumps(table_data(selection, wording), separators=(",", ":")).replace("<", "\\u003c")
+    data = json.dumps(table_data(selection, names), separators=(",", ":")).replace("<", "\\u003c")
     body = tag(
         "body",
         tag("h1", TITLE),
@@ -72,7 +69,7 @@ def _hash(source: str) -> str:
 def _summary(selection: Selection) -> Iterator[Element]:
     statuses = Counter(case.status for case in selection.cases).most_common()
     counts = ", ".join(f"{count:,} {status}" for status, count in statuses)
-    yield tag("p", f"{words.counted(len(selection.cases), 'cases')}: {counts}.", id="summary")
+    yield tag("p", f"{labels.counted(len(selection.cases), 'cases')}: {counts}.", id="summary")
     if selection.only:
         only = tag("code", " ".join(f"--only {each}" for each in selection.only))
         yield tag("p", f"Chosen from {selection.total:,} with ", only, ".")
@@ -81,16 +78,17 @@ def _summary(selection: Selection) -> Iterator[Element]:
 def _figures(pictures: Sequence[Picture], omission: str) -> Iterator[Element]:
     if omission:
         yield tag("p", omission, class_="alert")
-    for device, own in grouped(pictures, lambda picture: picture.chart.device).items():
+    for device, own in grouped(pictures, lambda picture: picture[0].cases[0].device).items():
         yield from sections.device_heading(device)
         yield tag("div", *map(_figure, own), class_="gallery")
 
 
 def _figure(picture: Picture) -> Element:
-    source = f"data:image/svg+xml;base64,{base64.b64encode(picture.svg).decode()}"
-    description = words.joined(picture.title, words.fields(picture.chart.shared))
+    chart, svg = picture
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+    description = labels.joined(chart.title, labels.fields(chart.shared))
     image = tag("img", src=source, alt=description)
-    return tag("figure", image, tag("figcaption", picture.chart.name))
+    return tag("figure", image, tag("figcaption", chart.name))
 
 
 def _table(selection: Selection) -> Iterator[Element]:

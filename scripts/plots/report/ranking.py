@@ -2,29 +2,22 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from plots import measures, notes, style
 from plots.measures import Measure
-from plots.results import CALLBACK, Backend, Case
+from plots.model import CALLBACK, Backend, Case
 from plots.settings import OCCURRENCE, grouped, key_of
 
-
-@dataclass(frozen=True)
-class Criterion:
-    name: str
-    measure: Measure
-    higher_is_better: bool = False
-
-
-WARM_TIME = Criterion("warm time", measures.TIME)
-CALL_TAIL = Criterion("alloc p99", measures.call_time("alloc_p99_ns"))
-UTILIZATION = Criterion("utilization", measures.share("utilization"), higher_is_better=True)
-_CRITERIA = {"latency": CALL_TAIL, "capacity": UTILIZATION, "fragmentation": UTILIZATION}
+# The workloads that are ranked by a metric, and its heading. The others go by warm time.
+_RANKED_BY = {
+    "latency": ("alloc_p99_ns", "alloc p99"),
+    "capacity": ("utilization", "utilization"),
+    "fragmentation": ("utilization", "utilization"),
+}
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     backend: Backend
     # Its cases that are ok, and those that were run.
     ok: int
@@ -36,8 +29,7 @@ class Standing:
     marks: str
 
 
-@dataclass(frozen=True)
-class League:
+class League(NamedTuple):
     """Backends that are measured over the same cases, the best first."""
 
     standings: Sequence[Standing]
@@ -45,10 +37,9 @@ class League:
     reference: Backend | None
 
 
-@dataclass(frozen=True)
-class Ranking:
+class Ranking(NamedTuple):
     workload: str
-    criterion: Criterion
+    measure: Measure
     all_cases: int
     reusing: League
     never_reusing: League
@@ -71,28 +62,27 @@ def rankings(cases: Sequence[Case], baseline: Backend | None) -> list[Ranking]:
 
 
 def _ranking(cases: Sequence[Case], baseline: Backend | None) -> Ranking:
-    criterion = _CRITERIA.get(cases[0].workload, WARM_TIME)
+    name, heading = _RANKED_BY.get(cases[0].workload, ("", "warm time"))
+    measure = measures.metric(name, cases[0].declared) if name else measures.TIME
+    measure = measure._replace(label=heading)
     entries: dict[Backend, _Entries] = {
         backend: {(key_of(case, OCCURRENCE), case.mode, case.placement): case for case in own}
         for backend, own in grouped(cases, lambda case: case.backend).items()
     }
     reusing = {backend: own for backend, own in entries.items() if backend.reuses_memory}
     apart = [backend for backend in entries if backend not in reusing]
-    first = _league(list(reusing), entries, _common(reusing, criterion), criterion, baseline)
+    first = _league(list(reusing), entries, _common(reusing, measure), measure, baseline)
     # What never reuses runs out, which must not take cases from the others' ranking.
-    common = _common(entries, criterion)
-    second = _league(apart, entries, common, criterion, first.reference or baseline)
+    common = _common(entries, measure)
+    second = _league(apart, entries, common, measure, first.reference or baseline)
     every = {key for own in entries.values() for key in own}
     has_repeats = any(case.occurrence > 1 for case in cases)
-    return Ranking(cases[0].workload, criterion, len(every), first, second, has_repeats)
+    return Ranking(cases[0].workload, measure, len(every), first, second, has_repeats)
 
 
-def _common(entries: Mapping[Backend, _Entries], criterion: Criterion) -> set[object]:
+def _common(entries: Mapping[Backend, _Entries], measure: Measure) -> set[object]:
     """A backend that is ok in nothing has no say."""
-    scored = [
-        {key for key, case in own.items() if criterion.measure.has(case)}
-        for own in entries.values()
-    ]
+    scored = [{key for key, case in own.items() if measure.has(case)} for own in entries.values()]
     return set.intersection(*(list(filter(None, scored)) or [set()]))
 
 
@@ -100,22 +90,20 @@ def _league(
     members: Sequence[Backend],
     entries: Mapping[Backend, _Entries],
     common: set[object],
-    criterion: Criterion,
+    measure: Measure,
     wanted_reference: Backend | None,
 ) -> League:
     def mean(backend: Backend) -> float | None:
-        return _geometric_mean([entries.get(backend, {}).get(key) for key in common], criterion)
+        return _geometric_mean([entries.get(backend, {}).get(key) for key in common], measure)
 
     def divisor(reference: Backend | None, backend: Backend) -> float | None:
         if reference is None or not reference.is_floor:
             return means.get(reference)
         own = entries[backend]
-        return _geometric_mean(
-            [own[key].floor if key in own else None for key in common], criterion
-        )
+        return _geometric_mean([own[key].floor if key in own else None for key in common], measure)
 
     means: dict[Backend | None, float | None] = {backend: mean(backend) for backend in entries}
-    sign = -1 if criterion.higher_is_better else 1
+    sign = -1 if measure.better == "higher" else 1
     order = sorted(
         style.ordered(members), key=lambda each: (means[each] is None, sign * (means[each] or 0))
     )
@@ -138,9 +126,9 @@ def _league(
     return League([standing(backend) for backend in order], len(common), reference)
 
 
-def _geometric_mean(cases: Sequence[Case | None], criterion: Criterion) -> float | None:
+def _geometric_mean(cases: Sequence[Case | None], measure: Measure) -> float | None:
     """None unless every case has a value."""
-    found = (criterion.measure.of(case) for case in cases if case)
+    found = (measure.of(case) for case in cases if case)
     values = [value for value in found if value is not None]
     if not values or len(values) < len(cases):
         return None

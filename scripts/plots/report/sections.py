@@ -1,18 +1,18 @@
 """The parts of the report that need no script: runs, rankings and failures."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from xml.etree.ElementTree import Element
 
-from plots import notes, style, words
+from plots import labels, notes, style
+from plots.model import Backend, Case, Device, Run
 from plots.report import ranking
-from plots.report.cases import Wording, parameters
 from plots.report.markup import Content, note, table, tag
 from plots.report.ranking import League, Ranking, Standing
-from plots.results import Case, Device, Run
-from plots.selection import Selection
-from plots.settings import grouped
+from plots.select import Selection
+from plots.settings import grouped, readable
 
+Names = Mapping[Backend, str]
 # A longer list starts folded.
 MOST_OPEN_ROWS = 25
 _STATUSES = {
@@ -37,30 +37,31 @@ def machines(selection: Selection) -> Iterator[Element]:
 
 
 def device_heading(device: Device) -> Iterator[Element]:
-    yield tag("h3", words.device(device))
+    yield tag("h3", labels.device(device))
     if device.executor == "cpu":
         yield tag("p", notes.CPU_WARNING, class_="alert")
 
 
-def _run(number: int, run: Run, cases: int) -> list[Content]:
-    facts = words.joined(
-        words.rounded_bytes(run.memory_bytes) if run.memory_bytes else "",
-        run.driver and f"CUDA driver {run.driver}",
-        run.toolkit and f"toolkit {run.toolkit}",
+def _run(number: int, subject: Run, cases: int) -> list[Content]:
+    run, device = subject.stored, subject.stored.device
+    facts = labels.joined(
+        labels.rounded_bytes(device.memory_bytes) if device.memory_bytes else "",
+        device.driver and f"CUDA driver {device.driver}",
+        device.toolkit and f"toolkit {device.toolkit}",
     )
     commit = run.commit[:12] + "-dirty" * (len(run.commit) > 12 and run.commit.endswith("-dirty"))
     return [
         str(number),
-        run.file.name,
+        subject.file.name,
         run.date,
-        words.joined(run.version, commit),
+        labels.joined(run.version, commit),
         facts,
         f"{cases:,}" + " (stopped early)" * run.stopped_early,
         tag("code", shlex.join(run.argv)),
     ]
 
 
-def rankings(selection: Selection, wording: Wording) -> Iterator[Element]:
+def rankings(selection: Selection, names: Names) -> Iterator[Element]:
     yield note(
         "Each result is a geometric mean over the cases, in all modes, that are ok for every "
         "backend beside it. Coverage is the share of the workload's cases in which a backend is ok."
@@ -68,7 +69,7 @@ def rankings(selection: Selection, wording: Wording) -> Iterator[Element]:
     for device, cases in grouped(selection.cases, lambda case: case.device).items():
         yield from device_heading(device)
         found = ranking.rankings(cases, selection.baseline)
-        cards = [tag("article", *_ranking(each, wording)) for each in found]
+        cards = [tag("article", *_ranking(each, names)) for each in found]
         yield tag("div", *cards, class_="cards") if cards else note("No backend to rank.")
     backends = style.ordered(case.backend for case in selection.cases)
     yield from map(note, notes.about_backends(backends))
@@ -78,20 +79,20 @@ def rankings(selection: Selection, wording: Wording) -> Iterator[Element]:
         yield note(f"{notes.CAVEAT_MARK} Some case has a caveat, which the table of cases gives.")
 
 
-def _ranking(subject: Ranking, wording: Wording) -> Iterator[Element]:
+def _ranking(subject: Ranking, names: Names) -> Iterator[Element]:
     yield tag("h4", subject.workload)
-    yield from _league(subject.reusing, subject, wording)
+    yield from _league(subject.reusing, subject, names)
     if subject.never_reusing.standings:
         yield tag("h5", "Never reuse memory")
-        yield from _league(subject.never_reusing, subject, wording)
+        yield from _league(subject.never_reusing, subject, names)
     if subject.has_repeats:
         yield note("Of a case that was run more than once, the last counts.")
 
 
-def _league(league: League, subject: Ranking, wording: Wording) -> Iterator[Element]:
+def _league(league: League, subject: Ranking, names: Names) -> Iterator[Element]:
     if not league.standings:
         return
-    criterion = subject.criterion
+    measure = subject.measure
     means = [each.mean for each in league.standings]
 
     def row(standing: Standing) -> list[Content]:
@@ -99,20 +100,20 @@ def _league(league: League, subject: Ranking, wording: Wording) -> Iterator[Elem
         if standing.run < subject.all_cases:
             coverage += f" ({subject.all_cases - standing.run:,} not run)"
         if standing.mean is None:
-            return ["", wording.backend(standing.backend), "not ranked", "", coverage]
+            return ["", names[standing.backend], "not ranked", "", coverage]
         return [
             # Equals share a place.
             str(means.index(standing.mean) + 1),
-            wording.backend(standing.backend),
-            criterion.measure.unit.spell(standing.mean) + standing.marks,
-            "" if standing.ratio is None else words.ratio(standing.ratio),
+            names[standing.backend],
+            measure.unit.spell(standing.mean) + standing.marks,
+            "" if standing.ratio is None else labels.ratio(standing.ratio),
             coverage,
         ]
 
-    against = f"÷ {wording.backend(league.reference)}" if league.reference else ""
-    headings = ("#", "Backend", criterion.name.capitalize(), against, "Coverage")
+    against = f"÷ {names[league.reference]}" if league.reference else ""
+    headings = ("#", "Backend", measure.label.capitalize(), against, "Coverage")
     yield table(headings, map(row, league.standings), "ranking")
-    better = "Higher" if criterion.higher_is_better else "Lower"
+    better = (measure.better or "lower").capitalize()
     if any(mean is not None for mean in means):
         yield note(
             f"Over {league.common_cases:,} of {subject.all_cases:,} cases. {better} is better."
@@ -121,25 +122,25 @@ def _league(league: League, subject: Ranking, wording: Wording) -> Iterator[Elem
         yield note("No case is ok for all. Leave out a backend with --only to rank the rest.")
 
 
-def failures(selection: Selection, wording: Wording) -> Iterator[Element]:
+def failures(selection: Selection, names: Names) -> Iterator[Element]:
     by_status = grouped((case for case in selection.cases if not case.is_ok), lambda c: c.status)
     if not by_status:
         yield tag("p", "Every case is ok.")
     for status in dict.fromkeys([*_STATUSES, *by_status]):
         if cases := by_status.get(status):
-            summary = words.joined(f"{len(cases):,} {status}", _STATUSES.get(status, ""))
+            summary = labels.joined(f"{len(cases):,} {status}", _STATUSES.get(status, ""))
             is_open = len(cases) <= MOST_OPEN_ROWS and status != "unsupported"
-            yield _folded(summary, _failed(cases, wording), is_open)
+            yield _folded(summary, _failed(cases, names), is_open)
 
 
-def _failed(cases: Sequence[Case], wording: Wording) -> Element:
+def _failed(cases: Sequence[Case], names: Names) -> Element:
     rows = (
         [
             str(case.run + 1),
             case.workload,
-            wording.backend(case.backend),
+            names[case.backend],
             case.mode,
-            parameters(case),
+            labels.fields(readable(case.params.items())),
             case.message,
         ]
         for case in cases

@@ -1,0 +1,117 @@
+"""The frame that every figure shares: title, device, legend, a grid of panels, footnotes."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from matplotlib import rcParams
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.transforms import ScaledTranslation
+
+from plots import labels, notes, style
+from plots.draw import theme
+from plots.figures.chart import Chart, Panel
+
+NARROWEST_PAGE = 6.8
+# Within a column of both the ACM's and the IEEE's two-column layouts.
+COLUMN_WIDTH, COLUMN_HEIGHT = 3.3, 8.0
+
+
+class TooTallError(Exception):
+    """The panels do not fit in one column, and there are several."""
+
+
+class Page:
+    """Lengths are inches. They set the figure's size, within which matplotlib places the panels."""
+
+    def __init__(self, chart: Chart, least_width: float, left: float, gap: float = 0.3) -> None:
+        """`left` and `gap` are the room for labels before the first panel and before each other."""
+        self._chart = chart
+        self._columns = max(len(row.panels) for row in chart.rows)
+        self._margin = self._depth = 0.03 if chart.is_column else 0.15
+        around = 2 * self._margin + left + (self._columns - 1) * gap + 0.1
+        wanted = max(NARROWEST_PAGE, around + self._columns * least_width)
+        self._width = COLUMN_WIDTH if chart.is_column else wanted
+        self._room = self._width - 2 * self._margin
+        self.panel_width = (self._width - around) / self._columns
+        self.figure = FigureCanvasAgg(Figure()).figure
+        corner = ScaledTranslation(0, 1, self.figure.transFigure)
+        self._from_top = self.figure.dpi_scale_trans + corner
+
+    def panels(
+        self, height: float, legend: Sequence[Artist], own_notes: Sequence[str], strip: float = 0
+    ) -> Iterator[tuple[Panel, Axes, bool]]:
+        """Each with whether it starts a row. They are laid out once the caller has drawn them all.
+
+        `height` includes the labels below a panel, and `strip` is kept free above it.
+        """
+        chart, body, device = self._chart, theme.body(), self._chart.cases[0].device
+        self._write(chart.title, rcParams["figure.titlesize"], style.INK, "bold")
+        self._write(labels.device(device), body, style.INK)
+        self._write(labels.fields(chart.shared), body, style.MUTED)
+        self._write(notes.CPU_WARNING * (device.executor == "cpu"), body, style.ALERT, "bold")
+        if legend:
+            self._add_legend(legend)
+        titles = {
+            each.title: theme.wrap(each.title, self.panel_width, body) for each in chart.panels
+        }
+        groups, heights = [], []
+        for text, rows in groupby(chart.rows, lambda row: row.heading):
+            heading = theme.wrap(text, self._room, body + 1, "bold")
+            groups.append((heading, grid := [row.panels for row in rows]))
+            title_lines = sum(max(len(titles[each.title]) for each in row) for row in grid)
+            text_height = theme.lines(title_lines + 1.4 * len(heading))
+            heights.append(len(grid) * (height + strip + 0.14) + text_height)
+        top = self._depth + 0.05
+        self._depth = top + sum(heights)
+        for note in [*notes.footnotes(chart), *own_notes]:
+            self._write(note, theme.small(), style.MUTED)
+        total = self._depth + self._margin
+        if chart.is_column and total > COLUMN_HEIGHT and len(chart.panels) > 1:
+            raise TooTallError
+
+        self.figure.set_size_inches(self._width, total)
+        parts = self.figure.subfigures(len(groups), squeeze=False, height_ratios=heights)
+        for part, (heading, grid) in zip(parts.flat, groups, strict=True):
+            if heading:
+                x = self._margin / self._width
+                part.suptitle("\n".join(heading), x=x, ha="left", size=body + 1, weight="bold")
+            cells = part.add_gridspec(len(grid), self._columns)
+            for index, row in enumerate(grid):
+                for column, panel in enumerate(row):
+                    axes = part.add_subplot(cells[index, column])
+                    title = "\n".join(titles[panel.title]) or " " * bool(strip)
+                    axes.set_title(title, loc="left", y=1, pad=5 + 72 * strip, size=body)
+                    yield panel, axes, column == 0
+                    # Measuring what lies within a panel would take longer than drawing it.
+                    for artist in (*axes.lines, *axes.texts, *axes.patches, *axes.spines.values()):
+                        artist.set_in_layout(False)
+        area = (0, 1 - (top + sum(heights)) / total, 1, sum(heights) / total)
+        # Run once, where an engine of the figure's own would run for every format.
+        ConstrainedLayoutEngine(
+            w_pad=self._margin, h_pad=0.05, wspace=0, hspace=0, rect=area
+        ).execute(self.figure)
+
+    def _write(self, text: str, size: float, colour: str, weight: str = "normal") -> None:
+        for line in theme.wrap(text, self._room, size, weight):
+            self._depth += theme.lines(1, size)
+            written = self.figure.text(self._margin, 0.04 - self._depth, line)
+            written.set(size=size, color=colour, weight=weight, transform=self._from_top)
+
+    def _add_legend(self, entries: Sequence[Artist]) -> None:
+        widest = max(theme.width(str(entry.get_label()), theme.body()) for entry in entries)
+        rows = math.ceil(len(entries) / max(1, int(self._room / (widest + theme.lines(3.5)))))
+        columns = math.ceil(len(entries) / rows)
+        self.figure.legend(
+            # Matplotlib fills a legend column by column.
+            handles=[entry for column in range(columns) for entry in entries[column::columns]],
+            loc="upper left",
+            bbox_to_anchor=(self._margin, -self._depth - 0.1),
+            bbox_transform=self._from_top,
+            ncols=columns,
+        )
+        self._depth += 0.1 + theme.lines(rows)

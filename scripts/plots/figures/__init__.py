@@ -1,0 +1,1 @@
+"""Decides which figures the cases make, and what each panel holds. Draws nothing."""

@@ -1,0 +1,167 @@
+"""Arranges the figures that compare routes: a figure for each setting, a panel for each backend."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from plots import labels, measures, style
+from plots.figures.chart import MOST_ROWS, Chart, Panel, chunks, rows_of
+from plots.figures.splits import in_runs
+from plots.model import CALLBACK, UNPLACED, Case, Placement, Value
+from plots.settings import (
+    Key,
+    Setting,
+    floors_of,
+    grouped,
+    in_supported_modes,
+    key_across_splits,
+    placement_order,
+    settings_of,
+)
+
+ROUND_TRIP = "round_trip_us"
+MOST_SPLITS = 36
+# Splits that fit across a page, when several panels share a row.
+SPLITS_IN_A_ROW = 27
+SPLITS_IN_A_COLUMN = 9
+_SPLITS_NOTE = (
+    "The mallocs and frees of a warm round, over the sum of its phases' medians. Higher is "
+    "better. The splits are evenly spaced, not to scale."
+)
+_WORK_NOTE = "An async mode works while it waits for its block; the others work afterwards."
+_CALLBACK_NOTES = (
+    "The round trip is the mean time from posting a call to having its answer, in the median "
+    "round. Lower is better. Calls per second are those of all threads together.",
+    "In per-thread and service a thread waits for each answer. In async it works meanwhile, "
+    "so its round trip includes the work.",
+)
+
+
+def splits(cases: Sequence[Case]) -> list[Chart]:
+    charts: list[Chart] = []
+    placed = [case for case in cases if case.is_direct or case.placement != UNPLACED]
+    for fields, members in _settings(placed):
+        variants = grouped(members, lambda case: (case.mode, case.placement.launch)).values()
+        if all(len({case.placement for case in variant}) == 1 for variant in variants):
+            continue
+        direct = [case for case in members if case.is_direct]
+        served = [case for case in members if not case.is_direct]
+        for launch, own in (grouped(served, lambda c: c.placement.launch) or {None: []}).items():
+            shared = fields if launch is None else {**fields, "launch": launch}
+            charts += narrowed(_splits_chart(shared, own, direct), MOST_SPLITS)
+    return _paged_and_named(charts)
+
+
+def work(cases: Sequence[Case]) -> list[Chart]:
+    charts = []
+    for fields, members in _settings([case for case in cases if "work" in case.params], "work"):
+        served = {case.placement for case in members if not case.is_direct}
+        confined = {case.placement for case in members} - {UNPLACED}
+        for placement in sorted(served or confined or {UNPLACED}, key=placement_order):
+            direct = (UNPLACED, Placement(placement.app))
+            shown = [c for c in members if c.placement in (direct if c.is_direct else [placement])]
+            if len({(case.backend, case.mode, case.placement) for case in shown}) < len(shown):
+                where = labels.placement(placement) if served else ""
+                shared = {**fields, "placement": where} if where else fields
+                charts.append(_work_chart(shared, shown, placement.launch))
+    return _paged_and_named(charts)
+
+
+def callback(cases: Sequence[Case]) -> list[Chart]:
+    # Calls cannot be summed, so a run of every mode has six that are unsupported throughout.
+    shown = [case for case in in_supported_modes(cases) if "threads" in case.params]
+    title, rate = "Calling the host from a kernel", measures.RATE._replace(label="calls per second")
+    charts = []
+    for fields, own in _settings(shown, "threads"):
+        panels = [
+            Panel("", own, each) for each in (measures.metric(ROUND_TRIP, own[0].declared), rate)
+        ]
+        rows = rows_of(panels, across=1)
+        charts.append(Chart(CALLBACK, "", title, fields, rows, _CALLBACK_NOTES, "threads"))
+    return _paged_and_named(charts)
+
+
+def _settings(cases: Sequence[Case], *axes: str) -> list[Setting]:
+    """Groupings stay apart, since a warp's request is not a thread's."""
+
+    def key(case: Case) -> Key:
+        grouping = case.mode if case.is_direct else case.mode.partition("-")[2]
+        asker = set() if grouping in ("", "per-thread") else {("requests", grouping)}
+        return key_across_splits(case, *axes) | asker
+
+    return settings_of(cases, key)
+
+
+def _splits_chart(shared: Mapping[str, Value], served: list[Case], direct: list[Case]) -> Chart:
+    service_splits = {case.placement for case in served}
+    beside_service = {Placement(split.app) for split in service_splits}
+    alone = {case.placement for case in direct} - beside_service - {UNPLACED}
+    runs = [*in_runs(service_splits), *in_runs(alone)]
+    runs += [[UNPLACED]] if any(case.placement == UNPLACED for case in direct) else []
+    rows = rows_of([Panel(name, own, measures.RATE) for name, own in _by_backend(direct + served)])
+    title = "Requests per second by SM split" + ", fused launch" * (shared.get("launch") == "fused")
+    return Chart("splits", "", title, shared, rows, [_SPLITS_NOTE], split_runs=runs)
+
+
+def narrowed(chart: Chart, most_splits: int) -> Iterator[Chart]:
+    """Parts of a `splits` figure, each with the column of the whole GPU."""
+    parts: list[list[Sequence[Placement]]] = [[]]
+    for run in (run for run in chart.split_runs if UNPLACED not in run):
+        for piece in chunks(run, most_splits):
+            if sum(map(len, parts[-1])) + len(piece) > most_splits:
+                parts.append([])
+            parts[-1].append(piece)
+    for number, runs in enumerate(parts, 1):
+        runs += [run for run in chart.split_runs if UNPLACED in run]
+        columns = [split for run in runs for split in run]
+        shown = {*columns, *(Placement(split.app) for split in columns)}
+        panels = [
+            panel._replace(cases=cases)
+            for panel in chart.panels
+            if (cases := [case for case in panel.cases if case.placement in shown])
+        ]
+        rows = rows_of(panels, across=min(3, max(1, SPLITS_IN_A_ROW // len(columns))))
+        part = replace(chart, rows=rows, split_runs=runs)
+        yield _numbered(part, "section" if "part" in chart.shared else "part", number, len(parts))
+
+
+def _work_chart(shared: Mapping[str, Value], cases: Sequence[Case], launch: Value | None) -> Chart:
+    """Cases with different threads did different work, so they never share a panel."""
+    panels = []
+    for name, members in _by_backend(cases):
+        for threads, own in grouped(members, lambda case: case.params.get("threads")).items():
+            caption = (
+                labels.field("threads", threads) if threads and "threads" not in shared else ""
+            )
+            panels.append(Panel(labels.joined(name, caption), [*own, *floors_of(own)]))
+    across = 2 if len({case.params.get("threads") for case in cases}) == 2 else 3
+    title = "Warm time against work" + ", fused launch" * (launch == "fused")
+    return Chart("work", "", title, shared, rows_of(panels, "", across), [_WORK_NOTE], "work")
+
+
+def _by_backend(cases: Sequence[Case]) -> list[tuple[str, list[Case]]]:
+    groups = grouped(cases, lambda case: case.backend)
+    return [(labels.backend(each, groups), groups[each]) for each in style.ordered(groups)]
+
+
+def _numbered(chart: Chart, name: str, number: int, total: int) -> Chart:
+    shared = {**chart.shared, name: f"{number} of {total}"}
+    return replace(chart, shared=shared) if total > 1 else chart
+
+
+def _paged_and_named(charts: Sequence[Chart]) -> list[Chart]:
+    """Named by the fields in which they differ."""
+    pages = [
+        _numbered(replace(chart, rows=rows), "page", number, len(parts))
+        for chart in charts
+        for parts in [chunks(chart.rows, MOST_ROWS)]
+        for number, rows in enumerate(parts, 1)
+    ]
+    fields = {field for page in pages for field in page.shared}
+    varying = {field for field in fields if len({page.shared.get(field) for page in pages}) > 1}
+
+    def name(page: Chart) -> str:
+        return "_".join(
+            labels.field_slug(*each) for each in page.shared.items() if each[0] in varying
+        )
+
+    return [replace(page, name=name(page)) for page in pages]

@@ -1,0 +1,200 @@
+"""Reads results files into cases."""
+
+import gzip
+import json
+import math
+import os
+import re
+import zlib
+from array import array
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from plots import format1, model, schema
+from plots.model import Backend, Case, Device, Input, InputError, Placement, Results, Run
+
+GZIP_MAGIC = b"\x1f\x8b"
+_UNITS_IN_A_MICROSECOND = {"ns": 1000, "s": 1e-6}
+
+
+def read_results(paths: Sequence[Path]) -> Results:
+    """A file that is named twice is read once. One shard of several may be empty."""
+    documents = {}
+    for path in {os.path.realpath(path): path for path in paths}.values():
+        try:
+            documents[path] = _document(_read_json(path))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+    format1.migrate([each for each in documents.values() if each.schema == 1])
+    declared = _declared_metrics(documents)
+
+    runs, cases, floor_ids = list[Run](), list[Case](), []
+    by_id: dict[object, list[Case]] = {}
+    for path, document in documents.items():
+        # The files of format 1 were given their ids together.
+        scope, first_run = None if document.schema == 1 else path, len(runs)
+        for run in document.runs:
+            runs.append(Run(path, Device(run.executor, run.device.name, run.device.sms), run))
+        document.results.reverse()
+        while document.results:
+            result = document.results.pop()
+            result.metrics = _in_plotted_units(result.metrics, document.metrics)
+            cases.append(_case(result, len(cases), first_run + result.run, runs, declared))
+            by_id.setdefault((scope, result.id), []).append(cases[-1])
+            if result.floor is not None:
+                floor_ids.append((cases[-1], scope, result.floor))
+    for case, scope, floor_id in floor_ids:
+        case.floor, *others = by_id.get((scope, floor_id)) or [None]
+        if others:
+            raise InputError(f"{scope}: several results have the id {floor_id} of a floor")
+    if not cases:
+        others_too = ", nor do the other files" * (len(paths) > 1)
+        raise InputError(f"{paths[0]}: it holds no results{others_too}")
+    return Results(runs, cases)
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        content = path.read_bytes()
+        if content.startswith(GZIP_MAGIC):
+            content = gzip.decompress(content)
+        if not content or content.isspace():
+            raise InputError("the file is empty")
+        text = content.decode(json.detect_encoding(content), "surrogatepass")
+        # The bytes of a large file would double the peak of memory.
+        del content
+        return json.loads(text, object_hook=_without_bulk)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"not gzip, or cut short: {error}") from error
+    except OSError as error:
+        raise InputError(error.strerror) from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not JSON, or cut short: {error}") from error
+
+
+def _without_bulk(members: dict[str, object]) -> dict[str, object]:
+    """Nothing is drawn from samples and bins, which are most of a file. Null means absent."""
+    members.pop("samples_us", None)
+    if "path" in members:
+        members.pop("bins", None)
+    if None in members.values():
+        return {key: value for key, value in members.items() if value is not None}
+    return members
+
+
+def _document(raw: Any) -> schema.Document:
+    if not isinstance(raw, dict) or type(raw.get("schema")) is not int:
+        raise InputError("not a results file: it needs a schema number, runs and results")
+    if not 1 <= raw["schema"] <= schema.FORMAT:
+        age = "newer" if raw["schema"] > schema.FORMAT else "older"
+        raise InputError(f"schema {raw['schema']} is {age} than this script, which reads 1 and 2")
+    try:
+        document = msgspec.convert(raw, schema.Document)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InputError(_with_key(str(error), raw)) from error
+    for index, result in enumerate(document.results):
+        if not 0 <= result.run < len(document.runs):
+            raise InputError(f"results[{index}] names run {result.run}, which the file lacks")
+        for name, value in result.params.items():
+            if isinstance(value, list | dict) or value != value:
+                result.params[name] = json.dumps(value, sort_keys=True)
+    return document
+
+
+def _with_key(message: str, raw: Any) -> str:
+    """msgspec writes `[...]` for a key of a map, so each is tried alone to find which it was."""
+    if found := re.search(r"\$(?:\.results\[(\d+)\])?\.(\w+)\[\.\.\.\]", message):
+        owner = raw["results"][int(found[1])] if found[1] else raw
+        kind = (schema.Result if found[1] else schema.Document).__annotations__[found[2]]
+        for key, value in owner[found[2]].items():
+            try:
+                msgspec.convert({key: value}, kind)
+            except msgspec.ValidationError:
+                return message.replace("[...]", f".{key}", 1)
+    return message
+
+
+def _declared_metrics(documents: Mapping[Path, schema.Document]) -> dict[str, schema.Metric]:
+    """What a file states overrides what is assumed of format 1."""
+    declared: dict[str, schema.Metric] = {}
+    for path in sorted(documents, key=lambda path: documents[path].schema):
+        for name, metric in documents[path].metrics.items():
+            if (unit := declared.get(name, metric).unit) != metric.unit:
+                raise InputError(f"{path}: {name} is in {metric.unit}, but elsewhere in {unit}")
+            declared[name] = metric
+    return declared
+
+
+def _in_plotted_units(
+    metrics: Mapping[str, float], declared: Mapping[str, schema.Metric]
+) -> dict[str, float]:
+    return {
+        name: value / _UNITS_IN_A_MICROSECOND.get(declared[name].unit, 1)
+        for name, value in metrics.items()
+        if name in declared and _can_be_drawn(value)
+    }
+
+
+def _can_be_drawn(value: float) -> bool:
+    return value == 0 or 1e-15 <= value <= 1e20
+
+
+def _case(
+    result: schema.Result,
+    index: int,
+    run: int,
+    runs: Sequence[Run],
+    declared: Mapping[str, schema.Metric],
+) -> Case:
+    params = result.params
+    for name in result.inputs.keys() & params.keys():
+        params[name] = digest = Input(params[name])
+        digest.path = result.inputs[name].path
+    # The drain is work deferred past the last round, so it belongs to no round's time.
+    phases = {
+        n: each for n, each in result.phases.items() if n != "drain" and result.status == "ok"
+    }
+
+    def of_every_phase(field: str) -> list[float]:
+        """Empty if any phase lacks it, since a partial sum would pass for a fast case."""
+        values = [getattr(phase, field) for phase in phases.values()]
+        return [] if None in values else values
+
+    medians, rates = of_every_phase("median_us"), of_every_phase("requests_per_s")
+    requests = math.fsum(rate * time for rate, time in zip(rates, medians, strict=False))
+    return Case(
+        index=index,
+        run=run,
+        device=runs[run].device,
+        backend=_backend(result),
+        workload=result.workload,
+        mode=result.mode,
+        params=params,
+        placement=Placement(*map(params.get, model.PLACEMENT_PARAMS)),
+        effort=result.effort,
+        status=result.status,
+        message=result.message,
+        is_profiled=result.profiled,
+        used_fallback=result.fallback > 0,
+        medians_us=dict(zip(phases, medians, strict=False)),
+        warm_us=math.fsum(medians) or None,
+        cold_us=math.fsum(of_every_phase("cold_us")) or None,
+        requests_per_s=requests / math.fsum(medians) if requests else None,
+        noise=max(of_every_phase("noise"), default=None),
+        metrics=result.metrics,
+        declared=declared,
+        series={n: array("d", v) for n, v in result.series.items() if all(map(_can_be_drawn, v))},
+    )
+
+
+def _backend(result: schema.Result) -> Backend:
+    # Staging has no allocator, and its strategies are what is compared.
+    if result.workload == model.STAGING and model.STRATEGY in result.params:
+        return Backend(str(result.params.pop(model.STRATEGY)))
+    # Results do not say which built-in backend never reuses memory.
+    adapter = result.adapter or schema.Adapter(reuses_memory=result.allocator != "bump")
+    facts = adapter.revision, adapter.untimed_round, adapter.reuses_memory
+    return Backend(result.allocator, result.origin, *facts)

@@ -1,0 +1,143 @@
+"""Runs and cases, as the figures and the report see them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from plots import schema
+
+FLOOR = "floor"
+CALLBACK = "callback"
+BLOCKS_PER_SM = "blocks-per-sm"
+STAGING, STRATEGY = "staging", "strategy"
+PLACEMENT_PARAMS = ("app-sms", "manager-sms", "collector-sms", "launch")
+MODES = (
+    *("per-thread", "per-warp", "per-block"),
+    *("service", "service-per-warp", "service-per-block"),
+    *("async", "async-per-warp", "async-per-block"),
+)
+
+Value = str | int | float
+
+
+def route(mode: str) -> str:
+    first = mode.partition("-")[0]
+    return first if first in ("service", "async") else "direct"
+
+
+def mode_order(mode: str) -> tuple[int, str]:
+    return MODES.index(mode) if mode in MODES else len(MODES), mode
+
+
+class Input(str):
+    """A parameter that is the digest of a file's contents. The path is no part of its identity."""
+
+    path: str
+
+
+class Device(NamedTuple):
+    """A kind of device. Results of two kinds are never drawn or ranked together."""
+
+    executor: str
+    name: str
+    sms: int | None
+
+
+class Run(NamedTuple):
+    file: Path
+    device: Device
+    stored: schema.Run
+
+
+class Backend(NamedTuple):
+    name: str
+    origin: str = ""
+    revision: str = ""
+    had_untimed_round: bool = False
+    reuses_memory: bool = True
+    # From --label: its name as shown, and its file's place and label. A floor has a place, from 1,
+    # only in a figure that tells several apart.
+    label: str = ""
+    tag_place: int = 0
+    tag: str = ""
+
+    @property
+    def is_floor(self) -> bool:
+        return self.name == FLOOR
+
+
+class Placement(NamedTuple):
+    """The SMs of each role, and the service's launch. None where the result does not say."""
+
+    app: Value | None = None
+    manager: Value | None = None
+    collector: Value | None = None
+    launch: Value | None = None
+
+
+# A direct call on the whole GPU, or a service case that names no SMs.
+UNPLACED = Placement()
+
+
+@dataclass(eq=False, slots=True)
+class Case:
+    # Its place among all the results that were read, and its run's among the runs.
+    index: int
+    run: int
+    device: Device
+    backend: Backend
+    workload: str
+    mode: str
+    params: Mapping[str, Value]
+    placement: Placement
+    # From a sweep: the options of its sampling and its timeout, without their dashes.
+    effort: Mapping[str, str]
+    status: str
+    message: str
+    is_profiled: bool
+    used_fallback: bool
+    # Absent unless the case is ok: an exhausted one has times too, but for less work.
+    medians_us: Mapping[str, float]
+    warm_us: float | None
+    cold_us: float | None
+    requests_per_s: float | None
+    noise: float | None
+    # Times are in microseconds, whatever their declared unit.
+    metrics: Mapping[str, float]
+    declared: Mapping[str, schema.Metric]
+    series: Mapping[str, Sequence[float]]
+    floor: "Case | None" = None
+    # `select` sets these. `leaking` is the same case with no reclaimer.
+    file_label: str = ""
+    occurrence: int = 1
+    leaking: "Case | None" = None
+
+    @property
+    def is_ok(self) -> bool:
+        return self.status == "ok"
+
+    @property
+    def leaks(self) -> bool:
+        return self.params.get("reclaimer") == "none"
+
+    @property
+    def is_direct(self) -> bool:
+        return route(self.mode) == "direct"
+
+    @property
+    def is_floor(self) -> bool:
+        return self.backend.name == FLOOR
+
+    @property
+    def own_floor(self) -> "Case | None":
+        return self if self.is_floor else self.floor
+
+
+class Results(NamedTuple):
+    runs: list[Run]
+    cases: list[Case]
+
+
+class InputError(Exception):
+    """The message names the file or the option, and the cause."""

@@ -1,0 +1,194 @@
+"""The figures that belong to one workload: each value is drawn where it belongs."""
+
+import pytest
+
+import made_up
+from drawn import assert_legible, draw, lines, marked, wording
+from made_up import (
+    capacity,
+    fragmentation,
+    from_file,
+    graph,
+    latency,
+    output,
+    particles,
+    reclaim,
+    staging,
+)
+from plots import labels
+from plots.figures.workload_figures import FIGURES
+
+pytestmark = pytest.mark.usefixtures("_theme")
+
+TIMES = "\N{MULTIPLICATION SIGN}"
+MIB = 1 << 20
+
+
+def bars(axes):
+    return [bar.get_width() for bar in axes.patches if bar.get_gid() == "bar"]
+
+
+def test_every_design_is_drawn_legibly(charts):
+    made = charts(made_up.every_workload()).values()
+    kinds = {figure.kind for figures in FIGURES.values() for figure in figures}
+    assert {chart.kind for chart in made} >= kinds
+    for chart in made:
+        assert_legible(chart)
+
+
+@pytest.mark.parametrize("spread", [1, 2, 4.5, 20, 200, 5e4])
+def test_scales_side_by_side_keep_apart_however_the_times_spread(charts, spread):
+    made = latency()
+    for name in made["metrics"]:
+        if name.startswith(("alloc_", "free_")):
+            made["metrics"][name] = 20_000 * (spread if "max" in name else 1)
+    chart = charts([made])["latency"]
+    assert_legible(chart)
+    for axes in draw(chart).axes:
+        assert sum(bool(label.get_text()) for label in axes.get_xticklabels()) >= 2
+
+
+def test_latency_is_in_microseconds_against_the_fill_with_the_clock_s_cost(charts):
+    records = [latency(fill=99), latency(fill=0), latency(fill=50, status="timeout")]
+    figure = draw(charts(records)["latency-fill"])
+    assert lines(figure.axes[1]) == {"turnstile": [[3.2, None, 11.12]]}
+    assert lines(figure.axes[3]) == {"turnstile": [[0.4, None, 0.4]]}
+    assert [tick.get_text() for tick in figure.axes[0].get_xticklabels()] == ["0%", "50%", "99%"]
+    assert {"timeout", "Reading the clock costs 32 ns."} <= set(wording(figure))
+
+
+def test_a_time_of_zero_is_named_since_a_log_axis_cannot_hold_it(charts):
+    made = charts([latency(p50=0)])
+    assert list(made) == ["latency"]
+    assert "zero" in wording(draw(made["latency"]))
+
+
+def test_a_fall_in_capacity_shows_from_cycle_to_cycle(charts):
+    made = charts([capacity(fills=(0.9, 0.5, 0.0), refills=(0.8, 0.7, 0.75))])
+    fill, refill = draw(made["capacity-cycles"]).axes
+    assert lines(fill) == {"turnstile": [[0.9, 0.5, 0]]}
+    assert lines(refill) == {"turnstile": [[0.8, 0.7, 0.75]]}
+    assert list(fill.lines[0].get_xdata()) == [1, 2, 3]
+    assert fill.get_ylim()[0] == 0
+    figure = draw(made["capacity"])
+    assert list(map(bars, figure.axes)) == [[0], [0.7]]
+    assert {"0%", "70%"} <= set(wording(figure))
+
+
+def test_one_cycle_makes_no_line(charts):
+    assert list(charts([capacity(fills=[0.9], refills=[0.8])])) == ["capacity"]
+
+
+def test_what_a_failed_case_had_reached_is_not_drawn(charts):
+    made = charts([capacity(), capacity("bump", fills=(0.3,) * 3, status="crashed")])
+    assert bars(draw(made["capacity"]).axes[0]) == [0.9]
+    figure = draw(made["capacity-cycles"])
+    assert list(lines(figure.axes[0])) == ["turnstile"]
+    assert "bump: crashed" in " ".join(wording(figure))
+
+
+def test_the_map_has_each_backend_s_strip_in_its_row_on_one_scale(charts):
+    records = [fragmentation(spread=0.5), fragmentation("cuda-malloc", spread=1)]
+    made = charts(records)
+    (axes,) = draw(made["fragmentation-occupancy"]).axes
+    names = [label.get_text() for label in axes.get_yticklabels()]
+    strips = {
+        names[round(sum(image.get_extent()[2:]) / 2)]: image.get_array()[0].tolist()
+        for image in axes.images
+    }
+    assert strips == {"turnstile": [1] * 128 + [0] * 128, "cuda-malloc": [0.5] * 256}
+    assert {image.get_clim() for image in axes.images} == {(0, 1)}
+    assert bars(draw(made["fragmentation"]).axes[2]) == [0, 128 * MIB]
+    span, _ = draw(made["fragmentation-rounds"]).axes
+    assert span.lines[0].get_xydata()[[0, -1]].tolist() == [[0, 128 * MIB], [20, 256 * MIB]]
+
+
+def test_output_stands_beside_its_own_prefix_sum(charts):
+    figure = draw(charts([output(time=80)])["output"])
+    assert [marked(axes, "warm") for axes in figure.axes] == [[80], [50], [40], [170]]
+    assert [marked(axes, "ring") for axes in figure.axes] == [[20], [40], [2], [62]]
+    assert f"80 µs (4{TIMES})" in wording(figure)
+
+
+def test_graph_and_particles_show_their_phases_and_their_input(charts):
+    made = charts([graph(time=10), particles(time=7)])
+    figure = draw(made["graph"])
+    assert [marked(axes, "warm") for axes in figure.axes] == [[10], [40], [30], [5]]
+    assert "65,536 vertices · 955,000 edges" in wording(figure)
+    assert marked(draw(made["particles"]).axes[0], "warm") == [7]
+    assert "comparison" not in made
+
+
+def test_cold_times_keep_apart_from_the_floor_s_workloads_and_reclaim_has_none(charts):
+    made = charts([made_up.record("floor"), made_up.record(), graph(), reclaim()])
+    cold = {name: chart for name, chart in made.items() if name.startswith("cold-warm")}
+    assert {name: {case.workload for case in chart.cases} for name, chart in cold.items()} == {
+        "cold-warm": {"alloc-free"},
+        "cold-warm_graph": {"graph"},
+    }
+
+
+def test_debr_is_set_against_none_only_where_none_finished(charts):
+    records = [reclaim(time=120), reclaim(time=100, reclaimer="none")]
+    records += [reclaim("bump", 50), reclaim("bump", 5, "none", status="exhausted")]
+    figure = draw(charts(records)["reclaim"])
+    assert marked(figure.axes[0], "ring") == [100]
+    assert bars(figure.axes[2]) == [0.95, 0.95]
+    said = wording(figure)
+    assert {f"120 µs (1.2{TIMES})", "50 µs", "100 µs", "exhausted"} <= set(said)
+    assert "not run" not in said
+
+
+def test_bytes_are_drawn_by_epoch_even_if_the_heap_ran_out(charts):
+    made = reclaim(status="exhausted")
+    figure = draw(charts([made, reclaim(reclaimer="none")])["reclaim-epochs"])
+    (axes,) = figure.axes
+    # A log axis has no place for the first epoch's empty limbo.
+    drawn = {line.get_label(): list(line.get_ydata())[1:] for line in axes.lines}
+    assert drawn == {key: made["series"][f"{key}_bytes"][1:] for key in ("total", "live", "limbo")}
+    assert list(axes.lines[0].get_xdata()) == made["series"]["epoch"]
+    assert "exhausted" in " ".join(wording(figure))
+
+
+def test_an_input_file_is_known_by_its_contents_and_shown_by_its_name(charts):
+    records = [
+        from_file(graph(), "graph", "a/web.txt", "1111"),
+        from_file(graph("bump"), "graph", "b/copy.txt", "1111"),
+        from_file(graph(), "graph", "a/web.txt", "2222"),
+    ]
+    rows = charts(records)["graph"].rows
+    assert [row.heading.split(" · ")[0] for row in rows] == [
+        "graph web.txt #1111",
+        "graph web.txt #2222",
+    ]
+    assert [len(row.panels[0].cases) for row in rows] == [2, 1]
+
+
+def test_a_histogram_stands_beside_the_scale_of_sizes(charts):
+    records = [made_up.record(params={"size": size}) for size in ("16", "64")]
+    figure = draw(charts([*records, from_file(made_up.record(time=3), "size", "mix.csv")])["size"])
+    assert lines(figure.axes[0]) == {"ouroboros*": [[90, 90], [3]]}
+    assert "mix.csv #98a9" in wording(figure)
+
+
+def test_staging_compares_strategies(charts):
+    made = charts([staging(name, tiles) for name in ("cache", "pool") for tiles in (8, 64)])
+    assert list(made) == ["staging", "staging-tiles"]
+    _, hits, uploads, _ = draw(made["staging-tiles"]).axes
+    assert lines(hits) == {"pool": [[0, 0]], "cache": [[0.9, 0]]}
+    assert list(uploads.lines[1].get_ydata()) == [8 * MIB, 80 * MIB]
+
+
+def test_modes_never_share_a_panel_and_one_that_makes_no_sense_is_left_out(charts):
+    records = [
+        particles(),
+        particles(mode="per-warp"),
+        particles(mode="async", status="unsupported"),
+    ]
+    panels = charts(records)["particles"].panels
+    assert [[case.mode for case in each.cases] for each in panels] == [["per-thread"], ["per-warp"]]
+
+
+@pytest.mark.parametrize(("share", "expected"), [(1, "100%"), (0.9999, "99.9%"), (0.0005, "0.05%")])
+def test_only_the_whole_is_a_hundred_percent(share, expected):
+    assert labels.percentage(share) == expected
