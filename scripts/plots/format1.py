@@ -1,29 +1,24 @@
 """Gives files of format 1 what format 2 states: floors, profiling, and what each metric is."""
 
 from bisect import bisect
-from collections import defaultdict
 from collections.abc import Sequence
 
 from plots.model import FLOOR
-from plots.schema import Document, Metric
+from plots.schema import Document, Metric, Result, Run
+from plots.settings import grouped
 
-_CALLS = ("alloc", "free")
+_BYTES = ("address_span", "peak_limbo_bytes", "bytes_to_device", "bytes_to_host")
+_COUNTS = ("vertices", "edges", "particles", "retired", "reclaimed_before_drain", "app_sms")
 # Those that the plots read.
 METRICS = {
+    **dict.fromkeys(_BYTES, Metric("bytes", "bytes")),
+    **dict.fromkeys(_COUNTS, Metric("count", "count")),
+    **{f"prefix_sum_{phase}_us": Metric("us", "time") for phase in ("alloc", "write", "free")},
     **{
         f"{call}_{rank}_ns": Metric("ns", "time of one call", None if rank == "max" else "lower")
-        for call in _CALLS
+        for call in ("alloc", "free")
         for rank in ("p50", "p99", "max")
     },
-    **{f"prefix_sum_{phase}_us": Metric("us", "time") for phase in (*_CALLS, "write")},
-    **dict.fromkeys(
-        ("address_span", "peak_limbo_bytes", "bytes_to_device", "bytes_to_host"),
-        Metric("bytes", "bytes"),
-    ),
-    **dict.fromkeys(
-        ("vertices", "edges", "particles", "retired", "reclaimed_before_drain", "app_sms"),
-        Metric("count", "count"),
-    ),
     "clock_ns": Metric("ns", "time"),
     "round_trip_us": Metric("us", "round trip"),
     "utilization": Metric("share", "share of the heap", "higher"),
@@ -36,7 +31,7 @@ METRICS = {
 def migrate(documents: Sequence[Document]) -> None:
     """Ids count through all the files, since a case whose own has no floor takes another's."""
     for number, result in enumerate(each for document in documents for each in document.results):
-        result.id, result.floor, result.profiled = number, None, "profiled:" in result.message
+        result.id, result.floor_id, result.profiled = number, None, "profiled:" in result.message
     for document in documents:
         document.metrics = METRICS
         _find_floors([document])
@@ -48,23 +43,20 @@ def _find_floors(documents: Sequence[Document]) -> None:
     """The floor with most params; of its repeats, the last before the case, else the first."""
     results = [(each, owner.runs[each.run]) for owner in documents for each in owner.results]
 
-    def key(index: int, names: frozenset[str]) -> object:
-        result, run = results[index]
+    def key(result: Result, run: Run, names: Sequence[str]) -> object:
         device = run.executor, run.device.name, run.device.sms
-        return device, result.workload, result.profiled, *((n, result.params[n]) for n in names)
+        return device, result.workload, result.profiled, *map(result.params.get, names)
 
-    floors: dict[object, list[int]] = defaultdict(list)
-    shapes: dict[frozenset[str], frozenset[str]] = {}
-    for index, (result, _) in enumerate(results):
-        if result.allocator == FLOOR:
-            names = frozenset(result.params)
-            floors[key(index, shapes.setdefault(names, names))].append(index)
+    floors = [(result, run) for result, run in results if result.allocator == FLOOR]
+    shapes = grouped(floors, lambda floor: tuple(sorted(floor[0].params)))
     for names in sorted(shapes, key=len, reverse=True):
-        for index, (result, _) in enumerate(results):
-            if result.allocator == FLOOR or result.floor is not None:
-                continue
+        repeats: dict[object, list[int]] = {}
+        for floor, run in shapes[names]:
+            repeats.setdefault(key(floor, run, names), []).append(floor.id or 0)
+        for result, run in results:
             # A service case is measured against the whole GPU.
-            fits = names <= result.params.keys()
-            fits &= not ("app-sms" in names and "launch" in result.params)
-            if fits and (repeats := floors.get(key(index, names))):
-                result.floor = results[repeats[max(0, bisect(repeats, index) - 1)]][0].id
+            fits = result.allocator != FLOOR and not (
+                "app-sms" in names and "launch" in result.params
+            )
+            if fits and result.floor_id is None and (ids := repeats.get(key(result, run, names))):
+                result.floor_id = ids[max(0, bisect(ids, result.id or 0) - 1)]

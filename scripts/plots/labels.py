@@ -10,8 +10,18 @@ from plots.model import Backend, Case, Device, Input, Placement, Value
 MARKS = {"reimplementation": "*", "external": "§"}
 WHOLE_GPU = "whole GPU"
 SEPARATOR = " · "
-_COUNTED: tuple[str, ...] = ("threads", "lanes", "iterations", "cycles", "rounds")
-_COUNTED += ("cells", "tiles", "lines", "keys", "operations")
+_COUNTED = {"threads", "lanes", "iterations", "cycles", "rounds"}
+_COUNTED |= {"cells", "tiles", "lines", "keys", "operations"}
+_PHRASES = {
+    **dict.fromkeys(("workload", "mode", "placement"), "{}"),
+    "profiled": "profiled: times include the launch",
+    "requests": "one request {}",
+    "launch": "{} launch",
+    "fill": "{}% full",
+    "update-percent": "{}% updates",
+    "stall": "stall {} µs",
+    "batch": "batch {}",
+}
 _BYTE_UNITS = (("TiB", 40), ("GiB", 30), ("MiB", 20), ("KiB", 10))
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -54,10 +64,6 @@ def rounded_count(count: float) -> str:
     return _in_largest_unit(count, {" T": 1e12, " G": 1e9, " M": 1e6, " k": 1e3, "": 1})
 
 
-def rate(per_second: float) -> str:
-    return rounded_count(per_second) + "/s"
-
-
 def ratio(value: float) -> str:
     return three_digits(value) + "\N{MULTIPLICATION SIGN}"
 
@@ -94,11 +100,15 @@ def short_count(count: int) -> str:
     return f"{count:,}"
 
 
+def count(value: Value) -> str:
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
 def counted(number: int, plural: str) -> str:
     return f"{number:,} {plural.removesuffix('s') if number == 1 else plural}"
 
 
-def file_name(value: Input, longest: int = 40) -> str:
+def _file_name(value: Input, longest: int = 40) -> str:
     """With the start of the digest, since one name may have had two contents."""
     digest = plain(value.rpartition(":")[2][:4])
     return f"{plain(PurePosixPath(value.path).name, longest)} #{digest}"
@@ -106,7 +116,7 @@ def file_name(value: Input, longest: int = 40) -> str:
 
 def size(value: Value, longest: int = 40) -> str:
     if isinstance(value, Input):
-        return file_name(value, longest)
+        return _file_name(value, longest)
     if ends := size_range(value):
         return f"{byte_count(ends[0])}\N{EN DASH}{byte_count(ends[1])}"
     number = whole_number(value)
@@ -115,31 +125,22 @@ def size(value: Value, longest: int = 40) -> str:
 
 def field(name: str, value: Value) -> str:
     number = whole_number(value)
-    if name in ("workload", "mode", "placement"):
-        return plain(str(value), 100)
     if isinstance(value, Input):
-        return f"{'sizes from' if name == 'size' else plain(name)} {file_name(value)}"
-    if name == "profiled":
-        return "profiled: times include the launch"
-    if name == "requests":
-        return f"one request {plain(str(value)).replace('-', ' ')}"
-    if name == "launch":
-        return f"{plain(str(value))} launch"
+        return f"{'sizes from' if name == 'size' else plain(name)} {_file_name(value)}"
     if name == "size":
         return f"mixed {size(value)}" if size_range(value) else size(value)
     if name.endswith("-size"):
         return f"{plain(name.replace('-', ' '))} {size(value)}"
-    if name in ("fill", "update-percent") and (number is not None or isinstance(value, float)):
-        return f"{value}% {'full' if name == 'fill' else 'updates'}"
-    if name == "heap" and number is not None:
-        return f"{byte_count(number)} heap"
     if name in _COUNTED and number is not None:
         return counted(number, name)
-    if name == "stall" and number is not None:
-        return f"stall {number:,} µs" if number else "no stall"
-    if name == "batch" and number is not None:
-        return f"batch {number:,}"
-    return f"{plain(name)} {plain(str(value))}"
+    if name == "heap" and number is not None:
+        return f"{byte_count(number)} heap"
+    if (name, number) == ("stall", 0):
+        return "no stall"
+    if name in ("stall", "batch"):
+        value = count(value)
+    text = plain(str(value).replace("-", " ") if name == "requests" else str(value), 100)
+    return _PHRASES[name].format(text) if name in _PHRASES else f"{plain(name)} {plain(text)}"
 
 
 def fields(values: Mapping[str, Value]) -> str:
@@ -160,7 +161,7 @@ def joined(*parts: str) -> str:
 
 def value_slug(name: str, value: Value) -> str:
     if isinstance(value, Input):
-        return slug(file_name(value, 30))
+        return slug(_file_name(value, 30))
     number = whole_number(value)
     if name == "heap" and number is not None:
         return re.sub("[ ,]", "", byte_count(number))

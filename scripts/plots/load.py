@@ -6,7 +6,6 @@ import math
 import os
 import re
 import zlib
-from array import array
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ import msgspec
 
 from plots import format1, model, schema
 from plots.model import Backend, Case, Device, Input, InputError, Placement, Results, Run
+from plots.settings import grouped
 
 GZIP_MAGIC = b"\x1f\x8b"
 _UNITS_IN_A_MICROSECOND = {"ns": 1000, "s": 1e-6}
@@ -31,28 +31,31 @@ def read_results(paths: Sequence[Path]) -> Results:
     format1.migrate([each for each in documents.values() if each.schema == 1])
     declared = _declared_metrics(documents)
 
-    runs, cases, floor_ids = list[Run](), list[Case](), []
-    by_id: dict[object, list[Case]] = {}
+    runs, cases = list[Run](), list[Case]()
     for path, document in documents.items():
-        # The files of format 1 were given their ids together.
-        scope, first_run = None if document.schema == 1 else path, len(runs)
-        for run in document.runs:
-            runs.append(Run(path, Device(run.executor, run.device.name, run.device.sms), run))
-        document.results.reverse()
-        while document.results:
-            result = document.results.pop()
-            result.metrics = _in_plotted_units(result.metrics, document.metrics)
-            cases.append(_case(result, len(cases), first_run + result.run, runs, declared))
-            by_id.setdefault((scope, result.id), []).append(cases[-1])
-            if result.floor is not None:
-                floor_ids.append((cases[-1], scope, result.floor))
-    for case, scope, floor_id in floor_ids:
-        case.floor, *others = by_id.get((scope, floor_id)) or [None]
-        if others:
-            raise InputError(f"{scope}: several results have the id {floor_id} of a floor")
+        own = [Run(path, Device(r.executor, r.device.name, r.device.sms), r) for r in document.runs]
+        for result in document.results:
+            device = own[result.run].device
+            result.run += len(runs)
+            result.metrics = {
+                name: value / _UNITS_IN_A_MICROSECOND.get(declared[name].unit, 1)
+                for name, value in result.metrics.items()
+                if name in document.metrics and _can_be_drawn(value)
+            }
+            cases.append(_case(result, len(cases), device, declared))
+        runs += own
     if not cases:
-        others_too = ", nor do the other files" * (len(paths) > 1)
-        raise InputError(f"{paths[0]}: it holds no results{others_too}")
+        others = ", nor do the other files" * (len(paths) > 1)
+        raise InputError(f"{paths[0]}: it holds no results{others}")
+
+    # The files of format 1 were given their ids together.
+    scopes = [None if documents[run.file].schema == 1 else run.file for run in runs]
+    by_id = grouped(cases, lambda case: (scopes[case.run], case.id))
+    for case in cases:
+        if case.floor_id is not None and (found := by_id.get((scopes[case.run], case.floor_id))):
+            if len(found) > 1:
+                raise InputError(f"{scopes[case.run]}: several results have the id {case.floor_id}")
+            case.floor = found[0]
     return Results(runs, cases)
 
 
@@ -88,8 +91,8 @@ def _without_bulk(members: dict[str, object]) -> dict[str, object]:
 def _document(raw: Any) -> schema.Document:
     if not isinstance(raw, dict) or type(raw.get("schema")) is not int:
         raise InputError("not a results file: it needs a schema number, runs and results")
-    if not 1 <= raw["schema"] <= schema.FORMAT:
-        age = "newer" if raw["schema"] > schema.FORMAT else "older"
+    if raw["schema"] not in (1, 2):
+        age = "newer" if raw["schema"] > 2 else "older"
         raise InputError(f"schema {raw['schema']} is {age} than this script, which reads 1 and 2")
     try:
         document = msgspec.convert(raw, schema.Document)
@@ -128,35 +131,21 @@ def _declared_metrics(documents: Mapping[Path, schema.Document]) -> dict[str, sc
     return declared
 
 
-def _in_plotted_units(
-    metrics: Mapping[str, float], declared: Mapping[str, schema.Metric]
-) -> dict[str, float]:
-    return {
-        name: value / _UNITS_IN_A_MICROSECOND.get(declared[name].unit, 1)
-        for name, value in metrics.items()
-        if name in declared and _can_be_drawn(value)
-    }
-
-
 def _can_be_drawn(value: float) -> bool:
     return value == 0 or 1e-15 <= value <= 1e20
 
 
 def _case(
-    result: schema.Result,
-    index: int,
-    run: int,
-    runs: Sequence[Run],
-    declared: Mapping[str, schema.Metric],
+    result: schema.Result, index: int, device: Device, declared: Mapping[str, schema.Metric]
 ) -> Case:
     params = result.params
     for name in result.inputs.keys() & params.keys():
         params[name] = digest = Input(params[name])
         digest.path = result.inputs[name].path
-    # The drain is work deferred past the last round, so it belongs to no round's time.
-    phases = {
-        n: each for n, each in result.phases.items() if n != "drain" and result.status == "ok"
-    }
+    result.series = {n: own for n, own in result.series.items() if all(map(_can_be_drawn, own))}
+    phases = result.phases if result.status == "ok" else {}
+    # Work deferred past the last round belongs to no round's time.
+    phases.pop("drain", None)
 
     def of_every_phase(field: str) -> list[float]:
         """Empty if any phase lacks it, since a partial sum would pass for a fast case."""
@@ -166,27 +155,17 @@ def _case(
     medians, rates = of_every_phase("median_us"), of_every_phase("requests_per_s")
     requests = math.fsum(rate * time for rate, time in zip(rates, medians, strict=False))
     return Case(
+        **msgspec.structs.asdict(result),
         index=index,
-        run=run,
-        device=runs[run].device,
+        device=device,
         backend=_backend(result),
-        workload=result.workload,
-        mode=result.mode,
-        params=params,
         placement=Placement(*map(params.get, model.PLACEMENT_PARAMS)),
-        effort=result.effort,
-        status=result.status,
-        message=result.message,
-        is_profiled=result.profiled,
-        used_fallback=result.fallback > 0,
+        declared=declared,
         medians_us=dict(zip(phases, medians, strict=False)),
         warm_us=math.fsum(medians) or None,
         cold_us=math.fsum(of_every_phase("cold_us")) or None,
         requests_per_s=requests / math.fsum(medians) if requests else None,
         noise=max(of_every_phase("noise"), default=None),
-        metrics=result.metrics,
-        declared=declared,
-        series={n: array("d", v) for n, v in result.series.items() if all(map(_can_be_drawn, v))},
     )
 
 

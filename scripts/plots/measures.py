@@ -17,7 +17,7 @@ class Unit(NamedTuple):
 
 
 MICROSECONDS = Unit(labels.duration, True)
-PER_SECOND = Unit(labels.rate, True)
+PER_SECOND = Unit(lambda rate: f"{labels.rounded_count(rate)}/s", True)
 RATIO = Unit(labels.ratio, True)
 BYTES = Unit(labels.rounded_bytes, False, is_binary=True)
 SHARE = Unit(labels.percentage, False)

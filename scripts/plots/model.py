@@ -1,9 +1,10 @@
 """Runs and cases, as the figures and the report see them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import field
 
 from plots import schema
 
@@ -80,34 +81,22 @@ class Placement(NamedTuple):
 UNPLACED = Placement()
 
 
-@dataclass(eq=False, slots=True)
-class Case:
-    # Its place among all the results that were read, and its run's among the runs.
+class Case(schema.Result, kw_only=True):
+    """A result, and what follows from it. Metrics that are times are in microseconds."""
+
+    # Its place among all the results that were read. Its `run` counts through all files too.
     index: int
-    run: int
     device: Device
     backend: Backend
-    workload: str
-    mode: str
-    params: Mapping[str, Value]
     placement: Placement
-    # From a sweep: the options of its sampling and its timeout, without their dashes.
-    effort: Mapping[str, str]
-    status: str
-    message: str
-    is_profiled: bool
-    used_fallback: bool
+    declared: Mapping[str, schema.Metric]
     # Absent unless the case is ok: an exhausted one has times too, but for less work.
     medians_us: Mapping[str, float]
     warm_us: float | None
     cold_us: float | None
     requests_per_s: float | None
     noise: float | None
-    # Times are in microseconds, whatever their declared unit.
-    metrics: Mapping[str, float]
-    declared: Mapping[str, schema.Metric]
-    series: Mapping[str, Sequence[float]]
-    floor: "Case | None" = None
+    floor: "Case | None" = field(default=None, name="the case of floor_id")
     # `select` sets these. `leaking` is the same case with no reclaimer.
     file_label: str = ""
     occurrence: int = 1

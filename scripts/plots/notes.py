@@ -13,22 +13,11 @@ CAVEAT_MARK = "‡"
 FALLBACK_NOTE = f"{FALLBACK_MARK} Some requests were served by a fallback heap."
 CPU_WARNING = "CPU executor: these times say nothing about a GPU."
 MOST_CAVEATS = 3
-STATUS_LETTERS = {
-    "exhausted": "E",
-    "unsupported": "U",
-    "timeout": "T",
-    "crashed": "X",
-    "corrupt": "C",
-    "out-of-memory": "M",
-    "leaked": "L",
-    "zero": "0",
-    "no baseline": "B",
-}
 
 
 def marks(*cases: Case) -> str:
     """What stands beside the time of a case, or beside a mean of several."""
-    fallback = FALLBACK_MARK * any(case.used_fallback for case in cases)
+    fallback = FALLBACK_MARK * any(case.fallback for case in cases)
     return fallback + CAVEAT_MARK * any(case.message for case in cases)
 
 
@@ -65,15 +54,9 @@ def footnotes(chart: Chart) -> Iterator[str]:
     if chart.has_several_floors:
         yield _about_several_floors(chart)
     yield from about_backends(chart.backends)
-    if any(case.used_fallback for case in timed):
+    if any(case.fallback for case in timed):
         yield FALLBACK_NOTE
-    caveats = list(
-        dict.fromkeys(
-            f"{CAVEAT_MARK} {_subject(case)}: {labels.plain(case.message, 300)}"
-            for case in timed
-            if case.message
-        )
-    )
+    caveats = list(dict.fromkeys(_caveat(case) for case in timed if case.message))
     yield from caveats[:MOST_CAVEATS]
     if len(caveats) > MOST_CAVEATS:
         yield f"{CAVEAT_MARK} And {len(caveats) - MOST_CAVEATS} more, in the results file."
@@ -83,17 +66,15 @@ def about_backends(backends: Sequence[Backend]) -> Iterator[str]:
     if any(backend.origin == "reimplementation" for backend in backends):
         yield "* An independent reimplementation of the published design, not its authors' code."
     for backend in (each for each in backends if each.origin == "external"):
-        yield (
-            f"§ {labels.unmarked_backend(backend)}: outside code, run through an adapter; "
-            f"revision {labels.plain(backend.revision, 100) or 'not recorded'}."
-            + " An untimed round ran first, so it has no cold time."
-            * backend.had_untimed_round
-        )
+        name, revision = labels.unmarked_backend(backend), labels.plain(backend.revision, 100)
+        cold = " An untimed round ran first, so it has no cold time." * backend.had_untimed_round
+        source = f"revision {revision or 'not recorded'}"
+        yield f"§ {name}: outside code, run through an adapter; {source}.{cold}"
 
 
-def _subject(case: Case) -> str:
-    is_call = case.workload == CALLBACK
-    return labels.plain(case.mode) if is_call else labels.unmarked_backend(case.backend)
+def _caveat(case: Case) -> str:
+    subject = case.mode if case.workload == CALLBACK else labels.unmarked_backend(case.backend)
+    return f"{CAVEAT_MARK} {labels.plain(subject, 80)}: {labels.plain(case.message, 300)}"
 
 
 def _about_several_floors(chart: Chart) -> str:

@@ -3,7 +3,6 @@
 import gc
 import sys
 from collections.abc import Sequence
-from contextlib import closing, suppress
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -41,12 +40,11 @@ def write(selection: Selection, folder: Path, formats: Sequence[str], draws_all:
 
     needed = {"svg" if suffix == "html" else suffix for suffix in formats}
     pictures = []
-    with closing(workers.renderings(charts, needed)) as renderings:
-        for chart, files in zip(charts, renderings, strict=True):
-            for suffix in (each for each in files if each in formats):
-                save(f"{chart.name}.{suffix}", files[suffix])
-            if "html" in formats:
-                pictures.append((chart, files["svg"]))
+    for chart, files in zip(charts, workers.renderings(charts, needed), strict=True):
+        for suffix in (each for each in files if each in formats):
+            save(f"{chart.name}.{suffix}", files[suffix])
+        if "html" in formats:
+            pictures.append((chart, files["svg"]))
     if "html" in formats:
         save("index.html", document.html(selection, pictures, omission))
 
@@ -67,10 +65,7 @@ def _charts(selection: Selection, draws_all: bool) -> tuple[list[Chart], str]:
 
 
 def _new_folder_for_earlier(folder: Path) -> Path:
-    numbers = count(1)
-    while True:
-        earlier = folder / f"earlier.~{next(numbers)}~"
-        with suppress(FileExistsError):
-            earlier.mkdir()
-            notify(f"the files that are replaced are kept in {earlier}")
-            return earlier
+    earlier = next(path for n in count(1) if not (path := folder / f"earlier.~{n}~").exists())
+    earlier.mkdir()
+    notify(f"the files that are replaced are kept in {earlier}")
+    return earlier

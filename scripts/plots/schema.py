@@ -2,9 +2,8 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
-FORMAT = 2
 # Bounds reject NaN too. As a time, an amount goes up to thirty years.
 Amount = Annotated[float, Meta(ge=0, le=1e15)]
 Number = Annotated[float, Meta(gt=-1e300, lt=1e300)]
@@ -55,7 +54,7 @@ class Input(Struct):
     path: str
 
 
-class Result(Struct):
+class Result(Struct, eq=False):
     run: int
     allocator: str
     origin: str
@@ -64,12 +63,13 @@ class Result(Struct):
     params: dict[str, Any]
     status: str
     id: int | None = None
-    floor: int | None = None
+    floor_id: int | None = field(default=None, name="floor")
     profiled: bool = False
     message: str = ""
     fallback: int = 0
     adapter: Adapter | None = None
     inputs: dict[str, Input] = {}
+    # From a sweep: the options of its sampling and its timeout, without their dashes.
     effort: dict[str, str] = {}
     phases: dict[str, Phase] = {}
     metrics: dict[str, Number] = {}

@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +22,7 @@ _ATTRIBUTES: Mapping[str, Callable[[Case], str]] = {
     "executor": lambda case: case.device.executor,
     "device": lambda case: case.device.name,
 }
+_AMOUNT = re.compile(r"([0-9]{1,20}(?:\.[0-9]{1,20})?) ?([kmgt]?)(?:i?b)?")
 _THOUSANDS = re.compile(r"(?<=[=,])[0-9]{1,3}(,[0-9]{3})*(,0[0-9]{2}|\.000)([,.][0-9]{3})*(?=,|$)")
 _SYNONYMS = {"allocator": BACKEND, "strategy": BACKEND}
 
@@ -106,17 +107,16 @@ def _wanted(only: Sequence[str], cases: Sequence[Case]) -> dict[str, set[str]]:
             if is_keyed:
                 name = _SYNONYMS.get(_folded(name), name)
                 keys = _find("--only", name, known, "parameter")
-            key, values = _look_up(value.strip(), {key: known[key] for key in keys})
-            wanted[key].update(values)
+            value = value.strip()
+            for key in keys:
+                found = _matches(value, known[key]) or _matches(_in_full(value, key), known[key])
+                if found:
+                    wanted[key].update(found)
+                    break
+            else:
+                noun = keys[0] if len(keys) == 1 else "backend, workload, mode or figure"
+                raise _unknown("--only", value, [each for key in keys for each in known[key]], noun)
     return dict(wanted)
-
-
-def _look_up(text: str, known: Mapping[str, Collection[str]]) -> tuple[str, list[str]]:
-    for key, values in known.items():
-        if found := _matches(text, values) or _matches(_in_full(text, key), values):
-            return key, found
-    noun = next(iter(known)) if len(known) == 1 else "backend, workload, mode or figure"
-    raise _unknown("--only", text, [value for values in known.values() for value in values], noun)
 
 
 def _in_full(text: str, key: str) -> str:
@@ -126,9 +126,7 @@ def _in_full(text: str, key: str) -> str:
     def number(part: str) -> str:
         if power := re.fullmatch(r"2\^([0-9]{1,2})", part):
             return str(1 << int(power[1]))
-        if found := re.fullmatch(
-            r"([0-9]{1,20}(?:\.[0-9]{1,20})?) ?([kmgt]?)(?:i?b)?", part.lower()
-        ):
+        if found := _AMOUNT.fullmatch(part.lower()):
             exact = Fraction(found[1]) * base ** ("", *"kmgt").index(found[2])
             # The driver rounds 7.2GiB down to a byte.
             return str(int(exact) if base == 1024 and exact >= 1 << 20 else exact)
@@ -143,9 +141,7 @@ def _folded(name: str) -> str:
 
 
 def _matches(name: str, choices: Collection[str]) -> list[str]:
-    if name in choices:
-        return [name]
-    return [choice for choice in choices if _folded(choice) == _folded(name)]
+    return [name] if name in choices else [c for c in choices if _folded(c) == _folded(name)]
 
 
 def _find(option: str, name: str, choices: Collection[str], noun: str) -> list[str]:
@@ -154,7 +150,7 @@ def _find(option: str, name: str, choices: Collection[str], noun: str) -> list[s
     raise _unknown(option, name, choices, noun)
 
 
-def _unknown(option: str, name: str, choices: Iterable[str], noun: str) -> InputError:
+def _unknown(option: str, name: str, choices: Collection[str], noun: str) -> InputError:
     nearest = difflib.get_close_matches(name, sorted(choices), n=1, cutoff=0.4)
     hint = f"; the nearest is '{nearest[0]}'" if nearest else ""
     return InputError(f"{option}: these results have no {noun} '{name}'{hint}")

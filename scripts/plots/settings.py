@@ -35,7 +35,7 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 def key_of(case: Case, *ignored: str) -> Key:
     """The fields of the case's setting."""
     fields = {**case.params, "workload": case.workload}
-    if case.is_profiled:
+    if case.profiled:
         fields["profiled"] = "yes"
     if case.occurrence > 1:
         fields[OCCURRENCE] = case.occurrence

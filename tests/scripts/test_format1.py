@@ -54,7 +54,7 @@ def test_a_case_takes_the_floor_of_another_file_only_if_its_own_has_none(tmp_pat
 
 def test_profiling_is_read_from_the_message(cases):
     found = cases([churn(message="x; profiled: y"), churn(message="x")])
-    assert [case.is_profiled for case in found] == [True, False]
+    assert [case.profiled for case in found] == [True, False]
 
 
 def test_the_figures_of_merit_have_their_directions():

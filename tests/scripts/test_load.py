@@ -156,7 +156,7 @@ def test_an_id_holds_only_within_its_file(tmp_path):
 
 def test_a_case_is_profiled_if_it_says_so_whatever_its_message(cases):
     found = cases([record(profiled=True), record(message="profiled: no")], metrics={})
-    assert [case.is_profiled for case in found] == [True, False]
+    assert [case.profiled for case in found] == [True, False]
 
 
 def test_a_metric_s_unit_is_the_declared_one_whatever_its_name(cases):

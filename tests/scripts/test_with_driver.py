@@ -8,7 +8,7 @@ import pytest
 
 from drawn import assert_figure_is_legible, draw, wording
 from plots.figures.charts import charts_of
-from plots.figures.workload_figures import FIGURES
+from plots.figures.workload_figures import BY_WORKLOAD
 from plots.load import read_results
 from plots.report.ranking import rankings
 from plots.select import select
@@ -28,7 +28,7 @@ OPTIONS = {
 }
 
 
-@pytest.mark.parametrize("workload", FIGURES)
+@pytest.mark.parametrize("workload", BY_WORKLOAD)
 def test_every_panel_has_the_numbers_of_a_real_run(tmp_path, driver, workload):
     (tmp_path / "mix.csv").write_text("size,count\n512,9\n3000,1\n")
     (tmp_path / "ring.txt").write_text("0 1\n1 2\n2 0\n")
@@ -41,7 +41,7 @@ def test_every_panel_has_the_numbers_of_a_real_run(tmp_path, driver, workload):
 
     cases = select(read_results([tmp_path / "run.json"]), [], None, []).cases
     charts = charts_of(cases)
-    assert {chart.kind for chart in charts} >= {figure.kind for figure in FIGURES[workload]}
+    assert {chart.kind for chart in charts} >= {figure.kind for figure in BY_WORKLOAD[workload]}
     for chart in charts:
         figure = draw(chart)
         assert_figure_is_legible(figure, chart.name)

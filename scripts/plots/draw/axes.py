@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from plots import labels, style
@@ -38,13 +37,11 @@ def mark_values(
         ticks = [base ** round(power) for power in powers]
         # One collection is drawn in the time of one minor tick.
         multiples = range(1, 10 if span <= 2 else 2) if not unit.is_binary else []
-        rules = [each * 10.0 ** (low + step) for step in range(int(span) + 2) for each in multiples]
-        ways = [
-            [(at, 0), (at, 1)] if name == "x" else [(0, at), (1, at)] for at in rules if at <= last
-        ]
+        found = (each * 10.0 ** (low + step) for step in range(int(span) + 2) for each in multiples)
+        rules = [rule for rule in found if rule <= last]
         across = axes.get_xaxis_transform() if name == "x" else axes.get_yaxis_transform()
-        grid = LineCollection(ways, colors=style.GRID, linewidths=0.4, transform=across, zorder=0.5)
-        axes.add_collection(grid, autolim=False).set_in_layout(False)
+        grid = (axes.vlines if name == "x" else axes.hlines)(rules, 0, 1)
+        grid.set(transform=across, color=style.GRID, linewidth=0.4, zorder=0.5, in_layout=False)
     else:
         last = max([1, *values])
         ends = 0, last / (1 - spare)
@@ -79,9 +76,8 @@ class Horizontal(NamedTuple):
         """Of the labels and the name."""
         level = max(text.count("\n") + 1 for text in self.texts.values())
         upright = (theme.width(self.texts[each], theme.small()) for each in self.upright)
-        return max([theme.lines(level, theme.small()), *upright]) + theme.lines(
-            0.4 + bool(self.name)
-        )
+        name = theme.lines(1.4 if self.name else 0.4)
+        return max([theme.lines(level, theme.small()), *upright]) + name
 
     def mark(self, axes: Axes, panel_width: float, starts_row: bool) -> None:
         """A label that would touch the one before it is left out, but every split has its own."""
@@ -98,6 +94,10 @@ class Horizontal(NamedTuple):
             label.set_rotation(90 * (value in self.upright))
         for band in self.bands:
             axes.axvspan(*band, color=style.BAND, linewidth=0, zorder=0)
+        if self.bands and not self.roles:
+            # The scale ends short of the band.
+            start = 0 if self.bands[0][0] else self.width - SCALE_WIDTH
+            axes.spines["bottom"].set_bounds(start, start + SCALE_WIDTH)
         if self.roles and starts_row:
             roles = axes.annotate(self.roles, (0, 0), (-3, -7), "axes fraction", "offset points")
             roles.set(ha="right", va="top", size=size, color=style.MUTED)
@@ -121,9 +121,8 @@ def of_parameter(parameter: str, cases: Iterable[Case]) -> Horizontal:
     band = slot * len(apart)
     width = SCALE_WIDTH + band + 0.1 * bool(apart)
     # No work comes before some work; mixed sizes come after the fixed ones.
-    scale_start, band_start = (
-        (width - SCALE_WIDTH, 0.0) if parameter == "work" else (0, width - band)
-    )
+    band_start = 0 if parameter == "work" else width - band
+    scale_start = 0 if band_start else width - SCALE_WIDTH
     low, high = min(numbers.values(), default=1), max(numbers.values(), default=1)
     for value, number in numbers.items():
         share = math.log(number / low) / (math.log(high / low) or 1)

@@ -2,10 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from plots import labels, notes, style
 from plots.draw import theme
@@ -17,13 +15,8 @@ from plots.figures.chart import Chart, Panel
 MOST_MARKERS = 8
 # What the horizontal axis of each kind of figure counts.
 STEPS = {"capacity-cycles": "cycle", "fragmentation-rounds": "round", "reclaim-epochs": "epoch"}
-
-
-class Curve(NamedTuple):
-    label: str
-    look: style.Look
-    places: Sequence[float]
-    values: Sequence[float]
+# The arguments of `line`.
+Curve = tuple[str, style.Look, Sequence[float], Sequence[float]]
 
 
 def figure(chart: Chart) -> Figure:
@@ -36,9 +29,10 @@ def figure(chart: Chart) -> Figure:
         return panel._replace(title=labels.joined(panel.title, *remarks))
 
     page = Page(chart.with_panels(with_remarks), SCALE_WIDTH, theme.lines(4.6))
-    looks = {curve.label: curve.look for curves in plots for curve in curves}
-    values = [y for curves in plots for curve in curves for y in curve.values if not math.isnan(y)]
-    slots = page.panels(theme.lines(12.7), [line(*each) for each in looks.items()], chart.notes)
+    looks = {label: look for curves in plots for label, look, _, _ in curves}
+    values = [y for curves in plots for *_, ys in curves for y in ys if not math.isnan(y)]
+    legend = [line(label, look, [], []) for label, look in looks.items()]
+    slots = page.panels(theme.lines(12.7), legend, chart.notes)
     for (panel, axes, starts_row), curves in zip(slots, plots, strict=True):
         axes.tick_params(axis="y", labelleft=starts_row)
         mark_values(axes.yaxis, panel.measure, values, most_ticks=7)
@@ -46,12 +40,10 @@ def figure(chart: Chart) -> Figure:
         axes.set_xlabel(step)
         for index, curve in enumerate(curves):
             # Markers are staggered, so that lines that coincide all show.
-            stride = 1 + len(curve.values) // MOST_MARKERS
+            stride = 1 + len(curve[-1]) // MOST_MARKERS
             axes.add_line(line(*curve)).set_markevery((index % stride, stride))
         axes.autoscale(axis="x")
-        axes.xaxis.set_major_locator(
-            MaxNLocator(4, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
-        )
+        axes.locator_params("x", nbins=4, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
         axes.xaxis.set_major_formatter(lambda x, _: labels.short_count(round(x)))
         axes.tick_params(axis="x", bottom=bool(curves), labelbottom=bool(curves))
     return page.figure
@@ -60,13 +52,11 @@ def figure(chart: Chart) -> Figure:
 def _by_backend(chart: Chart, panel: Panel, step: str) -> tuple[list[Curve], list[str]]:
     cases = {case.backend: case for case in panel.cases}
     first = 1 if step == "cycle" else 0
-    curves, remarks = [], []
+    curves, remarks = list[Curve](), []
     for backend in style.ordered(cases):
         case, label = cases[backend], chart.label(backend)
         if case.is_ok and (values := case.series.get(panel.measure.key)):
-            curves.append(
-                Curve(label, chart.looks[backend], range(first, first + len(values)), values)
-            )
+            curves.append((label, chart.looks[backend], range(first, first + len(values)), values))
             remarks.append(notes.marks(case) and label + notes.marks(case))
         else:
             remarks.append(f"{label}: {notes.why_absent(case, panel.measure)}")
@@ -77,8 +67,8 @@ def _by_epoch(panel: Panel) -> tuple[list[Curve], list[str]]:
     """An exhausted case is drawn too, since it shows how the heap ran out."""
     (case,) = panel.cases
     epochs = case.series.get("epoch", ())
-    curves = [
-        Curve(name, look, epochs, [value or math.nan for value in values])
+    curves: list[Curve] = [
+        (name, look, epochs, [value or math.nan for value in values])
         for name, look in style.EPOCH_LOOKS.items()
         if (values := case.series.get(f"{name}_bytes", ())) and len(values) == len(epochs)
     ]

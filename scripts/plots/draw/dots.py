@@ -1,6 +1,6 @@
 """Figures with a row for each backend: dots on a log axis, bars from zero, and maps of heaps."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -27,10 +27,6 @@ _RINGS = {
 
 def values(chart: Chart) -> Figure:
     is_cold = chart.kind == "cold-warm"
-    if is_cold:
-        chart = chart.with_panels(
-            lambda p: p._replace(measure=p.measure._replace(reference=lambda case: case.cold_us))
-        )
     drawn: dict[object, list[float]] = {}
     for _, cases, measure in chart.panels:
         own = drawn.setdefault(measure.scale_key, [])
@@ -113,7 +109,7 @@ def _origins(chart: Chart, panel: Panel) -> dict[Case, float | None]:
 def occupancy(chart: Chart) -> Figure:
     """A strip for each backend, dark where its live blocks lie."""
     shades, quarters = colormaps["Blues"], {n / 4: f"{25 * n}%" for n in range(5)}
-    legend: Sequence[Patch] = [
+    legend = [
         Patch(facecolor=shades(share), edgecolor=style.MUTED, linewidth=0.5, label=f"{text} live")
         for share, text in quarters.items()
     ]
@@ -122,9 +118,8 @@ def occupancy(chart: Chart) -> Figure:
     for panel, axes, _ in page.panels(height, legend, chart.notes):
         for row, case in _rows(chart, panel, axes, True, lambda c: bool(c.series.get("occupancy"))):
             shares, extent = [case.series["occupancy"]], (0, 1, row + 0.38, row - 0.38)
-            axes.imshow(
-                shares, shades, aspect="auto", interpolation="none", extent=extent
-            ).set_clim(0, 1)
+            strip = axes.imshow(shares, shades, aspect="auto", interpolation="none", extent=extent)
+            strip.set_clim(0, 1)
             axes.barh(row, 1, 0.76, fill=False, edgecolor=style.MUTED, linewidth=0.5, clip_on=False)
             _write(axes, 1, row, notes.marks(case), offset=2)
         axes.set(xlim=(0, 1), xlabel=panel.measure.label)
@@ -155,20 +150,14 @@ def _rows(
         # One of several floors may have run, and be the floor of no case here.
         elif case or not (backend.is_floor and backend.tag_place):
             # At the right edge, where it cannot be read as a short time.
-            why = _write(
-                axes, 0.99, row, notes.why_absent(case, panel.measure) if case else "not run"
-            )
+            reason = notes.why_absent(case, panel.measure) if case else "not run"
+            why = _write(axes, 0.99, row, reason)
             why.set(ha="right", style="italic", transform=axes.get_yaxis_transform())
             why.set_color(notes.status_colour(case) if case else style.MUTED)
 
 
 def _write(axes: Axes, place: float, row: int, caption: str, offset: float = 7) -> Text:
-    return axes.text(
-        place,
-        row,
-        caption,
-        transform=offset_copy(axes.transData, axes.get_figure(root=True), offset / 72),
-        va="center_baseline",
-        size=theme.small(),
-        bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.8},
-    )
+    beside = offset_copy(axes.transData, axes.get_figure(root=True), offset / 72)
+    text = axes.text(place, row, caption, transform=beside, va="center_baseline")
+    text.set(size=theme.small(), bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.8})
+    return text

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
-from matplotlib.transforms import ScaledTranslation, blended_transform_factory
+from matplotlib.transforms import blended_transform_factory
 
 from plots import notes, style
 from plots.draw import theme
@@ -22,6 +22,11 @@ from plots.model import Case
 STRIP_ROW = 0.16
 STATUS_SIZE = 7
 WIDEST_STATUS = 0.72
+# Any other status goes by its first letter.
+_LETTERS = {"crashed": "X", "out-of-memory": "M", "zero": "0", "no baseline": "B"}
+
+# Its place on the axis, its text and its case.
+Status = tuple[Hashable, str, Case]
 
 
 class Series(NamedTuple):
@@ -34,9 +39,7 @@ class Series(NamedTuple):
     is_level: bool = False
 
 
-def line(
-    label: str, look: style.Look, xs: Sequence[float] = (), ys: Sequence[float] = ()
-) -> Line2D:
+def line(label: str, look: style.Look, xs: Sequence[float], ys: Sequence[float]) -> Line2D:
     """Not clipped, since a zero lies on the panel's edge."""
     return Line2D(xs, ys, label=label, ms=5, linewidth=1.3, clip_on=False, **look._asdict())
 
@@ -54,7 +57,7 @@ def figure(chart: Chart, axis: Horizontal, series_of: Callable[[Panel], list[Ser
     page = Page(chart, axis.width, left, left if mixes_scales or per_backend else 0.3)
     statuses, status_note = _status_labels(chart, axis, page.panel_width)
     entries = {each.rank: each for own in series for each in own}
-    legend = [line(each.label, each.look) for _, each in sorted(entries.items())]
+    legend = [line(each.label, each.look, [], []) for _, each in sorted(entries.items())]
 
     height = theme.lines(12.5) + axis.depth
     slots = page.panels(height, legend, [status_note, *chart.notes], STRIP_ROW * strip_rows)
@@ -75,7 +78,9 @@ def figure(chart: Chart, axis: Horizontal, series_of: Callable[[Panel], list[Ser
         for each in own:
             _draw_series(axes, axis, each, measure)
         for row, each in enumerate(failed):
-            _draw_statuses(page, axes, axis, strip_rows - row, each, measure, statuses)
+            absent = ((x, case) for x, case in each.cases.items() if not measure.has(case))
+            words = [(x, statuses[notes.why_absent(case, measure)], case) for x, case in absent]
+            _draw_statuses(page, axes, axis, strip_rows - row, each.look, words)
     return page.figure
 
 
@@ -101,9 +106,7 @@ def _draw_series(axes: Axes, axis: Horizontal, series: Series, measure: Measure)
 
 def _status_labels(chart: Chart, axis: Horizontal, width: float) -> tuple[dict[str, str], str]:
     """Whole words where they fit and letters where not, and the footnote that explains them."""
-    absent = (
-        (c, each.measure) for each in chart.panels for c in each.cases if not each.measure.has(c)
-    )
+    absent = ((c, measure) for _, own, measure in chart.panels for c in own if not measure.has(c))
     reasons = sorted({notes.why_absent(*each) for each in absent})
     if not reasons:
         return {}, ""
@@ -112,7 +115,7 @@ def _status_labels(chart: Chart, axis: Horizontal, width: float) -> tuple[dict[s
     centres = sorted(_centre(axis, x, widest, width) * width / axis.width for x in axis.places)
     if widest <= min([WIDEST_STATUS, *(right - left - 0.04 for left, right in pairwise(centres))]):
         return {reason: reason for reason in reasons}, note + "."
-    letters = {reason: notes.STATUS_LETTERS.get(reason, "?") for reason in reasons}
+    letters = {reason: _LETTERS.get(reason, reason[:1].upper()) for reason in reasons}
     key = ", ".join(f"{letter}:\N{NO-BREAK SPACE}{reason}" for reason, letter in letters.items())
     return letters, f"{note} ({key})."
 
@@ -124,24 +127,15 @@ def _centre(axis: Horizontal, x: Hashable, label_width: float, panel_width: floa
 
 
 def _draw_statuses(
-    page: Page,
-    axes: Axes,
-    axis: Horizontal,
-    row: int,
-    series: Series,
-    measure: Measure,
-    statuses: Mapping[str, str],
+    page: Page, axes: Axes, axis: Horizontal, row: int, look: style.Look, words: Sequence[Status]
 ) -> None:
     """In a row of the strip, counted from 1 at the top of the panel."""
-    figure, y = page.figure, (row - 0.35) * STRIP_ROW
-    inches_above = figure.dpi_scale_trans + ScaledTranslation(0, 1, axes.transAxes)
-    strip = blended_transform_factory(axes.transData, inches_above)
+    figure, y, above = page.figure, (row - 0.35) * STRIP_ROW, page.inches_from(axes.transAxes)
+    strip = blended_transform_factory(axes.transData, above)
     band = Rectangle((0, y - 0.45 * STRIP_ROW), axis.width, 0.9 * STRIP_ROW, transform=strip)
-    figure.add_artist(band).set(color=series.look.color, alpha=0.15, linewidth=0)
-    figure.add_artist(line("", series.look, [-0.11], [y])).set_transform(inches_above)
-    for x, case in series.cases.items():
-        if not measure.has(case):
-            label = statuses[notes.why_absent(case, measure)]
-            place = _centre(axis, x, theme.width(label, STATUS_SIZE), page.panel_width)
-            status = figure.text(place, y, label, transform=strip, size=STATUS_SIZE)
-            status.set(ha="center", va="center_baseline", color=notes.status_colour(case))
+    figure.add_artist(band).set(color=look.color, alpha=0.15, linewidth=0)
+    figure.add_artist(line("", look, [-0.11], [y])).set_transform(above)
+    for x, word, case in words:
+        place = _centre(axis, x, theme.width(word, STATUS_SIZE), page.panel_width)
+        status = figure.text(place, y, word, transform=strip, size=STATUS_SIZE)
+        status.set(ha="center", va="center_baseline", color=notes.status_colour(case))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 from matplotlib import rcParams
 from matplotlib.artist import Artist
@@ -10,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.transforms import ScaledTranslation, Transform
 
 from plots import labels, notes, style
 from plots.draw import theme
@@ -39,8 +40,11 @@ class Page:
         self._room = self._width - 2 * self._margin
         self.panel_width = (self._width - around) / self._columns
         self.figure = FigureCanvasAgg(Figure()).figure
-        corner = ScaledTranslation(0, 1, self.figure.transFigure)
-        self._from_top = self.figure.dpi_scale_trans + corner
+        self._from_top = self.inches_from(self.figure.transFigure)
+
+    def inches_from(self, box: Any) -> Transform:
+        """From the top left corner of a figure's or a panel's own coordinates."""
+        return self.figure.dpi_scale_trans + ScaledTranslation(0, 1, box)
 
     def panels(
         self, height: float, legend: Sequence[Artist], own_notes: Sequence[str], strip: float = 0
@@ -56,17 +60,15 @@ class Page:
         self._write(notes.CPU_WARNING * (device.executor == "cpu"), body, style.ALERT, "bold")
         if legend:
             self._add_legend(legend)
-        titles = {
-            each.title: theme.wrap(each.title, self.panel_width, body) for each in chart.panels
-        }
+        titles = {p.title: theme.wrap(p.title, self.panel_width, body) for p in chart.panels}
         groups, heights = [], []
         for text, rows in groupby(chart.rows, lambda row: row.heading):
             heading = theme.wrap(text, self._room, body + 1, "bold")
             groups.append((heading, grid := [row.panels for row in rows]))
             title_lines = sum(max(len(titles[each.title]) for each in row) for row in grid)
             text_height = theme.lines(title_lines + 1.4 * len(heading))
-            heights.append(len(grid) * (height + strip + 0.14) + text_height)
-        top = self._depth + 0.05
+            heights.append(len(grid) * (height + strip + 0.22) + text_height)
+        top = self._depth
         self._depth = top + sum(heights)
         for note in [*notes.footnotes(chart), *own_notes]:
             self._write(note, theme.small(), style.MUTED)
@@ -92,9 +94,8 @@ class Page:
                         artist.set_in_layout(False)
         area = (0, 1 - (top + sum(heights)) / total, 1, sum(heights) / total)
         # Run once, where an engine of the figure's own would run for every format.
-        ConstrainedLayoutEngine(
-            w_pad=self._margin, h_pad=0.05, wspace=0, hspace=0, rect=area
-        ).execute(self.figure)
+        engine = ConstrainedLayoutEngine(w_pad=self._margin, h_pad=0.08, rect=area)
+        engine.execute(self.figure)
 
     def _write(self, text: str, size: float, colour: str, weight: str = "normal") -> None:
         for line in theme.wrap(text, self._room, size, weight):

@@ -16,6 +16,7 @@ _USUAL = {
     "text.parse_math": False,
     "text.hinting": "no_hinting",
     "text.color": style.INK,
+    **{f"figure.constrained_layout.{way}space": 0 for way in "wh"},
     "figure.dpi": 200,
     "figure.titlesize": 13,
     "font.size": 9.5,

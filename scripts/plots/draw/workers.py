@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Collection, Generator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from itertools import repeat
 
@@ -17,9 +17,7 @@ MOST_WORKERS = 8
 _inherited: list[Chart] = []
 
 
-def renderings(
-    charts: Sequence[Chart], formats: Collection[str]
-) -> Generator[dict[str, bytes], None, None]:
+def renderings(charts: Sequence[Chart], formats: Collection[str]) -> Iterator[dict[str, bytes]]:
     """In the charts' order."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
     workers = min(cores, MOST_WORKERS, len(charts))

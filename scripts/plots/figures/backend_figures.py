@@ -1,26 +1,23 @@
 """Arranges the figures that compare backends' times, with a panel for each setting and mode."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
-from plots import labels
-from plots.figures.chart import (
-    Chart,
-    Panel,
-    figure_sized,
-    rows_of,
-    settings_per_figure,
-    shared_and_captions,
-)
-from plots.figures.workload_figures import FIGURES
+from plots import labels, measures
+from plots.figures import paging
+from plots.figures.chart import Chart, Panel, Row
+from plots.figures.workload_figures import BY_WORKLOAD
 from plots.model import BLOCKS_PER_SM, UNPLACED, Case, Placement, mode_order, route
 from plots.settings import Key, Setting, floors_of, grouped, key_of, placement_order, settings_of
+
+_COLD = measures.TIME._replace(reference=lambda case: case.cold_us)
 
 
 def charts(cases: Sequence[Case]) -> Iterator[Chart]:
     """A workload with figures of its own has no floor and many options, so it stands apart."""
-    families = grouped(cases, lambda case: case.workload if case.workload in FIGURES else "")
+    families = grouped(cases, lambda case: case.workload if case.workload in BY_WORKLOAD else "")
     for workload, own in families.items():
-        name = [workload] if workload and len(families) > 1 else []
+        name = workload if len(families) > 1 else ""
         settings = settings_of(own, key_of)
         # Each round of reclaim is the first on a new heap.
         has_cold = workload != "reclaim" and any(case.cold_us for case in (*own, *floors_of(own)))
@@ -30,8 +27,8 @@ def charts(cases: Sequence[Case]) -> Iterator[Chart]:
             ("size", "Warm time against size", "size", _joined_along("size", own)),
             ("threads", "Warm time against threads", "threads", _joined_along("threads", own)),
         ):
-            for names, part in figure_sized(shown, _room):
-                yield _chart(kind, "_".join(name + names), title, along, part)
+            arrange = partial(_arrange, _COLD if kind == "cold-warm" else measures.TIME)
+            yield from paging.filled(Chart(kind, title, along=along, name=name), shown, arrange)
 
 
 def _joined_along(axis: str, cases: Sequence[Case]) -> list[Setting]:
@@ -50,16 +47,31 @@ def _joined_along(axis: str, cases: Sequence[Case]) -> list[Setting]:
     return list(filter(has_line, settings_of((c for c in cases if axis in c.params), others)))
 
 
-def _modes(settings: Sequence[Setting]) -> list[str]:
-    found = {case.mode for each in settings for case in _measured(each) or each.cases}
-    return sorted(found, key=mode_order)
+def _arrange(measure: measures.Measure, settings: Sequence[Setting]) -> paging.Arrangement:
+    # A floor adds its mode only where there is nothing else.
+    measured = ([case for case in own if not case.is_floor] or own for _, own in settings)
+    modes = {case.mode for own in measured for case in own}
+    says_where = any(case.placement != UNPLACED for each in settings for case in each.cases)
+
+    def panel(setting: Setting, mode: str, placement: Placement) -> Panel:
+        placed = [case for case in setting.cases if case.placement == placement]
+        cases = [case for case in placed if case.mode == mode and not case.is_floor]
+        floors = floors_of(placed)
+        # One line cannot join floors on different SMs.
+        confined = [floor for floor in floors if floor.placement != UNPLACED]
+        is_whole_gpu = says_where and cases and cases[0].is_direct and placement == UNPLACED
+        title = labels.joined(
+            labels.plain(mode) if len(modes) > 1 else "",
+            labels.WHOLE_GPU if is_whole_gpu else labels.placement(placement),
+            f"floor on {labels.placement(confined[0].placement)}" if confined else "",
+        )
+        return Panel(title, [*cases, *(confined or floors)], measure)
+
+    rows = [Row("", [panel(own, *each) for each in _variants(own, modes)]) for own in settings]
+    return (rows, True, {"mode": min(modes)}) if len(modes) == 1 else (rows, False, {})
 
 
-def _measured(setting: Setting) -> list[Case]:
-    return [case for case in setting.cases if not case.is_floor]
-
-
-def _variants(setting: Setting, modes: Sequence[str]) -> list[tuple[str, Placement]]:
+def _variants(setting: Setting, modes: set[str]) -> list[tuple[str, Placement]]:
     """The mode and placement of each panel. A mode that the setting lacks keeps its place."""
 
     def place(variant: tuple[str, Placement]) -> tuple[object, ...]:
@@ -68,43 +80,7 @@ def _variants(setting: Setting, modes: Sequence[str]) -> list[tuple[str, Placeme
         own = placement_order(placement) if not is_service else []
         return is_service, placement.launch == "fused", own, mode_order(mode)
 
-    present = dict.fromkeys((case.mode, case.placement) for case in _measured(setting))
+    present = dict.fromkeys((c.mode, c.placement) for c in setting.cases if not c.is_floor)
     vacant = UNPLACED if present else setting.cases[0].placement
     absent = [(mode, vacant) for mode in modes if mode not in dict(present.keys())]
     return sorted([*present, *absent], key=place)
-
-
-def _room(settings: Sequence[Setting]) -> int:
-    modes = _modes(settings)
-    panels = max(len(_variants(setting, modes)) for setting in settings)
-    return settings_per_figure(panels, share_rows=len(modes) == 1)
-
-
-def _chart(kind: str, name: str, title: str, along: str, settings: Sequence[Setting]) -> Chart:
-    shared, captions = shared_and_captions(settings)
-    modes = _modes(settings)
-    says_where = any(case.placement != UNPLACED for each in settings for case in each.cases)
-
-    def panel(caption: str, setting: Setting, mode: str, placement: Placement) -> Panel:
-        placed = [case for case in setting.cases if case.placement == placement]
-        cases = [case for case in placed if case.mode == mode and not case.is_floor]
-        floors = floors_of(placed)
-        # One line cannot join floors on different SMs.
-        confined = [floor for floor in floors if floor.placement != UNPLACED]
-        is_whole_gpu = says_where and cases and cases[0].is_direct and placement == UNPLACED
-        title = labels.joined(
-            labels.plain(mode) if len(modes) > 1 else caption,
-            labels.WHOLE_GPU if is_whole_gpu else labels.placement(placement),
-            f"floor on {labels.placement(confined[0].placement)}" if confined else "",
-        )
-        return Panel(title, [*cases, *(confined or floors)])
-
-    groups = [
-        (caption, [panel(caption, setting, *variant) for variant in _variants(setting, modes)])
-        for caption, setting in zip(captions, settings, strict=True)
-    ]
-    if len(modes) == 1:
-        shared = {"mode": modes[0], **shared}
-        groups = [("", [each for _, panels in groups for each in panels])]
-    rows = [row for heading, panels in groups for row in rows_of(panels, heading)]
-    return Chart(kind, name, title, shared, rows, along=along)

@@ -1,14 +1,12 @@
 """What a figure holds, before anything is drawn, and how its panels fill rows and figures."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 from plots import labels, style
 from plots.measures import TIME, Measure
 from plots.model import Backend, Case, Placement, Value
-from plots.settings import Setting, grouped, value_order
 
 MOST_ROWS = 6
 
@@ -34,13 +32,13 @@ class Row(NamedTuple):
 class Chart:
     # The kind starts the file's name.
     kind: str
-    name: str
     title: str
-    shared: Mapping[str, Value]
-    rows: Sequence[Row]
     notes: Sequence[str] = ()
     # The parameter on the horizontal axis, if the figure is of lines.
     along: str = ""
+    shared: Mapping[str, Value] = field(default_factory=dict)
+    rows: Sequence[Row] = ()
+    name: str = ""
     # The axis of a `splits` figure, in the runs that a line may join.
     split_runs: Sequence[Sequence[Placement]] = ()
     # Those of the whole file, so that its figures agree.
@@ -89,58 +87,6 @@ def chunks(items: Sequence[T], length: int) -> list[Sequence[T]]:
 
 
 def rows_of(panels: Sequence[Panel], heading: str = "", across: int = 0) -> list[Row]:
-    return [Row(heading, chunk) for chunk in chunks(panels, across or _columns(len(panels)))]
-
-
-def _columns(panels: int) -> int:
     """Three columns put the nine modes in a row for each route."""
-    return panels if panels <= 4 else 3
-
-
-def settings_per_figure(panels_each: int, share_rows: bool) -> int:
-    if share_rows:
-        return max(1, MOST_ROWS * 3 // panels_each)
-    return max(1, MOST_ROWS // math.ceil(panels_each / _columns(panels_each)))
-
-
-def figure_sized(
-    settings: list[Setting], room: Callable[[Sequence[Setting]], int]
-) -> Iterator[tuple[list[str], Sequence[Setting]]]:
-    """Splits until each part fits a figure, and says for its file name what sets each apart."""
-    if not settings:
-        return
-    most = room(settings)
-    if len(settings) <= most:
-        yield [], settings
-        return
-
-    names = dict.fromkeys(name for setting in settings for name in setting.fields)
-    values = {name: {setting.fields.get(name) for setting in settings} for name in names}
-    varying = [name for name in names if len(values[name]) > 1]
-    name = min(varying, key=lambda name: (name != "workload", len(values[name])))
-    by_value = grouped(settings, lambda setting: setting.fields.get(name))
-    lone = []
-    for value in sorted(by_value, key=value_order):
-        if len(by_value[value]) == 1:
-            lone += by_value[value]
-            continue
-        own = [] if value is None else [labels.field_slug(name, value)]
-        for further, part in figure_sized(by_value[value], room):
-            yield own + further, part
-    for page in chunks(lone, math.ceil(len(lone) / math.ceil(len(lone) / most))) if lone else []:
-        first, last = (page[end].fields.get(name, "none") for end in (0, -1))
-        until = f"-to-{labels.value_slug(name, last)}" if len(page) > 1 else ""
-        yield [labels.field_slug(name, first) + until], page
-
-
-def shared_and_captions(settings: Sequence[Setting]) -> tuple[dict[str, Value], list[str]]:
-    """The fields in which all agree, and the rest of each in words."""
-    shared = {
-        name: value
-        for name, value in settings[0].fields.items()
-        if all(setting.fields.get(name) == value for setting in settings)
-    }
-    return shared, [
-        labels.fields({name: value for name, value in each.fields.items() if name not in shared})
-        for each in settings
-    ]
+    across = across or (len(panels) if len(panels) <= 4 else 3)
+    return [Row(heading, chunk) for chunk in chunks(panels, across)]

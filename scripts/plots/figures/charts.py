@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from plots import labels, style
 from plots.figures import backend_figures, measure_figures, route_figures
 from plots.figures.chart import Chart
@@ -15,10 +17,16 @@ from plots.settings import grouped, key_across_splits, key_of
 # In the order in which a sample of a large sweep takes them.
 KINDS = (
     *("comparison", CALLBACK),
-    *(figure.kind for figures in FIGURES.values() for figure in figures),
+    *(figure.kind for figure in FIGURES),
     *("metric", "size", "threads", "splits", "work", "cold-warm"),
 )
 _NOT_COMPARED_BY_TIME = ("latency", "capacity", "fragmentation", STAGING)
+# The first of these that tells a figure's floors apart names them.
+_FLOOR_NAMES: Sequence[Callable[[Case], str]] = (
+    lambda floor: floor.file_label,
+    labels.run,
+    lambda floor: f"result {floor.index + 1}",
+)
 _OTHER_SPLITS = (
     "The file has other SM splits, which the splits figure shows. Here is the one most often run, "
     "or else the nearest to the default."
@@ -63,20 +71,17 @@ def _floors_told_apart(chart: Chart) -> Chart:
     by_panel = [[case for case in panel.cases if case.is_floor] for panel in chart.panels]
 
     def are_distinct(name: Callable[[Case], str]) -> bool:
-        return all(
-            len({(key_of(floor), floor.placement, name(floor)) for floor in own}) == len(own)
-            for own in by_panel
-            if len(own) > 1
-        )
+        points = [{(key_of(each), each.placement, name(each)) for each in own} for own in by_panel]
+        return sum(map(len, points)) == sum(map(len, by_panel))
 
     if are_distinct(lambda _: ""):
         return chart
-    by_file = are_distinct(lambda floor: floor.file_label)
+    name = next(filter(are_distinct, _FLOOR_NAMES))
     tagged, places = {}, dict[str, int]()
     for floor in sorted((floor for own in by_panel for floor in own), key=lambda each: each.index):
-        tag = floor.file_label if by_file else labels.run(floor)
-        place = places.setdefault(tag, len(places) + 1)
-        tagged[floor] = replace(floor, backend=floor.backend._replace(tag=tag, tag_place=place))
+        place = places.setdefault(tag := name(floor), len(places) + 1)
+        backend = floor.backend._replace(tag=tag, tag_place=place)
+        tagged[floor] = structs.replace(floor, backend=backend)
     looks = {floor.backend: style.floor_look(floor.backend) for floor in tagged.values()}
     return replace(chart, looks={**chart.looks, **looks}).with_panels(
         lambda panel: panel._replace(cases=[tagged.get(case, case) for case in panel.cases])

@@ -2,67 +2,37 @@
 
 from collections.abc import Iterator, Sequence
 
-from plots import labels, measures, style
-from plots.figures.chart import (
-    Chart,
-    Panel,
-    figure_sized,
-    rows_of,
-    settings_per_figure,
-    shared_and_captions,
-)
+from plots import labels, measures, settings, style
+from plots.figures import paging
+from plots.figures.chart import Chart, Panel, Row
 from plots.figures.route_figures import ROUND_TRIP
-from plots.figures.workload_figures import FIGURES, Figure
+from plots.figures.workload_figures import BY_WORKLOAD, Figure
 from plots.model import CALLBACK, UNPLACED, Case, mode_order
-from plots.settings import (
-    Setting,
-    fields_order,
-    grouped,
-    in_supported_modes,
-    key_of,
-    placement_order,
-    readable,
-)
+from plots.settings import Setting, grouped, key_of, readable
 
 
 def charts(cases: Sequence[Case]) -> Iterator[Chart]:
-    by_workload = {
-        w: in_supported_modes(own) for w, own in grouped(cases, lambda c: c.workload).items()
-    }
-    shown = {(CALLBACK, ROUND_TRIP)}
-    for workload, figures in FIGURES.items():
+    by_workload = grouped(cases, lambda case: case.workload)
+    for workload, figures in BY_WORKLOAD.items():
         for figure in figures:
-            shown |= {(workload, each) for each in figure.panels.values() if isinstance(each, str)}
-            yield from _charts(figure, [], by_workload.get(workload, []))
-    for name, metric in cases[0].declared.items() if cases else ():
-        if metric.better:
-            notes = [f"{metric.better.capitalize()} is better."]
-            figure = Figure("metric", labels.plain(metric.label), {"": name}, notes)
-            for workload, own in by_workload.items():
-                if (workload, name) not in shown and any(name in case.metrics for case in own):
-                    yield from _charts(figure, [labels.slug(name), labels.slug(workload)], own)
+            yield from _charts(figure, "", by_workload.get(workload, []))
+    for workload, own in by_workload.items():
+        shown = [each for one in BY_WORKLOAD.get(workload, []) for each in one.panels.values()]
+        shown += [ROUND_TRIP] * (workload == CALLBACK)
+        for name, metric in own[0].declared.items():
+            if metric.better and name not in shown and any(name in case.metrics for case in own):
+                note = f"{metric.better.capitalize()} is better."
+                figure = Figure("metric", labels.plain(metric.label), {"": name}, note)
+                yield from _charts(figure, f"{labels.slug(name)}_{labels.slug(workload)}", own)
 
 
-def _charts(figure: Figure, name: list[str], cases: Sequence[Case]) -> Iterator[Chart]:
-    def share_rows(settings: Sequence[Setting]) -> bool:
-        return figure.series != "occupancy" and all(len(_panels(figure, s)) == 1 for s in settings)
+def _charts(figure: Figure, name: str, cases: Sequence[Case]) -> Iterator[Chart]:
+    def arrange(part: Sequence[Setting]) -> paging.Arrangement:
+        rows = [Row(labels.joined(*_facts(own)), _panels(figure, own)) for _, own in part]
+        return rows, figure.series != "occupancy" and all(len(own) == 1 for _, own in rows), {}
 
-    def room(settings: Sequence[Setting]) -> int:
-        panels = max(len(_panels(figure, setting)) for setting in settings)
-        return settings_per_figure(panels, share_rows(settings))
-
-    for names, part in figure_sized(_settings(figure, cases), room):
-        shared, captions = shared_and_captions(part)
-        groups = [
-            (labels.joined(caption, *_facts(setting.cases)), _panels(figure, setting))
-            for caption, setting in zip(captions, part, strict=True)
-        ]
-        if share_rows(part):
-            lone = [one._replace(title=labels.joined(one.title, head)) for head, (one,) in groups]
-            groups = [("", lone)]
-        rows = [row for heading, panels in groups for row in rows_of(panels, heading)]
-        slug = "_".join(name + names)
-        yield Chart(figure.kind, slug, figure.title, shared, rows, figure.notes, figure.along)
+    empty = Chart(figure.kind, figure.title, [figure.note], figure.along, name=name)
+    return paging.filled(empty, _settings(figure, settings.in_supported_modes(cases)), arrange)
 
 
 def _settings(figure: Figure, cases: Sequence[Case]) -> list[Setting]:
@@ -81,26 +51,25 @@ def _settings(figure: Figure, cases: Sequence[Case]) -> list[Setting]:
     for other in cacheless.values():
         groups.pop(other, None)
 
-    settings = []
-    for key, mode, placement in sorted(
-        groups,
-        key=lambda g: (fields_order(readable(g[0])), mode_order(g[1]), placement_order(g[2])),
-    ):
-        if _has_something_to_show(figure, own := groups[key, mode, placement]):
-            where = {"placement": labels.placement(placement)} if placement != UNPLACED else {}
-            settings.append(Setting({"mode": mode, **where, **readable(key)}, own))
-    return settings
+    found = []
+    for (key, mode, placement), own in groups.items():
+        fields = readable(key)
+        where = {"placement": labels.placement(placement)} if placement != UNPLACED else {}
+        order = settings.fields_order(fields), mode_order(mode), settings.placement_order(placement)
+        if _has_a_line(figure, own):
+            found.append((order, Setting({"mode": mode, **where, **fields}, own)))
+    return [setting for _, setting in sorted(found, key=lambda each: each[0])]
 
 
-def _has_something_to_show(figure: Figure, cases: Sequence[Case]) -> bool:
-    """A line takes two points."""
+def _has_a_line(figure: Figure, cases: Sequence[Case]) -> bool:
+    """Of two points or more, if the figure is of lines."""
     if figure.along:
         return len({labels.whole_number(case.params[figure.along]) for case in cases} - {None}) > 1
     return not figure.series or any(len(case.series.get(figure.series, ())) > 1 for case in cases)
 
 
-def _panels(figure: Figure, setting: Setting) -> list[Panel]:
-    cases, declared = setting.cases, setting.cases[0].declared
+def _panels(figure: Figure, cases: Sequence[Case]) -> list[Panel]:
+    declared = cases[0].declared
     panels = [
         Panel(title, cases, measures.metric(shown, declared) if isinstance(shown, str) else shown)
         for title, shown in figure.panels.items()

@@ -3,20 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from plots import labels, measures, style
+from plots import labels, measures, settings, style
 from plots.figures.chart import MOST_ROWS, Chart, Panel, chunks, rows_of
 from plots.figures.splits import in_runs
 from plots.model import CALLBACK, UNPLACED, Case, Placement, Value
-from plots.settings import (
-    Key,
-    Setting,
-    floors_of,
-    grouped,
-    in_supported_modes,
-    key_across_splits,
-    placement_order,
-    settings_of,
-)
+from plots.settings import Key, Setting, grouped
 
 ROUND_TRIP = "round_trip_us"
 MOST_SPLITS = 36
@@ -56,7 +47,7 @@ def work(cases: Sequence[Case]) -> list[Chart]:
     for fields, members in _settings([case for case in cases if "work" in case.params], "work"):
         served = {case.placement for case in members if not case.is_direct}
         confined = {case.placement for case in members} - {UNPLACED}
-        for placement in sorted(served or confined or {UNPLACED}, key=placement_order):
+        for placement in sorted(served or confined or {UNPLACED}, key=settings.placement_order):
             direct = (UNPLACED, Placement(placement.app))
             shown = [c for c in members if c.placement in (direct if c.is_direct else [placement])]
             if len({(case.backend, case.mode, case.placement) for case in shown}) < len(shown):
@@ -68,15 +59,13 @@ def work(cases: Sequence[Case]) -> list[Chart]:
 
 def callback(cases: Sequence[Case]) -> list[Chart]:
     # Calls cannot be summed, so a run of every mode has six that are unsupported throughout.
-    shown = [case for case in in_supported_modes(cases) if "threads" in case.params]
+    shown = [case for case in settings.in_supported_modes(cases) if "threads" in case.params]
     title, rate = "Calling the host from a kernel", measures.RATE._replace(label="calls per second")
     charts = []
     for fields, own in _settings(shown, "threads"):
-        panels = [
-            Panel("", own, each) for each in (measures.metric(ROUND_TRIP, own[0].declared), rate)
-        ]
-        rows = rows_of(panels, across=1)
-        charts.append(Chart(CALLBACK, "", title, fields, rows, _CALLBACK_NOTES, "threads"))
+        trip = measures.metric(ROUND_TRIP, own[0].declared)
+        rows = rows_of([Panel("", own, trip), Panel("", own, rate)], across=1)
+        charts.append(Chart(CALLBACK, title, _CALLBACK_NOTES, "threads", fields, rows))
     return _paged_and_named(charts)
 
 
@@ -86,9 +75,9 @@ def _settings(cases: Sequence[Case], *axes: str) -> list[Setting]:
     def key(case: Case) -> Key:
         grouping = case.mode if case.is_direct else case.mode.partition("-")[2]
         asker = set() if grouping in ("", "per-thread") else {("requests", grouping)}
-        return key_across_splits(case, *axes) | asker
+        return settings.key_across_splits(case, *axes) | asker
 
-    return settings_of(cases, key)
+    return settings.settings_of(cases, key)
 
 
 def _splits_chart(shared: Mapping[str, Value], served: list[Case], direct: list[Case]) -> Chart:
@@ -99,7 +88,7 @@ def _splits_chart(shared: Mapping[str, Value], served: list[Case], direct: list[
     runs += [[UNPLACED]] if any(case.placement == UNPLACED for case in direct) else []
     rows = rows_of([Panel(name, own, measures.RATE) for name, own in _by_backend(direct + served)])
     title = "Requests per second by SM split" + ", fused launch" * (shared.get("launch") == "fused")
-    return Chart("splits", "", title, shared, rows, [_SPLITS_NOTE], split_runs=runs)
+    return Chart("splits", title, [_SPLITS_NOTE], "", shared, rows, split_runs=runs)
 
 
 def narrowed(chart: Chart, most_splits: int) -> Iterator[Chart]:
@@ -129,13 +118,12 @@ def _work_chart(shared: Mapping[str, Value], cases: Sequence[Case], launch: Valu
     panels = []
     for name, members in _by_backend(cases):
         for threads, own in grouped(members, lambda case: case.params.get("threads")).items():
-            caption = (
-                labels.field("threads", threads) if threads and "threads" not in shared else ""
-            )
-            panels.append(Panel(labels.joined(name, caption), [*own, *floors_of(own)]))
+            varies = threads and "threads" not in shared
+            title = labels.joined(name, labels.field("threads", threads or 0) if varies else "")
+            panels.append(Panel(title, [*own, *settings.floors_of(own)]))
     across = 2 if len({case.params.get("threads") for case in cases}) == 2 else 3
     title = "Warm time against work" + ", fused launch" * (launch == "fused")
-    return Chart("work", "", title, shared, rows_of(panels, "", across), [_WORK_NOTE], "work")
+    return Chart("work", title, [_WORK_NOTE], "work", shared, rows_of(panels, "", across))
 
 
 def _by_backend(cases: Sequence[Case]) -> list[tuple[str, list[Case]]]:
@@ -158,10 +146,5 @@ def _paged_and_named(charts: Sequence[Chart]) -> list[Chart]:
     ]
     fields = {field for page in pages for field in page.shared}
     varying = {field for field in fields if len({page.shared.get(field) for page in pages}) > 1}
-
-    def name(page: Chart) -> str:
-        return "_".join(
-            labels.field_slug(*each) for each in page.shared.items() if each[0] in varying
-        )
-
-    return [replace(page, name=name(page)) for page in pages]
+    slugs = ([labels.field_slug(k, v) for k, v in p.shared.items() if k in varying] for p in pages)
+    return [replace(page, name="_".join(own)) for page, own in zip(pages, slugs, strict=True)]

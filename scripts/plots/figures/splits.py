@@ -19,18 +19,22 @@ def at_usual_split(cases: Sequence[Case]) -> list[Case]:
     """
     runs = Counter(case.placement for case in cases if case.status != "unsupported")
 
-    def usual(group: Sequence[Case]) -> set[Placement]:
-        return {min((case.placement for case in group), key=lambda each: _rank(each, runs[each]))}
+    def rank(split: Placement) -> tuple[object, ...]:
+        """The most often run, then the nearest to the driver's default."""
+        app, *servers = _counts(split)
+        distance = sum(abs(sms - DEFAULT_SERVER_SMS) for sms in servers)
+        return -runs[split], distance, -app, placement_order(split)
 
     kept: set[Case] = set()
     for setting in grouped(cases, key_across_splits).values():
         baselines = {UNPLACED}
         variants = grouped(setting, lambda case: (case.mode, case.placement.launch)).values()
         for group in sorted(variants, key=lambda group: group[0].is_direct):
+            placements = {case.placement for case in group}
+            chosen = {min(placements, key=rank)}
             if group[0].is_direct:
-                chosen = baselines & {case.placement for case in group} or usual(group)
+                chosen = baselines & placements or chosen
             else:
-                chosen = usual(group)
                 baselines |= {Placement(placement.app) for placement in chosen}
             kept.update(case for case in group if case.placement in chosen)
     return [case for case in cases if case in kept]
@@ -59,10 +63,3 @@ def in_runs(splits: Iterable[Placement]) -> list[list[Placement]]:
 
 def _counts(split: Placement) -> list[int]:
     return [labels.whole_number(sms or 0) or 0 for sms in split[:3]]
-
-
-def _rank(split: Placement, runs: int) -> tuple[object, ...]:
-    """The most often run, then the nearest to the driver's default."""
-    app, *servers = _counts(split)
-    distance = sum(abs(sms - DEFAULT_SERVER_SMS) for sms in servers)
-    return -runs, distance, -app, placement_order(split)

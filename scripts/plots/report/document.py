@@ -17,8 +17,6 @@ from plots.select import Selection
 from plots.settings import grouped
 
 TITLE = "gpumalloc-bench report"
-
-
 # A chart and its SVG.
 Picture = tuple[Chart, bytes]
 
@@ -33,9 +31,8 @@ def html(selection: Selection, pictures: Sequence[Picture], omission: str) -> by
         "Figures": _figures(pictures, omission),
         "Cases": _table(selection),
     }
-    script, sheet = (
-        Path(__file__).with_name(name).read_text("utf-8") for name in ("table.js", "style.css")
-    )
+    script = Path(__file__).with_name("table.js").read_text("utf-8")
+    sheet = Path(__file__).with_name("style.css").read_text("utf-8")
     policy = (
         f"default-src 'none'; img-src data:; script-src {_hash(script)}; style-src {_hash(sheet)}"
     )
@@ -80,15 +77,13 @@ def _figures(pictures: Sequence[Picture], omission: str) -> Iterator[Element]:
         yield tag("p", omission, class_="alert")
     for device, own in grouped(pictures, lambda picture: picture[0].cases[0].device).items():
         yield from sections.device_heading(device)
-        yield tag("div", *map(_figure, own), class_="gallery")
-
-
-def _figure(picture: Picture) -> Element:
-    chart, svg = picture
-    source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
-    description = labels.joined(chart.title, labels.fields(chart.shared))
-    image = tag("img", src=source, alt=description)
-    return tag("figure", image, tag("figcaption", chart.name))
+        gallery = tag("div", class_="gallery")
+        for chart, svg in own:
+            source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+            description = labels.joined(chart.title, labels.fields(chart.shared))
+            image = tag("img", src=source, alt=description)
+            gallery.append(tag("figure", image, tag("figcaption", chart.name)))
+        yield gallery
 
 
 def _table(selection: Selection) -> Iterator[Element]:

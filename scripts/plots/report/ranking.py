@@ -1,7 +1,7 @@
 """Ranks the backends of one workload on one kind of device."""
 
-import math
 from collections.abc import Mapping, Sequence
+from statistics import geometric_mean
 from typing import NamedTuple
 
 from plots import measures, notes, style
@@ -9,12 +9,11 @@ from plots.measures import Measure
 from plots.model import CALLBACK, Backend, Case
 from plots.settings import OCCURRENCE, grouped, key_of
 
-# The workloads that are ranked by a metric, and its heading. The others go by warm time.
-_RANKED_BY = {
-    "latency": ("alloc_p99_ns", "alloc p99"),
-    "capacity": ("utilization", "utilization"),
-    "fragmentation": ("utilization", "utilization"),
-}
+# The metric that ranks a workload, and its heading. The others go by warm time.
+_RANKED_BY = dict.fromkeys(("capacity", "fragmentation"), ("utilization", "utilization"))
+_RANKED_BY["latency"] = ("alloc_p99_ns", "alloc p99")
+# A backend's cases, by what they are.
+_Entries = Mapping[object, Case]
 
 
 class Standing(NamedTuple):
@@ -46,43 +45,38 @@ class Ranking(NamedTuple):
     has_repeats: bool
 
 
-# A backend's cases, by what they are.
-_Entries = Mapping[object, Case]
-
-
 def rankings(cases: Sequence[Case], baseline: Backend | None) -> list[Ranking]:
     """The cases are of one kind of device."""
-    ranked = [
-        case
-        for case in cases
-        if not (case.is_floor or case.is_profiled or case.leaks or case.workload == CALLBACK)
-    ]
+    ranked = (case for case in cases if not (case.is_floor or case.profiled or case.leaks))
     by_workload = grouped(ranked, lambda case: case.workload)
-    return [_ranking(own, baseline) for own in by_workload.values()]
+    return [_ranking(own, baseline) for name, own in by_workload.items() if name != CALLBACK]
 
 
 def _ranking(cases: Sequence[Case], baseline: Backend | None) -> Ranking:
     name, heading = _RANKED_BY.get(cases[0].workload, ("", "warm time"))
     measure = measures.metric(name, cases[0].declared) if name else measures.TIME
     measure = measure._replace(label=heading)
-    entries: dict[Backend, _Entries] = {
-        backend: {(key_of(case, OCCURRENCE), case.mode, case.placement): case for case in own}
-        for backend, own in grouped(cases, lambda case: case.backend).items()
-    }
+    # A strategy without a cache has no `lines`, and is compared with caches of every size.
+    caches = {case.params.get("lines") for case in cases} - {None} or {None}
+    entries: dict[Backend, dict[object, Case]] = {case.backend: {} for case in cases}
+    for case in cases:
+        key = key_of(case, OCCURRENCE, "lines"), case.mode, case.placement
+        for lines in [case.params["lines"]] if "lines" in case.params else caches:
+            entries[case.backend][key, lines] = case
     reusing = {backend: own for backend, own in entries.items() if backend.reuses_memory}
     apart = [backend for backend in entries if backend not in reusing]
     first = _league(list(reusing), entries, _common(reusing, measure), measure, baseline)
     # What never reuses runs out, which must not take cases from the others' ranking.
     common = _common(entries, measure)
     second = _league(apart, entries, common, measure, first.reference or baseline)
-    every = {key for own in entries.values() for key in own}
+    every = {each for own in entries.values() for each in own}
     has_repeats = any(case.occurrence > 1 for case in cases)
     return Ranking(cases[0].workload, measure, len(every), first, second, has_repeats)
 
 
 def _common(entries: Mapping[Backend, _Entries], measure: Measure) -> set[object]:
     """A backend that is ok in nothing has no say."""
-    scored = [{key for key, case in own.items() if measure.has(case)} for own in entries.values()]
+    scored = [{key for key in own if measure.has(own[key])} for own in entries.values()]
     return set.intersection(*(list(filter(None, scored)) or [set()]))
 
 
@@ -91,45 +85,34 @@ def _league(
     entries: Mapping[Backend, _Entries],
     common: set[object],
     measure: Measure,
-    wanted_reference: Backend | None,
+    reference: Backend | None,
 ) -> League:
-    def mean(backend: Backend) -> float | None:
-        return _geometric_mean([entries.get(backend, {}).get(key) for key in common], measure)
+    shared = {backend: [own.get(key) for key in common] for backend, own in entries.items()}
+    means = {backend: _geometric_mean(own, measure) for backend, own in shared.items()}
 
-    def divisor(reference: Backend | None, backend: Backend) -> float | None:
-        if reference is None or not reference.is_floor:
-            return means.get(reference)
-        own = entries[backend]
-        return _geometric_mean([own[key].floor if key in own else None for key in common], measure)
+    def divisor(backend: Backend) -> float | None:
+        if reference and reference.is_floor:
+            return _geometric_mean([case and case.floor for case in shared[backend]], measure)
+        return means.get(reference) if reference else None
 
-    means: dict[Backend | None, float | None] = {backend: mean(backend) for backend in entries}
     sign = -1 if measure.better == "higher" else 1
-    order = sorted(
-        style.ordered(members), key=lambda each: (means[each] is None, sign * (means[each] or 0))
-    )
-    scored = [backend for backend in order if means[backend] is not None]
-    reference = wanted_reference
-    if not (scored and divisor(reference, scored[0])):
-        reference = scored[0] if scored else None
+    order = sorted(style.ordered(members), key=lambda b: (means[b] is None, sign * (means[b] or 0)))
+    best = next((backend for backend in order if means[backend] is not None), None)
+    if not (best and divisor(best)):
+        reference = best
 
-    def standing(backend: Backend) -> Standing:
-        own, value, against = entries[backend], means[backend], divisor(reference, backend)
-        return Standing(
-            backend,
-            ok=sum(case.is_ok for case in own.values()),
-            run=len(own),
-            mean=value,
-            ratio=value / against if value is not None and against else None,
-            marks="" if value is None else notes.marks(*(own[key] for key in common)),
-        )
-
-    return League([standing(backend) for backend in order], len(common), reference)
+    standings = []
+    for backend in order:
+        own, mean, against = entries[backend].values(), means[backend], divisor(backend)
+        ratio = mean / against if mean is not None and against else None
+        marks = "" if mean is None else notes.marks(*filter(None, shared[backend]))
+        standings.append(Standing(backend, sum(c.is_ok for c in own), len(own), mean, ratio, marks))
+    return League(standings, len(common), reference)
 
 
 def _geometric_mean(cases: Sequence[Case | None], measure: Measure) -> float | None:
     """None unless every case has a value."""
-    found = (measure.of(case) for case in cases if case)
-    values = [value for value in found if value is not None]
+    values = [value for case in cases if case and (value := measure.of(case)) is not None]
     if not values or len(values) < len(cases):
         return None
-    return math.exp(math.fsum(map(math.log, values)) / len(values)) if all(values) else 0.0
+    return geometric_mean(values) if all(values) else 0.0

@@ -1,7 +1,7 @@
 """The parts of the report that need no script: runs, rankings and failures."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Element
 
 from plots import labels, notes, style
@@ -50,15 +50,9 @@ def _run(number: int, subject: Run, cases: int) -> list[Content]:
         device.toolkit and f"toolkit {device.toolkit}",
     )
     commit = run.commit[:12] + "-dirty" * (len(run.commit) > 12 and run.commit.endswith("-dirty"))
-    return [
-        str(number),
-        subject.file.name,
-        run.date,
-        labels.joined(run.version, commit),
-        facts,
-        f"{cases:,}" + " (stopped early)" * run.stopped_early,
-        tag("code", shlex.join(run.argv)),
-    ]
+    build, command = labels.joined(run.version, commit), tag("code", shlex.join(run.argv))
+    count = f"{cases:,}" + " (stopped early)" * run.stopped_early
+    return [str(number), subject.file.name, run.date, build, facts, count, command]
 
 
 def rankings(selection: Selection, names: Names) -> Iterator[Element]:
@@ -73,7 +67,7 @@ def rankings(selection: Selection, names: Names) -> Iterator[Element]:
         yield tag("div", *cards, class_="cards") if cards else note("No backend to rank.")
     backends = style.ordered(case.backend for case in selection.cases)
     yield from map(note, notes.about_backends(backends))
-    if any(case.used_fallback for case in selection.cases):
+    if any(case.fallback for case in selection.cases):
         yield note(notes.FALLBACK_NOTE)
     if any(case.is_ok and case.message for case in selection.cases):
         yield note(f"{notes.CAVEAT_MARK} Some case has a caveat, which the table of cases gives.")
@@ -101,23 +95,19 @@ def _league(league: League, subject: Ranking, names: Names) -> Iterator[Element]
             coverage += f" ({subject.all_cases - standing.run:,} not run)"
         if standing.mean is None:
             return ["", names[standing.backend], "not ranked", "", coverage]
-        return [
-            # Equals share a place.
-            str(means.index(standing.mean) + 1),
-            names[standing.backend],
-            measure.unit.spell(standing.mean) + standing.marks,
-            "" if standing.ratio is None else labels.ratio(standing.ratio),
-            coverage,
-        ]
+        # Equals share a place.
+        place = str(means.index(standing.mean) + 1)
+        mean = measure.unit.spell(standing.mean) + standing.marks
+        ratio = "" if standing.ratio is None else labels.ratio(standing.ratio)
+        return [place, names[standing.backend], mean, ratio, coverage]
 
     against = f"÷ {names[league.reference]}" if league.reference else ""
     headings = ("#", "Backend", measure.label.capitalize(), against, "Coverage")
     yield table(headings, map(row, league.standings), "ranking")
     better = (measure.better or "lower").capitalize()
     if any(mean is not None for mean in means):
-        yield note(
-            f"Over {league.common_cases:,} of {subject.all_cases:,} cases. {better} is better."
-        )
+        cases = f"{league.common_cases:,} of {subject.all_cases:,}"
+        yield note(f"Over {cases} cases. {better} is better.")
     else:
         yield note("No case is ok for all. Leave out a backend with --only to rank the rest.")
 
@@ -130,22 +120,14 @@ def failures(selection: Selection, names: Names) -> Iterator[Element]:
         if cases := by_status.get(status):
             summary = labels.joined(f"{len(cases):,} {status}", _STATUSES.get(status, ""))
             is_open = len(cases) <= MOST_OPEN_ROWS and status != "unsupported"
-            yield _folded(summary, _failed(cases, names), is_open)
+            headings = ("Run", "Workload", "Backend", "Mode", "Parameters", "Message")
+            listing = table(headings, (_failure(case, names) for case in cases), "failed")
+            yield _folded(summary, listing, is_open)
 
 
-def _failed(cases: Sequence[Case], names: Names) -> Element:
-    rows = (
-        [
-            str(case.run + 1),
-            case.workload,
-            names[case.backend],
-            case.mode,
-            labels.fields(readable(case.params.items())),
-            case.message,
-        ]
-        for case in cases
-    )
-    return table(("Run", "Workload", "Backend", "Mode", "Parameters", "Message"), rows, "failed")
+def _failure(case: Case, names: Names) -> list[Content]:
+    params = labels.fields(readable(case.params.items()))
+    return [str(case.run + 1), case.workload, names[case.backend], case.mode, params, case.message]
 
 
 def _folded(summary: str, content: Element, is_open: bool = False) -> Element:

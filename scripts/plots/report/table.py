@@ -36,7 +36,7 @@ def table_data(selection: Selection, names: Mapping[Backend, str]) -> dict[str, 
         def cell(case: Case) -> Cell:
             if (value := measure.of(case)) is None:
                 return None
-            return value, measure.unit.spell(value) + mark * case.used_fallback
+            return value, measure.unit.spell(value) + mark * bool(case.fallback)
 
         add(name, "number", cell)
 
@@ -47,7 +47,7 @@ def table_data(selection: Selection, names: Mapping[Backend, str]) -> dict[str, 
     add("Backend", "choice", lambda case: names[case.backend])
     add("Mode", "choice", lambda case: case.mode)
     add("Size", "number", lambda case: _parameter(case, "size", labels.size))
-    add("Threads", "number", lambda case: _parameter(case, "threads", _count))
+    add("Threads", "number", lambda case: _parameter(case, "threads", labels.count))
     add("Status", "choice", lambda case: case.status)
     add_measure("Warm time", measures.TIME, mark)
     add_measure("\N{MULTIPLICATION SIGN} floor", Measure("", measures.RATIO, _floor_ratio))
@@ -76,7 +76,7 @@ def command(case: Case, run: Run) -> str:
     options |= _sampling_options(run.stored.argv)
     options |= {flag: case.effort[flag[2:]] for flag in _SAMPLING if flag[2:] in case.effort}
     words = [word for flag, value in options.items() for word in (flag, str(value))]
-    return shlex.join(["gpumalloc-bench", *words, *["--profile"] * case.is_profiled])
+    return shlex.join(["gpumalloc-bench", *words, *["--profile"] * case.profiled])
 
 
 @cache
@@ -97,7 +97,3 @@ def _parameter(case: Case, name: str, spell: Callable[[Value], str]) -> Cell:
         return None
     _, first, last, _ = value_order(value)
     return last + 0.5 if last else first, spell(value)
-
-
-def _count(value: Value) -> str:
-    return f"{value:,}" if isinstance(value, int) else str(value)

@@ -16,7 +16,7 @@ from made_up import (
     staging,
 )
 from plots import labels
-from plots.figures.workload_figures import FIGURES
+from plots.figures.workload_figures import BY_WORKLOAD
 
 pytestmark = pytest.mark.usefixtures("_theme")
 
@@ -30,7 +30,7 @@ def bars(axes):
 
 def test_every_design_is_drawn_legibly(charts):
     made = charts(made_up.every_workload()).values()
-    kinds = {figure.kind for figures in FIGURES.values() for figure in figures}
+    kinds = {figure.kind for figures in BY_WORKLOAD.values() for figure in figures}
     assert {chart.kind for chart in made} >= kinds
     for chart in made:
         assert_legible(chart)
