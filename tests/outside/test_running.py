@@ -8,7 +8,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from plots.reader import read_results
+from plots.load import read_results
 from plots.report.ranking import rankings
 
 DRIVER = Path(os.environ.get("GPUMALLOC_BENCH", "absent")).with_name("gpumalloc-bench-outside")

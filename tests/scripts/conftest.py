@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -8,6 +9,9 @@ from plots.draw import theme
 from plots.figures.charts import charts_of
 from plots.load import read_results
 from plots.select import select
+
+# As in plot.py: figures are many small objects, which frequent collections would visit in vain.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture

@@ -1,9 +1,11 @@
 """Draws charts for tests, and reads them back."""
 
-import itertools
 import math
 from unittest import mock
 
+import numpy as np
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.text import Text
 
 from plots.draw.render import draw
@@ -37,15 +39,19 @@ def assert_legible(chart):
 
 
 def assert_figure_is_legible(figure, name):
-    drawn = []
-    with mock.patch.object(Text, "draw", lambda text, _: drawn.append(text)):
-        figure.draw_without_rendering()
-    shown = [
-        each for each in dict.fromkeys(drawn) if each.get_visible() and each.get_text().strip()
-    ]
-    boxes = [(each.get_text(), Text.get_window_extent(each)) for each in shown]
-    assert len(boxes) > 5
-    for content, box in boxes:
-        assert all(figure.bbox.contains(*corner) for corner in box.corners()), (name, content)
-    for (one, one_box), (other, other_box) in itertools.combinations(boxes, 2):
-        assert not one_box.padded(-1).overlaps(other_box), (name, one, other)
+    """Of the texts that drawing reaches. Nothing is painted, which would only take time."""
+    drawn = {}
+    with (
+        mock.patch.object(Text, "draw", lambda text, _: drawn.setdefault(text)),
+        mock.patch.object(Line2D, "draw"),
+        mock.patch.object(Patch, "draw"),
+    ):
+        figure.draw(figure.canvas.get_renderer())
+    shown = [each for each in drawn if each.get_visible() and each.get_text().strip()]
+    assert len(shown) > 5
+    boxes = np.array([Text.get_window_extent(each).get_points() for each in shown])
+    starts, ends = boxes[:, 0], boxes[:, 1]
+    is_outside = ((starts < 0) | (ends > figure.bbox.max)).any(axis=1)
+    assert [shown[index] for index in is_outside.nonzero()[0]] == [], name
+    overlaps = ((starts[:, None] + 1 <= ends) & (starts <= ends[:, None] - 1)).all(axis=2)
+    assert [(shown[a], shown[b]) for a, b in np.argwhere(np.triu(overlaps, 1))] == [], name

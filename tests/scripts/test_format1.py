@@ -72,7 +72,7 @@ def test_a_stored_file_opens_whole_with_the_floors_that_gave_its_ratios(path):
     for case, result in zip(cases, stored, strict=True):
         for name, median in case.medians_us.items():
             floor = case.own_floor and case.own_floor.medians_us.get(name)
-            ratio = median / floor if floor else None
-            assert ratio == pytest.approx(result["phases"][name].get("floor_ratio"), rel=1e-4)
+            expected = result["phases"][name].get("floor_ratio")
+            assert (floor and median / floor) == (expected and pytest.approx(expected, rel=1e-4))
     drawn = {case.index for chart in charts_of(cases) for case in chart.cases}
     assert drawn >= {c.index for c in cases if not c.is_floor and c.status != "unsupported"}

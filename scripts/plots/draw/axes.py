@@ -23,7 +23,7 @@ def mark_values(
 ) -> None:
     """Logarithmic, or linear from zero. The share `spare` at the far end is left empty."""
     axes, unit, name = axis.axes, measure.unit, "x" if axis is axis.axes.xaxis else "y"
-    bins = max(2, int(most_ticks * (1 - spare)))
+    bins = max(2, round(most_ticks * (1 - spare)))
     if unit.is_logarithmic:
         low = math.floor(math.log10(min(values, default=10) / 1.25))
         span = max(1, math.log10(max(values, default=10)) - low)
@@ -31,19 +31,18 @@ def mark_values(
         last = min(ends[1], 10.0 ** math.ceil(low + span))
         # Every third decade reads as µs, ms, s.
         base, steps = (2.0, [1, 2, 5, 10]) if unit.is_binary else (10.0, [1, 2, 3, 6, 10])
-        powers = MaxNLocator(bins, integer=True, steps=steps).tick_values(
-            math.log(ends[0], base) - 1e-9, math.log(last, base) + 1e-9
-        )
+        locator = MaxNLocator(bins, integer=True, steps=steps)
+        powers = locator.tick_values(*(round(math.log(end, base), 6) for end in (ends[0], last)))
         ticks = [base ** round(power) for power in powers]
         # One collection is drawn in the time of one minor tick.
-        multiples = range(1, 10 if span <= 2 else 2) if not unit.is_binary else []
+        multiples = range(1, 10 if span <= 2.5 else 2) if not unit.is_binary else []
         found = (each * 10.0 ** (low + step) for step in range(int(span) + 2) for each in multiples)
         rules = [rule for rule in found if rule <= last]
         across = axes.get_xaxis_transform() if name == "x" else axes.get_yaxis_transform()
         grid = (axes.vlines if name == "x" else axes.hlines)(rules, 0, 1)
         grid.set(transform=across, color=style.GRID, linewidth=0.4, zorder=0.5, in_layout=False)
     else:
-        last = max([1, *values])
+        last, bins = max([1, *values]), min(bins, 6)
         ends = 0, last / (1 - spare)
         step = 2.0 ** max(0, math.ceil(math.log2(last / bins)))
         ticks = [index * step for index in range(bins + 1)]

@@ -35,7 +35,7 @@ def figure(chart: Chart) -> Figure:
     slots = page.panels(theme.lines(12.7), legend, chart.notes)
     for (panel, axes, starts_row), curves in zip(slots, plots, strict=True):
         axes.tick_params(axis="y", labelleft=starts_row)
-        mark_values(axes.yaxis, panel.measure, values, most_ticks=7)
+        mark_values(axes.yaxis, panel.measure, values, most_ticks=9)
         axes.yaxis.label.set_visible(starts_row)
         axes.set_xlabel(step)
         for index, curve in enumerate(curves):

@@ -72,7 +72,7 @@ def figure(chart: Chart, axis: Horizontal, series_of: Callable[[Panel], list[Ser
             if (value := other.measure.of(case)) is not None
         ]
         axes.tick_params(axis="y", labelleft=starts_row or mixes_scales or per_backend)
-        mark_values(axes.yaxis, measure, values, most_ticks=9)
+        mark_values(axes.yaxis, measure, values, most_ticks=10)
         axes.yaxis.label.set_visible(starts_row or mixes_scales)
         axis.mark(axes, page.panel_width, starts_row)
         for each in own:

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.transforms import ScaledTranslation, Transform
+from matplotlib.transforms import ScaledTranslation, Transform, offset_copy
 
 from plots import labels, notes, style
 from plots.draw import theme
@@ -68,8 +68,8 @@ class Page:
             title_lines = sum(max(len(titles[each.title]) for each in row) for row in grid)
             text_height = theme.lines(title_lines + 1.4 * len(heading))
             heights.append(len(grid) * (height + strip + 0.22) + text_height)
-        top = self._depth
-        self._depth = top + sum(heights)
+        top = self._depth + 0.03
+        self._depth = top + sum(heights) + 0.04
         for note in [*notes.footnotes(chart), *own_notes]:
             self._write(note, theme.small(), style.MUTED)
         total = self._depth + self._margin
@@ -80,8 +80,10 @@ class Page:
         parts = self.figure.subfigures(len(groups), squeeze=False, height_ratios=heights)
         for part, (heading, grid) in zip(parts.flat, groups, strict=True):
             if heading:
-                x = self._margin / self._width
-                part.suptitle("\n".join(heading), x=x, ha="left", size=body + 1, weight="bold")
+                written = part.suptitle("\n".join(heading), size=body + 1, weight="bold")
+                # Nearer to its own panels than to what is above it.
+                lowered = offset_copy(part.transSubfigure, self.figure, self._margin, -0.07)
+                written.set(x=0, ha="left", transform=lowered)
             cells = part.add_gridspec(len(grid), self._columns)
             for index, row in enumerate(grid):
                 for column, panel in enumerate(row):

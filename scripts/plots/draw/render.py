@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from io import BytesIO
 
+from fontTools import subset  # type: ignore[import-untyped]
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
@@ -21,6 +22,8 @@ _PAINTERS: dict[str, Callable[[Chart], Figure]] = {
     "fragmentation-occupancy": dots.occupancy,
     **dict.fromkeys(curves.STEPS, curves.figure),
 }
+# A PDF places each glyph itself, and subsetting the tables for that takes as long as a figure.
+getattr(subset.Options, "_drop_tables_default", []).extend(["GSUB", "GPOS", "GDEF", "MATH", "kern"])
 
 
 def draw(chart: Chart) -> Figure:

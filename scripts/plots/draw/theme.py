@@ -19,6 +19,7 @@ _USUAL = {
     **{f"figure.constrained_layout.{way}space": 0 for way in "wh"},
     "figure.dpi": 200,
     "figure.titlesize": 13,
+    "font.family": "DejaVu Sans",
     "font.size": 9.5,
     "axes.axisbelow": True,
     "axes.edgecolor": style.MUTED,

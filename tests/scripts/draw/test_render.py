@@ -1,5 +1,6 @@
 import itertools
 import math
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -7,9 +8,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from drawn import assert_legible, draw, texts, wording
+from drawn import assert_figure_is_legible, assert_legible, draw, texts, wording
 from made_up import CHURN, CPU, MAIN_MODES, SIZES, STANDARD_GRID, external, grid, record, write
 from plots import cli, labels, style
+from plots.draw import render, workers
 from plots.model import MODES, Backend
 from plots.notes import CPU_WARNING
 
@@ -140,6 +142,14 @@ def test_no_text_overlaps_or_leaves_the_page(charts, shape):
         assert_legible(chart)
 
 
+@pytest.mark.parametrize(("x", "y"), [(0.03, 0.95), (0.99, 0.5)], ids=["overlaps", "leaves"])
+def test_the_check_of_legibility_notices_a_misplaced_text(charts, x, y):
+    figure = draw(charts([record()])["comparison"])
+    figure.text(x, y, "misplaced", size=30, va="top")
+    with pytest.raises(AssertionError):
+        assert_figure_is_legible(figure, "")
+
+
 def test_names_stay_text(tmp_path, capsys):
     names = [r"_$\nosuch{$", "<b>&--\x00\ud800"]
     records = [record(name, params={"size": size}) for name in names for size in ("16", "64")]
@@ -158,6 +168,14 @@ def test_the_command_writes_every_format_from_any_directory(tmp_path):
     names = [f"a/b/{kind}.{end}" for kind in ("comparison", "cold-warm") for end in ends]
     assert done.stdout.split() == [*names, "a/b/index.html"]
     assert (tmp_path / names[0]).read_bytes().startswith(b"\x89PNG")
+
+
+def test_workers_give_the_same_files_in_the_same_order(charts, monkeypatch):
+    made = list(charts([record()]).values())
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
+    assert list(workers.renderings(made, ["svg"])) == [
+        render.render(each, ["svg"]) for each in made
+    ]
 
 
 def test_an_unwritable_directory_gets_one_line(tmp_path, capsys):

@@ -76,6 +76,12 @@ def test_floors_without_labels_are_named_by_their_runs(charts):
     assert "that of run 1 for bump; that of run 2 for turnstile." in " ".join(wording(figure))
 
 
+def test_repeats_of_a_floor_within_one_run_are_named_by_their_places(charts):
+    made = charts(measured(5)[:2] + measured(20, "turnstile")[:2])
+    names = [label.get_text() for label in draw(made["comparison"]).axes[0].get_yticklabels()]
+    assert names[2:] == ["floor (result 1)", "floor (result 3)"]
+
+
 def test_work_has_the_floor_of_each_mode(charts):
     records = measured(5, axis="work") + measured(20, mode="async", axis="work", run=1)
     drawn = lines(draw(charts(records, [H100, H100])["work"]).axes[0])

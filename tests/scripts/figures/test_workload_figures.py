@@ -28,7 +28,7 @@ def bars(axes):
     return [bar.get_width() for bar in axes.patches if bar.get_gid() == "bar"]
 
 
-def test_every_design_is_drawn_legibly(charts):
+def test_every_figure_is_drawn_legibly(charts):
     made = charts(made_up.every_workload()).values()
     kinds = {figure.kind for figures in BY_WORKLOAD.values() for figure in figures}
     assert {chart.kind for chart in made} >= kinds

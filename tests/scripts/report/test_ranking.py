@@ -78,6 +78,16 @@ def test_a_mean_carries_the_marks_of_its_own_cases(ranked):
     assert [each.marks for each in standings] == ["‡", ""]
 
 
+def test_a_strategy_without_a_cache_is_ranked_against_caches_of_every_size(ranked):
+    pool, small, large = staging("pool", time=6), staging(time=8), staging(time=2)
+    del pool["params"]["lines"]
+    large["params"]["lines"] = 64
+    assert table(ranked([pool, small, large]).reusing) == [
+        ("cache", 4, 1, 2, 2),
+        ("pool", 6, 1.5, 2, 2),
+    ]
+
+
 def test_the_last_of_a_repeated_case_counts(ranked):
     ranking = ranked(sized("turnstile", "timeout") + sized("turnstile", 3) + sized("gpuheap", 6))
     assert table(ranking.reusing) == [("turnstile", 3, 1, 1, 1), ("gpuheap", 6, 2, 1, 1)]
