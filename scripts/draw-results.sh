@@ -1,22 +1,34 @@
 #!/usr/bin/env bash
-# Makes results/figures/ anew from the results files beside it.
+# Makes results/figures/ anew from the results files beside it, and a report in out/.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/setup.sh"
 cd "$root/results"
 
-# draw FOLDER FORMAT ARGUMENTS...
-draw() { ../scripts/plot.py -o "figures/$1" --format "$2" "${@:3}"; }
+# draw FOLDER ARGUMENTS...
+draw() { ../scripts/plot.py -o "figures/$1" --format png "${@:2}"; }
 
+ensure_python_packages -r "$root/requirements.txt"
 mkdir -p "$root/out"
 set_aside "$root/results/figures" "$root/out/results-figures"
-draw . html peers-standard.json peers-choosing.json workloads.json
-draw peers png peers-standard.json --only figure=size
-draw standard png standard.json --only figure=size
-draw workloads png workloads.json \
+../scripts/plot.py -o "$root/out/results-report" --format html \
+  peers-standard.json.gz peers-choosing.json.gz workloads.json.gz
+draw peers peers-standard.json.gz --only figure=size
+draw standard standard.json.gz --only figure=size
+draw workloads workloads.json.gz \
   --only figure=latency-fill,capacity,fragmentation-occupancy,particles,graph
-draw comparison png comparison.json
-draw reclaim-stall png reclaim-stall.json --only figure=reclaim-epochs
-draw callback png callback.json
-for name in service-hiding service-work; do draw $name png $name.json --only figure=work; done
-for name in service-splits service-app-sms; do draw $name png $name.json --only figure=splits; done
+draw comparison comparison.json.gz
+draw reclaim-stall reclaim-stall.json.gz --only figure=reclaim-epochs
+draw callback callback.json.gz
+for name in service-hiding service-work; do draw $name $name.json.gz --only figure=work; done
+for name in service-splits service-app-sms; do draw $name $name.json.gz --only figure=splits; done
+
+# Every clone gets these files, and a palette makes them a third of the size.
+"$venv/bin/python" - figures/*/*.png <<'END'
+import sys
+from PIL import Image
+
+for path in sys.argv[1:]:
+    image = Image.open(path).convert("RGB")
+    image.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(path, optimize=True)
+END

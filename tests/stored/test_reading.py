@@ -10,7 +10,7 @@ from documents import document, phase, result
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = ROOT / "tests/samples/results-v1.json"
-STORED = [*sorted(ROOT.glob("tests/samples/results-v*.json")), *sorted(ROOT.glob("results/*.json"))]
+STORED = sorted([*ROOT.glob("tests/samples/results-v*.json"), *ROOT.glob("results/*.json.gz")])
 
 
 def read_back(bench, content):
@@ -20,7 +20,9 @@ def read_back(bench, content):
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.name)
 def test_every_stored_file_opens_whole(bench, path):
-    assert json.loads(read_back(bench, path.read_bytes()).stdout) == json.loads(path.read_text())
+    content = path.read_bytes()
+    text = gzip.decompress(content) if path.suffix == ".gz" else content
+    assert json.loads(read_back(bench, content).stdout) == json.loads(text)
     assert bench("compare", path, path, "--threshold", "0").returncode == 0
 
 
