@@ -1,5 +1,6 @@
 """Turns a chart into a figure, or into pages for a paper's column, and those into files."""
 
+import gc
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from io import BytesIO
@@ -55,6 +56,7 @@ def _fitted(chart: Chart) -> Iterator[Figure]:
 
 
 def render(chart: Chart, formats: Collection[str]) -> dict[str, bytes]:
+    gc.collect()  # Earlier figures hold their pixels in cycles.
     files = {suffix: BytesIO() for suffix in FORMATS if suffix in formats}
     if files.keys() - {"pdf"}:
         with theme.applied():
