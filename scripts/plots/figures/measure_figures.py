@@ -1,0 +1,88 @@
+"""Arranges the figures with a panel for each measure: a workload's own, and those of metrics."""
+
+from collections.abc import Iterator, Sequence
+
+from plots import labels, measures, settings, style
+from plots.figures import paging
+from plots.figures.chart import Chart, Panel, Row
+from plots.figures.route_figures import ROUND_TRIP
+from plots.figures.workload_figures import BY_WORKLOAD, Figure
+from plots.model import CALLBACK, UNPLACED, Case, mode_order
+from plots.settings import Setting, grouped, key_of, readable
+
+
+def charts(cases: Sequence[Case]) -> Iterator[Chart]:
+    by_workload = grouped(cases, lambda case: case.workload)
+    for workload, figures in BY_WORKLOAD.items():
+        for figure in figures:
+            yield from _charts(figure, "", by_workload.get(workload, []))
+    for workload, own in by_workload.items():
+        shown = [each for one in BY_WORKLOAD.get(workload, []) for each in one.panels.values()]
+        shown += [ROUND_TRIP] * (workload == CALLBACK)
+        for name, metric in own[0].declared.items():
+            if metric.better and name not in shown and any(name in case.metrics for case in own):
+                note = f"{metric.better.capitalize()} is better."
+                figure = Figure("metric", labels.plain(metric.label), {"": name}, note)
+                yield from _charts(figure, f"{labels.slug(name)}_{labels.slug(workload)}", own)
+
+
+def _charts(figure: Figure, name: str, cases: Sequence[Case]) -> Iterator[Chart]:
+    def arrange(part: Sequence[Setting]) -> paging.Arrangement:
+        rows = [Row(labels.joined(*_facts(own)), _panels(figure, own)) for _, own in part]
+        return rows, figure.series != "occupancy" and all(len(own) == 1 for _, own in rows), {}
+
+    empty = Chart(figure.kind, figure.title, [figure.note], figure.along, name=name)
+    return paging.filled(empty, _settings(figure, settings.in_supported_modes(cases)), arrange)
+
+
+def _settings(figure: Figure, cases: Sequence[Case]) -> list[Setting]:
+    groups = grouped(
+        (case for case in cases if not figure.along or figure.along in case.params),
+        lambda case: (key_of(case, figure.along), case.mode, case.placement),
+    )
+    # A strategy without a cache has no `lines`, and is compared with caches of every size.
+    cacheless = {
+        group: (key_of(own[0], figure.along, "lines"), *group[1:])
+        for group, own in groups.items()
+        if "lines" in own[0].params
+    }
+    for group, other in cacheless.items():
+        groups[group] += groups.get(other, [])
+    for other in cacheless.values():
+        groups.pop(other, None)
+
+    found = []
+    for (key, mode, placement), own in groups.items():
+        fields = readable(key)
+        where = {"placement": labels.placement(placement)} if placement != UNPLACED else {}
+        order = settings.fields_order(fields), mode_order(mode), settings.placement_order(placement)
+        if _has_a_line(figure, own):
+            found.append((order, Setting({"mode": mode, **where, **fields}, own)))
+    return [setting for _, setting in sorted(found, key=lambda each: each[0])]
+
+
+def _has_a_line(figure: Figure, cases: Sequence[Case]) -> bool:
+    """Of two points or more, if the figure is of lines."""
+    if figure.along:
+        return len({labels.whole_number(case.params[figure.along]) for case in cases} - {None}) > 1
+    return not figure.series or any(len(case.series.get(figure.series, ())) > 1 for case in cases)
+
+
+def _panels(figure: Figure, cases: Sequence[Case]) -> list[Panel]:
+    declared = cases[0].declared
+    panels = [
+        Panel(title, cases, measures.metric(shown, declared) if isinstance(shown, str) else shown)
+        for title, shown in figure.panels.items()
+    ]
+    if figure.series != "epoch":
+        return panels
+    own = {case.backend: case for case in cases}
+    return [Panel(labels.backend(b, own), [own[b]], panels[0].measure) for b in style.ordered(own)]
+
+
+def _facts(cases: Sequence[Case]) -> Iterator[str]:
+    """What the cases report of their input."""
+    for name in ("vertices", "edges", "particles"):
+        values = {case.metrics[name] for case in cases if case.is_ok and name in case.metrics}
+        if len(values) == 1:
+            yield f"{values.pop():,.0f} {name}"
