@@ -65,7 +65,7 @@ inline bool stopped_early(const nlohmann::json& document) {
       document["runs"], [](const nlohmann::json& run) { return run.contains("stopped_early"); });
 }
 
-class Sweeps : public testing::Test {
+class Sweeps : public ::testing::Test {
  protected:
   void SetUp() override { plan(plain_grids); }
 
@@ -103,7 +103,7 @@ class Sweeps : public testing::Test {
     const std::string before = directory.read("out");
     const Finished done = run(command);
     EXPECT_EQ(done.code, 2) << command;
-    EXPECT_THAT(done.err, testing::HasSubstr(message));
+    EXPECT_THAT(done.err, ::testing::HasSubstr(message));
     EXPECT_EQ(std::ranges::count(done.err, '\n'), 1) << done.err;
     EXPECT_EQ(directory.read("out"), before);
   }

@@ -14,10 +14,10 @@ namespace gpumalloc::driver {
 namespace {
 
 using nlohmann::json;
-using testing::HasSubstr;
+using ::testing::HasSubstr;
 using Words = std::vector<std::string>;
 
-class ServiceProgram : public testing::Test {
+class ServiceProgram : public ::testing::Test {
  protected:
   Finished run(const std::string& arguments, const std::string& environment = "") {
     return Process(directory_, fmt::format("exec env {} gpumalloc-bench --executor cpu {}",
@@ -50,7 +50,7 @@ class ServiceProgram : public testing::Test {
   Scratch directory_;
 };
 
-constexpr const char* small = "-a bump -t 128 --block 64 --heap 16M ";
+constexpr const char* small_service = "-a bump -t 128 --block 64 --heap 16M ";
 
 TEST_F(ServiceProgram, TheServicesAxesMakeNoDuplicatesOfDirectCases) {
   EXPECT_EQ(cases("-t 64 -m per-warp,async --manager-sms 1,auto,2 --launch SPLIT,auto"),
@@ -77,7 +77,7 @@ TEST_F(ServiceProgram, RefusesOptionsThatContradictEachOther) {
        {std::pair{"-m async --manager-sms rest", "only one may be rest"},
         {"--manager-sms 2,REST --collector-sms rest --app-sms 2", "only one may be rest"},
         {"-t 64 --blocks-per-sm 1", "each sets the number of threads"},
-        {"--app-sms 0", "too small"},
+        {"--app-sms 0", "too small_service"},
         {"--launch fuse", "did you mean 'fused'"},
         {"--profile -a bump -s 16,32", "takes one case, and these options make 2"}}) {
     const Finished done = run(arguments);
@@ -87,7 +87,8 @@ TEST_F(ServiceProgram, RefusesOptionsThatContradictEachOther) {
 }
 
 TEST_F(ServiceProgram, TheTwoLaunchesAreTwoRecordsWithOneFloor) {
-  const json found = results(std::string(small) + "-m async --launch split,fused --samples 2");
+  const json found =
+      results(std::string(small_service) + "-m async --launch split,fused --samples 2");
   ASSERT_EQ(found.size(), 3);
   for (const auto& [index, launch] : {std::pair{1, "split"}, {2, "fused"}}) {
     EXPECT_EQ(found[index]["params"]["launch"], launch);
@@ -98,9 +99,9 @@ TEST_F(ServiceProgram, TheTwoLaunchesAreTwoRecordsWithOneFloor) {
 
 TEST_F(ServiceProgram, TheTableShowsWhatOnlySomeRowsHave) {
   const std::string table =
-      run(std::string(small) + "-m per-thread,async --manager-sms 1,2 --samples 1").out;
-  EXPECT_THAT(table, testing::ContainsRegex("manager-sms +app-sms +allocator"));
-  EXPECT_THAT(table, testing::ContainsRegex("- +- +bump +per-thread"));
+      run(std::string(small_service) + "-m per-thread,async --manager-sms 1,2 --samples 1").out;
+  EXPECT_THAT(table, ::testing::ContainsRegex("manager-sms +app-sms +allocator"));
+  EXPECT_THAT(table, ::testing::ContainsRegex("- +- +bump +per-thread"));
   EXPECT_THAT(table, HasSubstr("In async: collector-sms 2, launch split."));
 }
 
@@ -114,7 +115,8 @@ TEST_F(ServiceProgram, AutoFusesWhenLaunchesBlock) {
 }
 
 TEST_F(ServiceProgram, AnImpossibleSplitIsUnsupported) {
-  const json found = results(std::string(small) + "-m async --manager-sms 9 --samples 1").at(1);
+  const json found =
+      results(std::string(small_service) + "-m async --manager-sms 9 --samples 1").at(1);
   EXPECT_EQ(found["status"], "unsupported");
   EXPECT_THAT(found["message"], HasSubstr("--manager-sms 5 --collector-sms 2 --app-sms 1"));
 }
@@ -134,7 +136,7 @@ TEST_F(ServiceProgram, CallbacksHaveNoAllocatorAxis) {
 }
 
 TEST_F(ServiceProgram, ProfileRunsOneColdAndOneWarmRoundWithoutTheFloor) {
-  const json found = results(std::string(small) + "-m async --profile");
+  const json found = results(std::string(small_service) + "-m async --profile");
   ASSERT_EQ(found.size(), 1);
   EXPECT_EQ(found[0]["params"]["launch"], "fused");
   EXPECT_THAT(found[0]["message"], HasSubstr("profiled"));
@@ -146,7 +148,7 @@ TEST_F(ServiceProgram, ProfileRunsOneColdAndOneWarmRoundWithoutTheFloor) {
 TEST_F(ServiceProgram, ProfileMarksEachPhaseInTheProcessThatWasStarted) {
   Process process(directory(), fmt::format("exec env NVTX_INJECTION64_PATH='{}' gpumalloc-bench "
                                            "--executor cpu --profile -m async {}",
-                                           GPUMALLOC_NVTX_INJECTION, small));
+                                           GPUMALLOC_NVTX_INJECTION, small_service));
   const std::string prefix = fmt::format("nvtx {} gpumalloc@", process.pid());
   std::string expected = prefix + "bump alloc-free async\n";
   for (int round = 0; round < 2; ++round) {

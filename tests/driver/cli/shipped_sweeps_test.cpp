@@ -17,11 +17,11 @@ namespace {
 
 namespace fs = std::filesystem;
 using nlohmann::json;
-using testing::ElementsAre;
+using ::testing::ElementsAre;
 
 const fs::path sources = GPUMALLOC_SOURCE_DIR;
 
-class ShippedSweeps : public testing::Test {
+class ShippedSweeps : public ::testing::Test {
  protected:
   static std::string shipped(const std::string& name, std::string_view arguments) {
     return fmt::format("gpumalloc-bench sweep {} --executor cpu {}",
@@ -38,7 +38,8 @@ TEST_F(ShippedSweeps, TheFirstReleasesSampleRuns) {
       run(fmt::format("gpumalloc-bench sweep {} --json out",
                       shell_word((sources / "tests/samples/sweep-v1.json").string())));
   ASSERT_EQ(done.code, 0) << done.err;
-  EXPECT_THAT(done.err, testing::MatchesRegex("[^\n]*sweep-v1-sizes.csv: read 4 requests[^\n]*\n"));
+  EXPECT_THAT(done.err,
+              ::testing::MatchesRegex("[^\n]*sweep-v1-sizes.csv: read 4 requests[^\n]*\n"));
   const json results = json::parse(directory.read("out"))["results"];
   ASSERT_EQ(results.size(), 4 * 3 + 2 + 2 + 2 + 1);
   EXPECT_EQ(results[0]["params"], json::parse(R"({"size": "16", "threads": 128, "block": "8x8",
@@ -56,7 +57,7 @@ TEST_F(ShippedSweeps, HaveTheirCasesWithAnotherBackend) {
     EXPECT_EQ(done.err, "") << name;
     counts[name] = std::ranges::count(done.out, '\n');
   }
-  using testing::Pair;
+  using ::testing::Pair;
   EXPECT_THAT(counts, ElementsAre(Pair("choosing.json", 7), Pair("quick.json", 14),
                                   Pair("sm-splits.json", 43), Pair("standard.json", 2 * 15),
                                   Pair("survey.json", 2 * (12 + 12 + 11 + 63) + 12)));
@@ -90,7 +91,7 @@ TEST_F(ShippedSweeps, KeepTheBuiltInHeapToSmallCases) {
                        : number_after("--threads ") * number_after("--lanes ") / 32,
               100'000)
         << line;
-    if (testing::Value(std::string(line), testing::ContainsRegex("capacity|fragmentation"))) {
+    if (::testing::Value(std::string(line), ::testing::ContainsRegex("capacity|fragmentation"))) {
       EXPECT_LE(number_after("--heap "), 128U << 20) << line;
     }
   }

@@ -18,12 +18,12 @@
 namespace gpumalloc::driver {
 namespace {
 
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::IsEmpty;
-using testing::StartsWith;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::StartsWith;
 
-class SweepFileTest : public testing::Test {
+class SweepFileTest : public ::testing::Test {
  protected:
   Plan sweep(const std::string& text, std::string_view arguments = "") {
     directory.write("s.json", text);
@@ -177,7 +177,8 @@ TEST_F(SweepFileTest, DamagedFilesAreReadOrRefusedWithAPlace) {
     std::string text = whole;
     text.replace(random() % text.size(), random() % 3, random() % 2,
                  spares[random() % spares.size()]);
-    EXPECT_THAT(refusal(text), testing::ContainsRegex("^(accepted|s.json:[1-3]:[0-9]+): ")) << text;
+    EXPECT_THAT(refusal(text), ::testing::ContainsRegex("^(accepted|s.json:[1-3]:[0-9]+): "))
+        << text;
   }
 }
 
@@ -247,7 +248,7 @@ TEST_F(SweepFileTest, AnOptionAlsoOverridesItsAlternative) {
   directory.write("mix.csv", "16,1\n32,1\n");
   const std::string text = R"({"defaults": {"allocator": "floor", "size": 8, "samples": 3},
                                "grids": [{"size-histogram": "mix.csv"}]})";
-  EXPECT_THAT(cases(text), testing::MatchesRegex("floor:histogram:[0-9a-f]+"));
+  EXPECT_THAT(cases(text), ::testing::MatchesRegex("floor:histogram:[0-9a-f]+"));
   EXPECT_EQ(cases(text, "-s 4"), "floor:4");
   EXPECT_EQ(tasks(text, "--max-time 2").at(0).limits.sampling.samples, std::nullopt);
   EXPECT_EQ(tasks(text, "--samples 9").at(0).limits.sampling.samples, 9);

@@ -10,8 +10,8 @@ namespace gpumalloc::driver {
 namespace {
 
 namespace fs = std::filesystem;
-using testing::ElementsAre;
-using testing::HasSubstr;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 
 TEST_F(Sweeps, WithoutResumeEveryEarlierFileIsSetAside) {
   directory.write("out", "first");
@@ -57,7 +57,7 @@ TEST_F(Sweeps, AFullDiskStopsItAndDamagesNothing) {
   };
   const std::string said = limited(12, "--json out -d 0,1");
   EXPECT_THAT(said, HasSubstr("--json: cannot write 'out': File too large; keeping the"));
-  EXPECT_THAT(said, testing::EndsWith("exit 3\n"));
+  EXPECT_THAT(said, ::testing::EndsWith("exit 3\n"));
   const std::string partial = directory.read("out");
   EXPECT_GT(read("out")["results"].size(), 2);
   EXPECT_LT(read("out")["results"].size(), plain_cases);
@@ -65,7 +65,7 @@ TEST_F(Sweeps, AFullDiskStopsItAndDamagesNothing) {
 
   for (const char* arguments : {"--json out --resume", "--json out"}) {
     EXPECT_THAT(limited(1, fmt::format("{} -d 0,1,2", arguments)),
-                testing::EndsWith("File too large\nexit 3\n"));
+                ::testing::EndsWith("File too large\nexit 3\n"));
     EXPECT_EQ(directory.read("out"), partial);
     EXPECT_THAT(directory.names(), ElementsAre("out", "s.json"));
   }
@@ -81,9 +81,9 @@ TEST_F(Sweeps, AnOverrideSparesTheWorkloadsThatLackIt) {
   };
   const std::string_view grid = R"({"workload": "alloc-free,callback,reclaim", "threads": 96})";
   const std::string cases = listed(grid, "--blocks-per-sm 1").out;
-  EXPECT_THAT(cases, testing::ContainsRegex("alloc-free[^\n]*--blocks-per-sm 1"));
-  EXPECT_THAT(cases, testing::ContainsRegex("callback[^\n]*--threads 96"));
-  EXPECT_THAT(cases, testing::ContainsRegex("reclaim[^\n]*--threads 96"));
+  EXPECT_THAT(cases, ::testing::ContainsRegex("alloc-free[^\n]*--blocks-per-sm 1"));
+  EXPECT_THAT(cases, ::testing::ContainsRegex("callback[^\n]*--threads 96"));
+  EXPECT_THAT(cases, ::testing::ContainsRegex("reclaim[^\n]*--threads 96"));
   EXPECT_THAT(listed(R"({"blocks-per-sm": 1})", "--blocks-per-sm none").out,
               HasSubstr("--threads 64"));
 
@@ -97,8 +97,8 @@ TEST_F(Sweeps, ALogShowsTheTimeLeft) {
   plan(and_hang(plain_grids));
   const Process process(directory, sweep("--json out"));
   EXPECT_TRUE(eventually([&] {
-    return testing::Value(process.err_so_far(),
-                          testing::ContainsRegex("21/22 in 0:[0-9]+, 0:[0-9]+ left\n"));
+    return ::testing::Value(process.err_so_far(),
+                            ::testing::ContainsRegex("21/22 in 0:[0-9]+, 0:[0-9]+ left\n"));
   })) << process.err_so_far();
 }
 

@@ -19,7 +19,7 @@ namespace gpumalloc::driver {
 namespace {
 
 using nlohmann::json;
-using testing::HasSubstr;
+using ::testing::HasSubstr;
 
 bench::Measurement measured(double alloc_us, double free_us) {
   bench::Measurement measurement;

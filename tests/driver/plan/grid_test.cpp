@@ -15,7 +15,7 @@
 namespace gpumalloc::driver {
 namespace {
 
-using testing::HasSubstr;
+using ::testing::HasSubstr;
 
 constexpr std::uint64_t gibibyte = std::uint64_t{1} << 30;
 
@@ -172,7 +172,7 @@ TEST(Values, BadOnesGetTheirCause) {
   };
   for (const Words& example : examples) {
     const std::string message = complaint([&] { axis(example[0], example[1]); });
-    EXPECT_THAT(message, testing::StartsWith("--" + example[0] + ": ")) << example[1];
+    EXPECT_THAT(message, ::testing::StartsWith("--" + example[0] + ": ")) << example[1];
     EXPECT_THAT(message, HasSubstr(example[2])) << example[1];
   }
 }
@@ -283,7 +283,7 @@ TEST(CommandLine, HasTheDocumentedDefaults) {
 TEST(CommandLine, HelpComesFromTheWorkloadsAndKeepsItsLines) {
   EXPECT_THAT(parse("--help").answer, HasSubstr("Turns (32; 4 on the CPU)"));
   EXPECT_THAT(parse("--help").answer, HasSubstr("\n  run      Measure (the default)\n  sweep "));
-  EXPECT_THAT(parse("--version").answer, testing::StartsWith("gpumalloc-bench "));
+  EXPECT_THAT(parse("--version").answer, ::testing::StartsWith("gpumalloc-bench "));
 }
 
 }  // namespace

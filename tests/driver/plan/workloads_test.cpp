@@ -21,8 +21,8 @@ namespace gpumalloc::driver {
 namespace {
 
 using nlohmann::json;
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
 
 constexpr const char* digest_of_mix = "histogram:98a9ae3872297294";
 
@@ -145,7 +145,7 @@ TEST(Workloads, AMetricIsShownInItsUnit) {
   EXPECT_EQ(metric_text({.unit = Unit::count}, 30), "30");
 }
 
-class Files : public testing::Test {
+class Files : public ::testing::Test {
  protected:
   std::string file(const std::string& name, const std::string& contents) {
     directory.write(name, contents);
@@ -167,7 +167,7 @@ TEST_F(Files, AHistogramsIdentityIsItsBins) {
   const Words sizes = values("size", {{"workload", "no-floor"},
                                       {"size", "8"},
                                       {"size-histogram", join(Words{mix(), same, other}, ",")}});
-  EXPECT_THAT(sizes, testing::ElementsAre("8", digest_of_mix, testing::Ne(digest_of_mix)));
+  EXPECT_THAT(sizes, ::testing::ElementsAre("8", digest_of_mix, ::testing::Ne(digest_of_mix)));
   EXPECT_EQ(values("size", {{"workload", "no-floor"}, {"size-histogram", same}}),
             Words{digest_of_mix});
 }
@@ -177,10 +177,10 @@ TEST_F(Files, RecordsHoldADigestAndThePathApart) {
   const bench::Case spec = bump_cases({{"workload", "edges"}, {"graph", path}}).at(0);
   const json record = json::parse(json_text(results_of(spec).results[0]));
   const std::string digest = record["params"]["graph"];
-  EXPECT_THAT(digest, testing::MatchesRegex("file:[0-9a-f]{16}"));
+  EXPECT_THAT(digest, ::testing::MatchesRegex("file:[0-9a-f]{16}"));
   EXPECT_EQ(record["inputs"], (json{{"graph", {{"path", path}}}}));
   EXPECT_THAT(results_csv(results_of(spec)), HasSubstr(fmt::format("{},1,{},ok", digest, path)));
-  EXPECT_THAT(case_arguments(spec), testing::EndsWith("/it'\\''s.txt' --seed 1"));
+  EXPECT_THAT(case_arguments(spec), ::testing::EndsWith("/it'\\''s.txt' --seed 1"));
 }
 
 TEST_F(Files, GraphsAreScalesOrFiles) {

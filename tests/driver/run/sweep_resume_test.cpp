@@ -17,9 +17,9 @@ namespace gpumalloc::driver {
 namespace {
 
 using nlohmann::json;
-using testing::HasSubstr;
+using ::testing::HasSubstr;
 
-class KilledSweeps : public Sweeps, public testing::WithParamInterface<const char*> {};
+class KilledSweeps : public Sweeps, public ::testing::WithParamInterface<const char*> {};
 
 TEST_P(KilledSweeps, HaveTheCasesOfAnUnbrokenOneAfterTwentyKills) {
   const std::string grids =
@@ -65,7 +65,7 @@ TEST_P(KilledSweeps, HaveTheCasesOfAnUnbrokenOneAfterTwentyKills) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Devices, KilledSweeps, testing::Values("0", "0,1"));
+INSTANTIATE_TEST_SUITE_P(Devices, KilledSweeps, ::testing::Values("0", "0,1"));
 
 TEST_F(Sweeps, WhatAKillLeavesIsAResultsFile) {
   plan(and_hang(plain_grids));
@@ -80,7 +80,7 @@ TEST_F(Sweeps, WhatAKillLeavesIsAResultsFile) {
 
   const std::string before = directory.read("out");
   const Finished missing = run(sweep("--json out --resume --dry-run"));
-  EXPECT_THAT(missing.out, testing::MatchesRegex("-a broken-hang [^\n]*\n"));
+  EXPECT_THAT(missing.out, ::testing::MatchesRegex("-a broken-hang [^\n]*\n"));
   EXPECT_EQ(directory.read("out"), before);
 }
 
@@ -105,7 +105,7 @@ TEST_F(Sweeps, ResumingKeepsResultsThatTheSweepNoLongerHas) {
   plan(R"({"size": [16, 4000]})");
   const Finished done = run(sweep("--json out --resume"));
   EXPECT_THAT(done.err, HasSubstr("2 of 4 cases are finished; 18 results of other cases are kept"));
-  EXPECT_THAT(cases_of(read("out")), testing::IsSupersetOf(before));
+  EXPECT_THAT(cases_of(read("out")), ::testing::IsSupersetOf(before));
   EXPECT_EQ(read("out")["results"].size(), plain_cases + 2);
 }
 

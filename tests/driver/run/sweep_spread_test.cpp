@@ -13,9 +13,9 @@ namespace gpumalloc::driver {
 namespace {
 
 using nlohmann::json;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::UnorderedElementsAreArray;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::UnorderedElementsAreArray;
 
 TEST_F(Sweeps, ThreeShardsMergedHaveTheCasesOfAnUnbrokenOne) {
   ASSERT_EQ(run(sweep("--json unbroken")).code, 0);
@@ -71,7 +71,7 @@ TEST_F(Sweeps, ADeviceThatIsLostLeavesTheOtherToFinish) {
   EXPECT_EQ(done.code, 3);
   EXPECT_THAT(done.err, HasSubstr("device 0 gives up"));
   EXPECT_THAT(cases_of(read("out")),
-              testing::Contains(testing::ContainsRegex("bump.*size...64.*ok$")));
+              ::testing::Contains(::testing::ContainsRegex("bump.*size...64.*ok$")));
   EXPECT_EQ(read("out")["results"].size(), 4);
 }
 

@@ -21,7 +21,7 @@
 namespace gpumalloc::driver {
 namespace {
 
-using testing::ElementsAre;
+using ::testing::ElementsAre;
 using Indices = std::vector<std::size_t>;
 
 simt::DeviceInfo gpu(int index, const std::string& name = "Big") {
@@ -89,7 +89,7 @@ TEST(Shards, AreTheSameInEveryBuild) {
 TEST(Devices, MustBeOfOneKind) {
   EXPECT_NO_THROW(require_one_kind(gpu(0), gpu(1)));
   EXPECT_THAT([] { require_one_kind(gpu(0), gpu(2, "Small")); },
-              testing::ThrowsMessage<UsageError>(testing::HasSubstr("GPU 2 is Small")));
+              ::testing::ThrowsMessage<UsageError>(::testing::HasSubstr("GPU 2 is Small")));
 }
 
 TEST(TaskLists, ResumeAGroupOnTheDeviceOfItsFloorAndWithItsTime) {
@@ -152,8 +152,8 @@ std::string mended(const Scratch& directory, const std::string& bytes) {
   }
 }
 
-class GrowingFiles : public testing::TestWithParam<const char*> {};
-INSTANTIATE_TEST_SUITE_P(Kinds, GrowingFiles, testing::Values("out", "out.gz"));
+class GrowingFiles : public ::testing::TestWithParam<const char*> {};
+INSTANTIATE_TEST_SUITE_P(Kinds, GrowingFiles, ::testing::Values("out", "out.gz"));
 
 TEST_P(GrowingFiles, AreWholeAfterEachResultAndMendedWhereverAWriteEnds) {
   const Scratch directory;
@@ -177,8 +177,8 @@ TEST_P(GrowingFiles, AreWholeAfterEachResultAndMendedWhereverAWriteEnds) {
       std::string torn = before;
       torn.replace(0, cut, after, 0, cut);
       // The new result counts once its own bytes are there, whatever became of the file's end.
-      const auto expected = cut + file_end.size() >= after.size() ? testing::AnyOf(with, with)
-                                                                  : testing::AnyOf(with, without);
+      const auto expected = cut + file_end.size() >= after.size() ? ::testing::AnyOf(with, with)
+                                                                  : ::testing::AnyOf(with, without);
       ASSERT_THAT(mended(directory, torn), expected) << cut;
       // After a power cut, the length may be there and the bytes not.
       torn.resize(after.size());
