@@ -77,7 +77,7 @@ TEST_F(ServiceProgram, RefusesOptionsThatContradictEachOther) {
        {std::pair{"-m async --manager-sms rest", "only one may be rest"},
         {"--manager-sms 2,REST --collector-sms rest --app-sms 2", "only one may be rest"},
         {"-t 64 --blocks-per-sm 1", "each sets the number of threads"},
-        {"--app-sms 0", "too small_service"},
+        {"--app-sms 0", "too small"},
         {"--launch fuse", "did you mean 'fused'"},
         {"--profile -a bump -s 16,32", "takes one case, and these options make 2"}}) {
     const Finished done = run(arguments);
