@@ -3,6 +3,7 @@
 #include <concepts>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "allocators/adaptors/group.hpp"
 #include "allocators/adaptors/per_thread.hpp"
@@ -194,6 +195,44 @@ Backend make_backend(bool in_default_set) {
   }
   return backend;
 }
+
+/// Whether the kernels of the allocator `Other` are all that `A` needs.
+template <class Other, class A>
+concept Serves = std::same_as<typename HeapOf<Other>::Handle, typename HeapOf<A>::Handle> &&
+                 (Other::info.runs_on_cpu || !A::info.runs_on_cpu) &&
+                 (Other::info.needs_untimed_round || !A::info.needs_untimed_round) &&
+                 (Other::info.reuses_memory == A::info.reuses_memory ||
+                  !CountsLiveBytes<typename HeapOf<A>::Handle>);
+
+/// Allocators that differ only on the host share the first one's kernels, which are slow to
+/// compile.
+template <class A, class Candidate, class... Rest>
+struct KernelOwner : KernelOwner<A, Rest...> {};
+
+template <class A, class Candidate, class... Rest>
+  requires Serves<Candidate, A>
+struct KernelOwner<A, Candidate, Rest...> {
+  using Type = Candidate;
+};
+
+/// The allocators of one generated unit.
+template <class... Allocators>
+struct Backends {
+  template <class... Lists>
+  static void add(std::vector<Backend>& backends, bool in_default_set) {
+    (backends.push_back(make<Allocators, Lists...>(in_default_set)), ...);
+  }
+
+ private:
+  template <class A, class... Lists>
+  static Backend make(bool in_default_set) {
+    using Owner = typename KernelOwner<A, Allocators...>::Type;
+    Backend backend = make_backend<Owner, Lists...>(in_default_set);
+    backend.info = A::info;
+    backend.make_heap = &make_heap<A>;
+    return backend;
+  }
+};
 
 template <class List>
 KernelTable bind_to_service() {

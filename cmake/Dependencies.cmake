@@ -49,8 +49,7 @@ if(NOT ZLIB_FOUND)
   add_library(ZLIB::ZLIB ALIAS zlibstatic)
 endif()
 
-# Static, so that a binary built on a login node runs on a compute node.
-set(Boost_USE_STATIC_LIBS ON)
+option(Boost_USE_STATIC_LIBS "So that a binary built on a login node runs on a compute node" ON)
 find_package(Boost 1.74 CONFIG QUIET COMPONENTS context)
 if(NOT TARGET Boost::context)
   # Context and the header-only modules that it needs, a small part of Boost. Its pooled stacks are

@@ -77,7 +77,8 @@ function(gpumalloc_add_allocator name)
     if(NOT selected)
       return()
     endif()
-    gpumalloc_add_own_unit(${unit})
+    list(JOIN arg_TYPE ", " types)
+    gpumalloc_add_unit(${unit} allocator.cpp.in)
   endif()
 
   # Link-time optimisation would hide the symbols that sealing renames.
@@ -115,16 +116,7 @@ function(gpumalloc_existing_paths list what)
   set(${list} "${paths}" PARENT_SCOPE)
 endfunction()
 
-# This and the next fill their templates from gpumalloc_add_allocator's variables.
-function(gpumalloc_add_own_unit unit)
-  set(additions "")
-  foreach(type IN LISTS arg_TYPE)
-    string(APPEND additions "  backends.push_back("
-      "bench::make_backend<${type}, conformance::Kernels${kernels}>(${default}));\n")
-  endforeach()
-  gpumalloc_add_unit(${unit} allocator.cpp.in)
-endfunction()
-
+# Fills its template from gpumalloc_add_allocator's variables.
 function(gpumalloc_add_adapter_unit unit)
   set(adapters ::GpumallocAdapters)
   if(arg_TYPE)
