@@ -30,4 +30,6 @@ set(CMAKE_CUDA_EXTENSIONS OFF)
 string(REPLACE "-O3" "-O2" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
 # A relocatable unit has a device link of its own, which nothing that links it may repeat.
 set(CMAKE_CUDA_RESOLVE_DEVICE_SYMBOLS OFF)
+# CMake would otherwise prefer another toolkit's runtime in /usr/lib to the one beside nvcc.
+list(PREPEND CMAKE_LIBRARY_PATH ${CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES})
 find_package(CUDAToolkit REQUIRED)
