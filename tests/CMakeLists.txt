@@ -1,5 +1,8 @@
 include(GoogleTest)
 
+# clang-tidy looks for its settings beside a unit, and those of a unity build are generated.
+configure_file(.clang-tidy .clang-tidy COPYONLY)
+
 gpumalloc_add_allocator(broken HEADER tests/broken/backends.hpp
   TYPE broken::Overlap broken::Misalign broken::Bounds broken::Scribble broken::Fault broken::Hang
        broken::Deadlock broken::Leaking)

@@ -103,6 +103,14 @@ Table::Table(TextFile& file, HeadingTest are_headings)
     if (!headings) try_as_headings(comment, are_headings);
   }
 
+  find_columns();
+  for (const Row& comment : start.comments) {
+    if (comment.line > headings_.line) accept(comment);
+  }
+  std::erase_if(sample_, [&](const Row& row) { return !accept(row); });
+}
+
+void Table::find_columns() {
   const Cells& names = headings_.cells;
   const std::size_t most = names.empty() ? sample_.front().cells.size() : width_of(names);
   for (std::size_t column = 0; column < most; ++column) {
@@ -111,10 +119,6 @@ Table::Table(TextFile& file, HeadingTest are_headings)
     };
     if (fills(headings_) || std::ranges::any_of(sample_, fills)) columns_.push_back(column);
   }
-  for (const Row& comment : start.comments) {
-    if (comment.line > headings_.line) accept(comment);
-  }
-  std::erase_if(sample_, [&](const Row& row) { return !accept(row); });
 }
 
 void Table::add_note(const Row& note) {

@@ -53,6 +53,7 @@ class Table {
   [[nodiscard]] std::uint64_t doubtful_line() const { return doubtful_line_; }
 
  private:
+  void find_columns();
   void add_note(const Row& note);
   void try_as_headings(const Row& comment, HeadingTest are_headings);
   bool accept(const Row& row);

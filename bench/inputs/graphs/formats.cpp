@@ -15,7 +15,7 @@ using std::to_string;
 std::optional<Words> find_banner(TextFile& file) {
   for (Row row; file.line_number() < sampled_rows && read_row(file, '\n', row);) {
     const std::string text = lowered(row.cells.front());
-    const Words words = words_of(text);
+    Words words = words_of(text);
     if (!row.is_comment && std::ranges::all_of(words, is_number)) break;
     const bool is_meant = text.starts_with('%') || (words.size() > 1 && words[1] == "matrix");
     if (is_meant && !words.empty() && words[0] == "matrixmarket") return words;

@@ -81,7 +81,7 @@ class MetisReader {
     // Writers count a self-loop as half an edge or a whole one, and a multigraph's edges twice.
     const std::uint64_t listed = builder_.added();
     if (listed != 2 * header_.edges && listed + loops_ != 2 * header_.edges &&
-        !(is_multigraph && listed == header_.edges)) {
+        (!is_multigraph || listed != header_.edges)) {
       // Editors drop the empty lines at the end, so only this tells a file that was cut short.
       if (vertex < header_.vertices) {
         file_.refuse("the file is truncated: it ends after " + to_string(vertex) + " of its " +
