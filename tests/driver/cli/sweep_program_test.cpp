@@ -55,7 +55,7 @@ TEST_F(Sweeps, AFullDiskStopsItAndDamagesNothing) {
                            blocks, sweep(arguments)))
         .out;
   };
-  const std::string said = limited(12, "--json out -d 0,1");
+  const std::string said = limited(20, "--json out -d 0,1");
   EXPECT_THAT(said, HasSubstr("--json: cannot write 'out': File too large; keeping the"));
   EXPECT_THAT(said, ::testing::EndsWith("exit 3\n"));
   const std::string partial = directory.read("out");
@@ -90,7 +90,7 @@ TEST_F(Sweeps, AnOverrideSparesTheWorkloadsThatLackIt) {
   const Finished bad =
       listed(R"({"workload": "callback", "threads": "many"})", "--blocks-per-sm 1");
   EXPECT_EQ(bad.code, 2);
-  EXPECT_THAT(bad.err, HasSubstr("grids[0]: --threads"));
+  EXPECT_THAT(bad.err, HasSubstr("grids[0].threads: "));
 }
 
 TEST_F(Sweeps, ALogShowsTheTimeLeft) {

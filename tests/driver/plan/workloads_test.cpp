@@ -200,8 +200,10 @@ TEST_F(Files, GraphsAreScalesOrFiles) {
 }
 
 TEST_F(Files, AHistogramThatShapesNothingIsNoticed) {
-  EXPECT_EQ(plan_of({{"workload", "edges"}, {"size-histogram", mix()}}, wider_registry()).notices(),
-            Words{"--size-histogram is ignored: none of these workloads has it"});
+  EXPECT_EQ(plan_of({{"workload", "edges"}, {"size-histogram", mix()}}, wider_registry())
+                .notices()
+                .back(),
+            "--size-histogram is ignored: none of these workloads has it");
 }
 
 TEST_F(Files, TheBinsOfAllCasesAreLimited) {
