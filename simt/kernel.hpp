@@ -48,18 +48,18 @@ SIMT_DEFINE_KERNEL(fused)
 #undef SIMT_DEFINE_KERNEL
 
 template <class Functor, class... Args>
-auto* entry_of() {
+const void* entry_of() {
   constexpr Role role = role_of<Functor>();
   if constexpr (role == Role::application) {
-    return &application<Functor, Args...>;
+    return reinterpret_cast<const void*>(&application<Functor, Args...>);
   } else if constexpr (role == Role::manager) {
-    return &manager<Functor, Args...>;
+    return reinterpret_cast<const void*>(&manager<Functor, Args...>);
   } else if constexpr (role == Role::collector) {
-    return &collector<Functor, Args...>;
+    return reinterpret_cast<const void*>(&collector<Functor, Args...>);
   } else if constexpr (role == Role::fused) {
-    return &fused<Functor, Args...>;
+    return reinterpret_cast<const void*>(&fused<Functor, Args...>);
   } else {
-    return &kernel<Functor, Args...>;
+    return reinterpret_cast<const void*>(&kernel<Functor, Args...>);
   }
 }
 #endif
@@ -97,7 +97,7 @@ Kernel make_gpu_kernel() {
   static_assert((std::is_trivially_copyable_v<Args> && ...));
   Kernel made;
 #ifdef __CUDACC__
-  made.gpu_entry = reinterpret_cast<const void*>(entry_of<Functor, Args...>());
+  made.gpu_entry = entry_of<Functor, Args...>();
 #endif
   return made;
 }
