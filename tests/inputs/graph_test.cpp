@@ -53,8 +53,8 @@ TEST(MatrixMarket, ReadsAsPeopleHaveIt) {
   for (const char* contents : {
            "%%MATRIXMARKET Matrix Coordinate PATTERN General\r\n% a\r\n\r\n3 3 2\r\n1 2\r\n3 1",
            "\xEF\xBB\xBF%%MatrixMarket matrix coordinate pattern general\r3 3 2\r1 2\r3 1\r",
-           "\n% a\n%MatrixMarket  matrix\tcoordinate pattern general \n 3\t3\t2\n1 2 9\n%\n3 1 "
-           "9\n\n",
+           ("\n% a\n%MatrixMarket  matrix\tcoordinate pattern general \n"
+            " 3\t3\t2\n1 2 9\n%\n3 1 9\n\n"),
            "My graph\n%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n3 1\n",
            "%% MatrixMarket matrix coordinate real general,,\n3,3,2\n1,2,.5\n,,\n3,1,0\n# end\n",
        }) {
