@@ -80,12 +80,19 @@ SIMT_FN unsigned sm_id() {
 #endif
 }
 
+#ifdef __CUDACC__
+/// Hides from its callers that it never returns, so that their lanes still meet again after the
+/// branches around it.
+inline __device__ __noinline__ void fail_on_gpu(const char* message) {
+  asm volatile("" : "+l"(message));
+  if (message != nullptr) __assert_fail(message, __FILE__, __LINE__, "gpumalloc");
+}
+#endif
+
 /// Fails the launch, as a failed assertion does.
-[[noreturn]] SIMT_FN void fail(const char* message) {
+SIMT_FN void fail(const char* message) {
 #ifdef __CUDA_ARCH__
-  __assert_fail(message, __FILE__, __LINE__, "gpumalloc");
-  __trap();
-  __builtin_unreachable();
+  fail_on_gpu(message);
 #else
   throw Error(message);
 #endif

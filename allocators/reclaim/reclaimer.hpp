@@ -42,7 +42,8 @@ class Reclaimer {
 };
 
 /// Makes a pool of any heap, by keeping a record of each retired object. It refers to the heap,
-/// because a handle may have state. If it `borrows`, records that do not fit come from the heap.
+/// because a handle may have state. If it `borrows`, records that do not fit come from the heap;
+/// otherwise the table must have room for all.
 template <class Heap, bool borrows = true>
 struct Recorded {
   Heap* heap;
@@ -53,18 +54,19 @@ struct Recorded {
   SIMT_FN static bool running_low() { return false; }
 
   [[nodiscard]] SIMT_FN std::uint64_t* take_link(void* object, std::uint32_t place) const {
+    if constexpr (!borrows) return &records.take(object, place, records.count())->link;
     // The heap is asked as soon as the table is crowded, and again between ever longer searches,
     // since other blocks may be freeing. The last search covers the whole table.
+    Record* record = nullptr;
     SIMT_ROLLED
-    for (std::uint64_t tries = 4;; tries *= 8) {
-      Record* record =
-          records.take(object, place, simt::min<std::uint64_t>(tries, records.count()));
-      if (borrows && record == nullptr) record = borrow(object);
-      if (record != nullptr) return &record->link;
-      if (tries >= records.count()) {
+    for (std::uint64_t tries = 4; record == nullptr; tries *= 8) {
+      record = records.take(object, place, simt::min<std::uint64_t>(tries, records.count()));
+      if (record == nullptr) record = borrow(object);
+      if (record == nullptr && tries >= records.count()) {
         simt::fail("limbo and the heap are both full; give the Reclaimer more records");
       }
     }
+    return &record->link;
   }
 
   [[nodiscard]] SIMT_FN void* return_link(std::uint64_t* link) const {

@@ -82,6 +82,11 @@ class Collector {
       throw BadValue(fmt::format("has schema {}, which is newer than this build; it reads up to {}",
                                  format_, results_format));
     }
+    // A torn gzip member may decode to rubbish.
+    if (is_cut_short && fault_.starts_with("results[")) {
+      file_.results.pop_back();
+      fault_.clear();
+    }
     if (!fault_.empty()) throw BadValue(fault_);
     if (format_ == 0 || lists_ + (is_cut_short && in_list_ ? 1 : 0) != 2) {
       throw BadValue("is not a results file, which has the keys schema, runs and results");
@@ -228,7 +233,7 @@ std::string parse_file(FileBytes::State& bytes, Collector& collector) {
     text.remove_prefix(
         text.find(text.find(" at line") != std::string_view::npos ? " at line" : " "));
     cause = fmt::format("is not JSON in UTF-8{:.200}", text.substr(0, text.find("; last read")));
-    if (bytes.next < 0 && text.find("expected end of input") == std::string_view::npos)
+    if (bytes.next < 0 && text.find("; expected end of input") == std::string_view::npos)
       cause = is_empty ? "is empty" : "is cut short";
   }
   int error = Z_OK;

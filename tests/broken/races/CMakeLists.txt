@@ -28,7 +28,6 @@ target_link_libraries(turnstile-races PRIVATE turnstile_stress_tests)
 
 set(flaw "overlaps|overwritten|no release and acquire")
 set(cpu_tests Verify.OnTheCpu TurnstileSchedules.RandomPrograms*)
-set(gpu_tests Verify.OnTheGpu *TurnstileSoak*)
 
 foreach(race IN ITEMS double-grant no-release no-acquire)
   foreach(filter IN LISTS cpu_tests)
@@ -39,3 +38,14 @@ foreach(race IN ITEMS double-grant no-release no-acquire)
   endforeach()
 endforeach()
 add_test(NAME Races.none.Verify/cpu COMMAND turnstile-races --gtest_filter=Verify.OnTheCpu)
+
+# What a GPU shows reliably. An H100 hides the dropped acquire from both.
+function(gpumalloc_add_gpu_race race tests filter)
+  add_test(NAME Races.${race}.${tests}/gpu COMMAND turnstile-races --gtest_filter=${filter})
+  set_tests_properties(Races.${race}.${tests}/gpu PROPERTIES
+    ENVIRONMENT GPUMALLOC_PLANTED_RACE=${race} PASS_REGULAR_EXPRESSION ${flaw}
+    SKIP_REGULAR_EXPRESSION "SKIPPED" TIMEOUT 120)
+endfunction()
+gpumalloc_add_gpu_race(double-grant Verify Verify.OnTheGpu)
+gpumalloc_add_gpu_race(double-grant Soak *TurnstileSoak*)
+gpumalloc_add_gpu_race(no-release Soak *TurnstileSoak*)

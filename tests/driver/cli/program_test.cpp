@@ -374,12 +374,12 @@ TEST_P(Broken, ADeadlockIsATimeoutAtOnce) {
 TEST_P(Broken, ALeakFailsACase) {
   // Enough requests to reach the one page that it never takes back.
   const Finished done =
-      run(fmt::format("gpumalloc-bench-broken --executor {} -a broken-leak -w capacity -s 4k "
+      run(fmt::format("gpumalloc-bench-broken --executor {} -a broken-leak -w capacity -s 1k -t 33 "
                       "--heap 1M --json -",
                       GetParam()));
   EXPECT_EQ(done.code, 1);
   ASSERT_EQ(statuses(done.out), "broken-leak:leaked");
-  EXPECT_GE(json::parse(done.out)["results"][0]["metrics"]["leaked_bytes"], 4096);
+  EXPECT_GE(json::parse(done.out)["results"][0]["metrics"]["leaked_bytes"], 1024);
 }
 
 TEST_P(Broken, TheServiceTakesFreesFromThreadsThatNeverAllocate) {

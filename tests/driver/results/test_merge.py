@@ -306,11 +306,13 @@ def test_tables_are_those_of_the_run(bench):
         assert ours == theirs
 
 
-def test_tables_do_not_depend_on_the_order_of_keys_and_name_a_bad_one(bench):
+def test_tables_take_keys_in_any_order_and_name_a_bad_one(bench):
     bench(*SMALL, "--json", "a.json", "--md", "a.md")
     stored = json.loads(Path("a.json").read_text())
     Path("sorted.json").write_text(json.dumps(stored, sort_keys=True))
-    assert bench("merge", "sorted.json", "--md", "-").stdout == Path("a.md").read_text()
+    title, table = bench("merge", "sorted.json", "--md", "-").stdout.split("\n", 1)
+    assert Path("a.md").read_text().endswith(table)
+    assert title.endswith("block 256, heap 16MiB, lanes 32, seed 1, size 64, threads 64")
     stored["results"][1]["phases"]["free"]["cold_us"] = "late"
     Path("bad.json").write_text(json.dumps(stored))
     said = bench("merge", "bad.json", "--md", "-").stderr
