@@ -41,6 +41,7 @@ def read_results(paths: Sequence[Path]) -> Results:
                 name: value / _UNITS_IN_A_MICROSECOND.get(declared[name].unit, 1)
                 for name, value in result.metrics.items()
                 if name in document.metrics and _can_be_drawn(value)
+                if device.is_timed or not declared[name].is_time
             }
             cases.append(_case(result, len(cases), device, declared))
         runs += own
@@ -143,7 +144,7 @@ def _case(
         params[name] = digest = Input(params[name])
         digest.path = result.inputs[name].path
     result.series = {n: own for n, own in result.series.items() if all(map(_can_be_drawn, own))}
-    phases = result.phases if result.status == "ok" else {}
+    phases = result.phases if result.status == "ok" and device.is_timed else {}
     # Work deferred past the last round belongs to no round's time.
     phases.pop("drain", None)
 

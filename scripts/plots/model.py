@@ -10,6 +10,7 @@ from plots import schema
 
 FLOOR = "floor"
 CALLBACK = "callback"
+VERDICTS = "verdicts"
 BLOCKS_PER_SM = "blocks-per-sm"
 STAGING, STRATEGY = "staging", "strategy"
 PLACEMENT_PARAMS = ("app-sms", "manager-sms", "collector-sms", "launch")
@@ -43,6 +44,11 @@ class Device(NamedTuple):
     executor: str
     name: str
     sms: int | None
+
+    @property
+    def is_timed(self) -> bool:
+        """The CPU executor's times say nothing about a GPU, so its cases are read without them."""
+        return self.executor == "gpu"
 
 
 class Run(NamedTuple):
@@ -90,7 +96,7 @@ class Case(schema.Result, kw_only=True):
     backend: Backend
     placement: Placement
     declared: Mapping[str, schema.Metric]
-    # Absent unless the case is ok: an exhausted one has times too, but for less work.
+    # Absent unless the case is ok and timed: an exhausted one has times too, but for less work.
     medians_us: Mapping[str, float]
     warm_us: float | None
     cold_us: float | None

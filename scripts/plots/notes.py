@@ -11,7 +11,10 @@ from plots.settings import grouped
 FALLBACK_MARK = "†"
 CAVEAT_MARK = "‡"
 FALLBACK_NOTE = f"{FALLBACK_MARK} Some requests were served by a fallback heap."
-CPU_WARNING = "CPU executor: these times say nothing about a GPU."
+CPU_NOTE = (
+    "No times are shown, since the CPU executor's say nothing about a GPU. "
+    "For speed on an H100, see docs/measured.md."
+)
 MOST_CAVEATS = 3
 
 

@@ -14,6 +14,10 @@ class Metric(Struct):
     label: str
     better: Literal["lower", "higher"] | None = None
 
+    @property
+    def is_time(self) -> bool:
+        return self.unit in ("s", "us", "ns")
+
 
 class Device(Struct):
     name: str

@@ -4,6 +4,7 @@ import itertools
 import json
 
 H100 = {"executor": "gpu", "device": {"name": "NVIDIA H100 80GB HBM3", "sms": 132}}
+A100 = {"executor": "gpu", "device": {"name": "NVIDIA A100", "sms": 108}}
 CPU = {"executor": "cpu", "device": {"name": "CPU executor", "sms": 8}}
 MAIN_MODES = ("per-thread", "per-warp", "per-block", "async")
 SIZES = ("16", "64", "256", "1024", "4096", "16-4096")

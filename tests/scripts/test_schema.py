@@ -68,4 +68,4 @@ def test_fresh_results_are_valid(tmp_path, driver):
     path = tmp_path / "fresh.json"
     command = [driver, "--executor", "cpu", "-t", "256", "--samples", "6", "--json", path]
     subprocess.run(command, check=True, timeout=300)
-    assert all(case.warm_us and case.device.executor == "cpu" for case in check(path))
+    assert all(case.is_ok and case.device.executor == "cpu" for case in check(path))

@@ -3,7 +3,7 @@
 import pytest
 
 from drawn import assert_legible, draw, lines, wording
-from made_up import CHURN, CPU, H100, external, from_file, graph, grid, particles, record, write
+from made_up import A100, CHURN, H100, external, from_file, graph, grid, particles, record, write
 from plots import cli, labels
 from plots.figures import budget
 from plots.figures.charts import charts_of
@@ -40,13 +40,13 @@ def test_each_file_s_cases_keep_their_own_device_and_floor(tmp_path):
     paths = [
         write(tmp_path, [record("floor", 3), record(time=30)], [H100], "gpu.json"),
         write(tmp_path, [], [H100], "empty.json"),
-        write(tmp_path, [record("floor", 6), record(time=60)], [CPU], "cpu.json"),
+        write(tmp_path, [record("floor", 6), record(time=60)], [A100], "other.json"),
         write(tmp_path, [record("bump", 9)], [H100], "more.json"),
     ]
     chosen = select(read_results([*paths, tmp_path / "." / "gpu.json"]), [], None, [])
     made = {chart.name: list(map(times, chart.panels)) for chart in charts_of(chosen.cases)}
     assert made["comparison_NVIDIA-H100-80GB-HBM3"] == [{"ouroboros": 30, "bump": 9, "floor": 3}]
-    assert made["comparison_CPU-executor"] == [{"ouroboros": 60, "floor": 6}]
+    assert made["comparison_NVIDIA-A100"] == [{"ouroboros": 60, "floor": 6}]
 
 
 def test_the_bad_one_of_several_files_is_named(tmp_path, plot):
@@ -185,7 +185,7 @@ def test_a_large_sweep_s_sample_is_bounded_and_has_every_device_and_kind(charts,
         for threads in range(1, 30)
     ]
     records = grid(["bump"], ["per-thread"], settings)
-    made = list(charts(records + [each | {"run": 1} for each in records], [H100, CPU]).values())
+    made = list(charts(records + [each | {"run": 1} for each in records], [H100, A100]).values())
     drawn = budget.sample(made)
     assert sum(len(chart.panels) for chart in drawn) <= budget.MOST_PANELS
     assert {(each.cases[0].device, each.kind) for each in drawn} == {

@@ -28,6 +28,16 @@ OPTIONS = {
 }
 
 
+def as_if_from_a_gpu(*paths):
+    """The plots pass over the CPU executor's times."""
+    for path in paths:
+        document = json.loads(path.read_bytes())
+        for run in document["runs"]:
+            run["executor"] = "gpu"
+        path.with_suffix(".gpu").write_text(json.dumps(document))
+    return select(read_results([path.with_suffix(".gpu") for path in paths]), [], None, []).cases
+
+
 @pytest.mark.parametrize("workload", BY_WORKLOAD)
 def test_every_panel_has_the_numbers_of_a_real_run(tmp_path, driver, workload):
     (tmp_path / "mix.csv").write_text("size,count\n512,9\n3000,1\n")
@@ -39,7 +49,7 @@ def test_every_panel_has_the_numbers_of_a_real_run(tmp_path, driver, workload):
     records = json.loads((tmp_path / "run.json").read_bytes())["results"]
     assert {each["status"] for each in records} == {"ok"}
 
-    cases = select(read_results([tmp_path / "run.json"]), [], None, []).cases
+    cases = as_if_from_a_gpu(tmp_path / "run.json")
     charts = charts_of(cases)
     assert {chart.kind for chart in charts} >= {figure.kind for figure in BY_WORKLOAD[workload]}
     for chart in charts:
@@ -62,7 +72,7 @@ def sweep(driver, folder, name, options):
 
 def assert_ratios_are_the_stored(*paths):
     records = [each for path in paths for each in json.loads(path.read_bytes())["results"]]
-    cases = [each for each in select(read_results(paths), [], None, []).cases if not each.is_floor]
+    cases = [each for each in as_if_from_a_gpu(*paths) if not each.is_floor]
     stored = [records[case.index]["phases"]["churn"]["floor_ratio"] for case in cases]
     assert len(stored) >= 4
     assert [case.warm_us / case.floor.warm_us for case in cases] == pytest.approx(stored, rel=1e-4)

@@ -1,4 +1,4 @@
-"""Figures with a row for each backend: dots on a log axis, bars from zero, and maps of heaps."""
+"""Figures with a row for each backend: dots on a log axis, bars, verdicts and maps of heaps."""
 
 from collections.abc import Callable, Iterator
 
@@ -104,6 +104,19 @@ def _origins(chart: Chart, panel: Panel) -> dict[Case, float | None]:
     if not any(case.is_floor for case in cases):
         return {}
     return {case: measure.of(case.own_floor) for case in cases if case.own_floor}
+
+
+def verdicts(chart: Chart) -> Figure:
+    page = Page(chart, 1.1, _names_width(chart))
+    height = theme.lines(1.2 * len(chart.backends) + 0.6)
+    for panel, axes, starts_row in page.panels(height, [], chart.notes):
+        axes.xaxis.set_visible(False)
+        axes.set_xlim(0, 1)
+        for row, case in _rows(chart, panel, axes, starts_row, lambda _: True):
+            _write(axes, 0, row, case.status + notes.marks(case), offset=0)
+        for verdict in axes.texts:
+            verdict.set(x=0.02, ha="left")
+    return page.figure
 
 
 def occupancy(chart: Chart) -> Figure:

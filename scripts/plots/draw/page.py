@@ -57,7 +57,7 @@ class Page:
         self._write(chart.title, rcParams["figure.titlesize"], style.INK, "bold")
         self._write(labels.device(device), body, style.INK)
         self._write(labels.fields(chart.shared), body, style.MUTED)
-        self._write(notes.CPU_WARNING * (device.executor == "cpu"), body, style.ALERT, "bold")
+        self._write(notes.CPU_NOTE * (not device.is_timed), body, style.INK)
         if legend:
             self._add_legend(legend)
         titles = {p.title: theme.wrap(p.title, self.panel_width, body) for p in chart.panels}

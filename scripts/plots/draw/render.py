@@ -17,6 +17,7 @@ from plots.figures.route_figures import SPLITS_IN_A_COLUMN, narrowed
 FORMATS = ("png", "svg", "pdf")
 # Any other kind is of backends: as lines if it has a parameter on its axis, else as dots.
 _PAINTERS: dict[str, Callable[[Chart], Figure]] = {
+    "verdicts": dots.verdicts,
     "splits": line_figures.of_splits,
     "work": line_figures.of_routes,
     "callback": line_figures.of_routes,

@@ -11,12 +11,12 @@ from plots.figures import backend_figures, measure_figures, route_figures
 from plots.figures.chart import Chart
 from plots.figures.splits import at_usual_split
 from plots.figures.workload_figures import FIGURES
-from plots.model import BLOCKS_PER_SM, CALLBACK, STAGING, Backend, Case
+from plots.model import BLOCKS_PER_SM, CALLBACK, STAGING, VERDICTS, Backend, Case
 from plots.settings import grouped, key_across_splits, key_of
 
 # In the order in which a sample of a large sweep takes them.
 KINDS = (
-    *("comparison", CALLBACK),
+    *("comparison", VERDICTS, CALLBACK),
     *(figure.kind for figure in FIGURES),
     *("metric", "size", "threads", "splits", "work", "cold-warm"),
 )
@@ -53,6 +53,8 @@ def charts_of(cases: Sequence[Case], baseline: Backend | None = None) -> list[Ch
 def _charts_of_device(cases: Sequence[Case]) -> Iterator[Chart]:
     """Each is named only by what sets it apart from the others of its kind."""
     yield from measure_figures.charts([case for case in cases if not case.is_floor])
+    if not cases[0].device.is_timed:
+        return
     cases = [case for case in cases if case.workload not in _NOT_COMPARED_BY_TIME]
     allocating = [case for case in cases if case.workload != CALLBACK and not case.is_floor]
     usual = at_usual_split(allocating)

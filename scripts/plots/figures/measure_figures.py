@@ -6,17 +6,20 @@ from plots import labels, measures, settings, style
 from plots.figures import paging
 from plots.figures.chart import Chart, Panel, Row
 from plots.figures.route_figures import ROUND_TRIP
-from plots.figures.workload_figures import BY_WORKLOAD, Figure
+from plots.figures.workload_figures import BY_WORKLOAD, VERDICT_FIGURE, Figure
 from plots.model import CALLBACK, UNPLACED, Case, mode_order
 from plots.settings import Setting, grouped, key_of, readable
 
 
 def charts(cases: Sequence[Case]) -> Iterator[Chart]:
-    by_workload = grouped(cases, lambda case: case.workload)
-    for workload, figures in BY_WORKLOAD.items():
-        for figure in figures:
-            yield from _charts(figure, "", by_workload.get(workload, []))
-    for workload, own in by_workload.items():
+    for workload, own in grouped(cases, lambda case: case.workload).items():
+        is_timed = own[0].device.is_timed
+        if not is_timed:
+            yield from _charts(VERDICT_FIGURE, labels.slug(workload), own)
+        for figure in BY_WORKLOAD.get(workload, []):
+            figure = figure if is_timed else figure.without_times(own[0].declared)
+            if figure.panels:
+                yield from _charts(figure, "", own)
         shown = [each for one in BY_WORKLOAD.get(workload, []) for each in one.panels.values()]
         shown += [ROUND_TRIP] * (workload == CALLBACK)
         for name, metric in own[0].declared.items():

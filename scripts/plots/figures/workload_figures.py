@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from plots import measures
 from plots.measures import BYTES, SHARE, Measure, phase
-from plots.model import Case
+from plots.model import VERDICTS, Case
+from plots.schema import Metric
 from plots.settings import grouped
 
 _MEDIANS = "Times are medians of the warm rounds. Lower is better."
@@ -23,6 +24,16 @@ class Figure(NamedTuple):
     along: str = ""
     # A figure of series is drawn where some case has this one.
     series: str = ""
+
+    def without_times(self, declared: Mapping[str, Metric]) -> "Figure":
+        def is_time(shown: Measure | str) -> bool:
+            # A file need not declare a metric that none of its cases has.
+            if isinstance(shown, str):
+                return shown not in declared or declared[shown].is_time
+            return shown.unit is measures.MICROSECONDS
+
+        panels = {title: shown for title, shown in self.panels.items() if not is_time(shown)}
+        return self._replace(panels=panels, note=self.note.removeprefix(_MEDIANS).lstrip())
 
 
 def _beside_prefix_sum(measure: Measure, *phases: str) -> Measure:
@@ -122,5 +133,12 @@ FIGURES = (
     ),
     Figure("staging", "Shipping tiles, by strategy", _STAGING),
     Figure("staging-tiles", "Shipping tiles, by working set", _STAGING, along="tiles"),
+)
+# Any workload has this where it has no times.
+VERDICT_FIGURE = Figure(
+    VERDICTS,
+    "The verdict on each case",
+    {"": Measure("", SHARE)},
+    "A case is ok if it ran to its end and passed every check. The report says why others are not.",
 )
 BY_WORKLOAD = grouped(FIGURES, lambda figure: figure.kind.partition("-")[0])

@@ -3,12 +3,11 @@
 import base64
 import hashlib
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
-from plots import labels, notes
+from plots import labels
 from plots.figures.chart import Chart
 from plots.report import sections
 from plots.report.markup import note, tag
@@ -64,8 +63,7 @@ def _hash(source: str) -> str:
 
 
 def _summary(selection: Selection) -> Iterator[Element]:
-    statuses = Counter(case.status for case in selection.cases).most_common()
-    counts = ", ".join(f"{count:,} {status}" for status, count in statuses)
+    counts = sections.statuses(selection.cases)
     yield tag("p", f"{labels.counted(len(selection.cases), 'cases')}: {counts}.", id="summary")
     if selection.only:
         only = tag("code", " ".join(f"--only {each}" for each in selection.only))
@@ -87,8 +85,8 @@ def _figures(pictures: Sequence[Picture], omission: str) -> Iterator[Element]:
 
 
 def _table(selection: Selection) -> Iterator[Element]:
-    if any(case.device.executor == "cpu" for case in selection.cases):
-        yield tag("p", notes.CPU_WARNING, class_="alert")
+    if not all(case.device.is_timed for case in selection.cases):
+        yield note("The CPU executor's times are left out.")
     yield note(
         "Click a heading to sort, and a command to select it. A command has every parameter of its "
         "case, and runs it again. Only an ok case has numbers."

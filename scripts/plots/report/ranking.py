@@ -10,8 +10,8 @@ from plots.model import CALLBACK, Backend, Case
 from plots.settings import OCCURRENCE, grouped, key_of
 
 # The metric that ranks a workload, and its heading. The others go by warm time.
-_RANKED_BY = dict.fromkeys(("capacity", "fragmentation"), ("utilization", "utilization"))
-_RANKED_BY["latency"] = ("alloc_p99_ns", "alloc p99")
+_BY_SPACE = dict.fromkeys(("capacity", "fragmentation"), ("utilization", "utilization"))
+_RANKED_BY = _BY_SPACE | {"latency": ("alloc_p99_ns", "alloc p99")}
 # A backend's cases, by what they are.
 _Entries = Mapping[object, Case]
 
@@ -49,7 +49,8 @@ def rankings(cases: Sequence[Case], baseline: Backend | None) -> list[Ranking]:
     """The cases are of one kind of device."""
     ranked = (case for case in cases if not (case.is_floor or case.profiled or case.leaks))
     by_workload = grouped(ranked, lambda case: case.workload)
-    return [_ranking(own, baseline) for name, own in by_workload.items() if name != CALLBACK]
+    found = [_ranking(own, baseline) for name, own in by_workload.items() if name != CALLBACK]
+    return [each for each in found if cases[0].device.is_timed or each.workload in _BY_SPACE]
 
 
 def _ranking(cases: Sequence[Case], baseline: Backend | None) -> Ranking:

@@ -1,7 +1,8 @@
 """The parts of the report that need no script: runs, rankings and failures."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from xml.etree.ElementTree import Element
 
 from plots import labels, notes, style
@@ -38,8 +39,8 @@ def machines(selection: Selection) -> Iterator[Element]:
 
 def device_heading(device: Device) -> Iterator[Element]:
     yield tag("h3", labels.device(device))
-    if device.executor == "cpu":
-        yield tag("p", notes.CPU_WARNING, class_="alert")
+    if not device.is_timed:
+        yield tag("p", notes.CPU_NOTE)
 
 
 def _run(number: int, subject: Run, cases: int) -> list[Content]:
@@ -64,13 +65,33 @@ def rankings(selection: Selection, names: Names) -> Iterator[Element]:
         yield from device_heading(device)
         found = ranking.rankings(cases, selection.baseline)
         cards = [tag("article", *_ranking(each, names)) for each in found]
-        yield tag("div", *cards, class_="cards") if cards else note("No backend to rank.")
+        if not device.is_timed:
+            yield from _verdicts([case for case in cases if not case.is_floor], names)
+        yield tag("div", *cards, class_="cards") if cards else note("Nothing to rank.")
     backends = style.ordered(case.backend for case in selection.cases)
     yield from map(note, notes.about_backends(backends))
     if any(case.fallback for case in selection.cases):
         yield note(notes.FALLBACK_NOTE)
     if any(case.is_ok and case.message for case in selection.cases):
         yield note(f"{notes.CAVEAT_MARK} Some case has a caveat, which the table of cases gives.")
+
+
+def statuses(cases: Sequence[Case]) -> str:
+    counts = Counter(case.status for case in cases).most_common()
+    return ", ".join(f"{count:,} {status}" for status, count in counts)
+
+
+def _verdicts(cases: Sequence[Case], names: Names) -> Iterator[Element]:
+    """In the backends' usual order, which is no ranking."""
+    workloads = list(dict.fromkeys(case.workload for case in cases))
+    cells = grouped(cases, lambda case: (case.backend, case.workload))
+    rows = [
+        [names[backend], *(statuses(cells.get((backend, each), [])) for each in workloads)]
+        for backend in style.ordered(case.backend for case in cases)
+    ]
+    if rows:
+        yield tag("h4", "Verdicts")
+        yield table(["Backend", *workloads], rows, "verdicts")
 
 
 def _ranking(subject: Ranking, names: Names) -> Iterator[Element]:

@@ -9,11 +9,10 @@ from xml.etree import ElementTree
 import pytest
 
 from drawn import assert_figure_is_legible, assert_legible, draw, texts, wording
-from made_up import CHURN, CPU, MAIN_MODES, SIZES, STANDARD_GRID, external, grid, record, write
+from made_up import CHURN, MAIN_MODES, SIZES, STANDARD_GRID, external, grid, record, write
 from plots import cli, labels, style
 from plots.draw import render, workers
 from plots.model import MODES, Backend
-from plots.notes import CPU_WARNING
 
 PLOT = Path(__file__).parents[3] / "scripts" / "plot.py"
 FIVE = ["cuda-malloc", "ouroboros", "gpuheap", "bump-debr", "turnstile"]
@@ -68,22 +67,21 @@ def test_a_line_breaks_at_a_failure_and_stops_short_of_mixed_sizes(charts):
 
 @pytest.mark.parametrize("kind", ["comparison", "cold-warm", "size", "threads"])
 @pytest.mark.parametrize(
-    ("changes", "run", "expected"),
+    ("changes", "expected"),
     [
-        ({"fallback": 1}, None, "fallback heap"),
-        ({"origin": "reimplementation"}, None, "independent reimplementation"),
-        ({"message": "the servers shared an SM"}, None, "bump: the servers shared an SM"),
-        (external("3f2a1bc"), None, "outside code, run through an adapter; revision 3f2a1bc"),
-        ({}, CPU, CPU_WARNING),
+        ({"fallback": 1}, "fallback heap"),
+        ({"origin": "reimplementation"}, "independent reimplementation"),
+        ({"message": "the servers shared an SM"}, "bump: the servers shared an SM"),
+        (external("3f2a1bc"), "outside code, run through an adapter; revision 3f2a1bc"),
     ],
 )
-def test_a_figure_says_what_its_reader_must_know(charts, kind, changes, run, expected):
-    def said(changes, *runs):
+def test_a_figure_says_what_its_reader_must_know(charts, kind, changes, expected):
+    def said(changes):
         axes = [{"size": "16"}, {"size": "64"}, {"threads": 32}]
         records = [record("bump", params=params, **changes) for params in axes]
-        return "\n".join(wording(draw(charts(records, *runs)[kind])))
+        return "\n".join(wording(draw(charts(records)[kind])))
 
-    assert expected in (said(changes, [run]) if run else said(changes))
+    assert expected in said(changes)
     unremarkable = said({})
     assert expected not in unremarkable
     assert "NVIDIA H100 80GB HBM3" in unremarkable

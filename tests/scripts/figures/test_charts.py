@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from made_up import CHURN, CPU, H100, MAIN_MODES, STANDARD_GRID, grid, record
+from made_up import A100, CHURN, H100, MAIN_MODES, STANDARD_GRID, grid, record
 from plots.figures.chart import MOST_ROWS
 from plots.model import MODES
 
@@ -68,9 +68,9 @@ def test_a_line_never_crosses_another_parameter(charts, other):
 
 
 def test_devices_never_share_a_figure(charts):
-    made = charts([record(time=3), record(time=6, run=1)], [H100, CPU])
+    made = charts([record(time=3), record(time=6, run=1)], [H100, A100])
     assert times(made["comparison_NVIDIA-H100-80GB-HBM3"].panels[0]) == {"ouroboros": 3}
-    assert times(made["comparison_CPU-executor"].panels[0]) == {"ouroboros": 6}
+    assert times(made["comparison_NVIDIA-A100"].panels[0]) == {"ouroboros": 6}
 
 
 def test_a_case_held_twice_is_shown_twice_each_with_its_own_floor(charts):

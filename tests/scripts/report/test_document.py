@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -11,14 +12,13 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
-from made_up import CHURN, CPU, H100, external, grid, record, write
+from made_up import A100, CHURN, CPU, H100, capacity, external, grid, latency, record, write
 from plots import cli
 from plots.load import read_results
-from plots.notes import CPU_WARNING
+from plots.notes import CPU_NOTE
 from plots.report import table
 from plots.select import select
 
-A100 = {"executor": "gpu", "device": {"name": "NVIDIA A100", "sms": 108}}
 RECORDS = [
     record("floor", 6),
     record("turnstile", 900),
@@ -105,14 +105,23 @@ def test_it_names_the_machine_ranks_the_backends_and_lists_every_failure(browser
 def test_kinds_of_device_are_ranked_apart(browser, show):
     runs = [H100, A100, CPU, H100 | {"device": H100["device"] | {"sms": 16}}]
     show([record(time=3 * 10**run, run=run) for run in range(4)], runs)
-    assert [row[2] for row in rows(browser, "#rankings tbody")] == [
-        "3 µs",
-        "30 µs",
-        "300 µs",
-        "3 ms",
+    assert [row[2] for row in rows(browser, ".ranking tbody")] == ["3 µs", "30 µs", "3 ms"]
+    assert column(browser, "Warm time") == ["3 µs", "30 µs", "", "3 ms"]
+
+
+def test_the_cpu_executor_has_verdicts_and_is_ranked_only_by_space(browser, show):
+    show([*RECORDS, latency(), capacity(), capacity("gpuheap", [0.95] * 3)], [CPU], options=())
+    assert rows(browser, ".verdicts") == [
+        ["Backend", "alloc-free", "churn", "latency", "capacity"],
+        ["ouroboros*", "1 ok", "", "", ""],
+        ["gpuheap*", "1 exhausted", "1 timeout", "", "1 ok"],
+        ["bump", "1 ok", "", "", ""],
+        ["turnstile", "1 ok", "1 ok", "1 ok", "1 ok"],
     ]
-    for section in ("rankings", "cases"):
-        assert CPU_WARNING in browser.find_element(By.ID, section).text
+    ranked = [row[:3] for row in rows(browser, ".ranking tbody")]
+    assert ranked == [["1", "gpuheap*", "95%"], ["2", "turnstile", "90%"]]
+    assert CPU_NOTE in browser.find_element(By.ID, "rankings").text
+    assert not re.search(r"\d [nµm]?s\b", browser.find_element(By.TAG_NAME, "body").text)
 
 
 def test_the_table_sorts_by_value_with_no_time_last(browser, show):
