@@ -1,6 +1,8 @@
 """The marks on cases, and the footnotes that explain them."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
 
 from plots import labels, measures, style
 from plots.figures.chart import Chart
@@ -59,10 +61,13 @@ def footnotes(chart: Chart) -> Iterator[str]:
     yield from about_backends(chart.backends)
     if any(case.fallback for case in timed):
         yield FALLBACK_NOTE
-    caveats = list(dict.fromkeys(_caveat(case) for case in timed if case.message))
+    # One of each kind comes first, so that many drifts cannot hide that the GPU was shared.
+    kinds = grouped(timed, lambda case: re.sub(r"[-+.\d]", "", case.message))
+    in_turn = filter(None, chain.from_iterable(zip_longest(*kinds.values())))
+    caveats = list(dict.fromkeys(_caveat(case) for case in in_turn if case.message))
     yield from caveats[:MOST_CAVEATS]
     if len(caveats) > MOST_CAVEATS:
-        yield f"{CAVEAT_MARK} And {len(caveats) - MOST_CAVEATS} more, in the results file."
+        yield f"{CAVEAT_MARK} And {len(caveats) - MOST_CAVEATS} more, in the report's table of cases."
 
 
 def about_backends(backends: Sequence[Backend]) -> Iterator[str]:

@@ -50,7 +50,7 @@ def values(chart: Chart) -> Figure:
         own_notes.append(f"In brackets: {' ÷ '.join(names)}.")
 
     has_ratios = not is_cold and bool(has_rings or chart.baseline)
-    label_room = theme.width("888 MiB†" + " (888.8x)" * has_ratios, theme.small()) + 0.13
+    label_room = theme.width("888 MiB†‡" + " (888.8x)" * has_ratios, theme.small()) + 0.13
     page = Page(chart, 1.6 + label_room, _names_width(chart))
     spare = min(0.6, label_room / page.panel_width)
     height = theme.lines(1.2 * len(chart.backends) + 2.6)
@@ -134,7 +134,8 @@ def occupancy(chart: Chart) -> Figure:
             strip = axes.imshow(shares, shades, aspect="auto", interpolation="none", extent=extent)
             strip.set_clim(0, 1)
             axes.barh(row, 1, 0.76, fill=False, edgecolor=style.MUTED, linewidth=0.5, clip_on=False)
-            _write(axes, 1, row, notes.marks(case), offset=2)
+            # Within the strip, since a column has no margin.
+            _write(axes, 1, row, notes.marks(case), offset=-4).set(ha="right")
         axes.set(xlim=(0, 1), xlabel=panel.measure.label)
         axes.set_xticks(list(quarters), list(quarters.values()))
     return page.figure

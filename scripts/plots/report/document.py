@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
-from plots import labels
+from plots import labels, notes
 from plots.figures.chart import Chart
 from plots.report import sections
 from plots.report.markup import note, tag
@@ -89,7 +89,9 @@ def _table(selection: Selection) -> Iterator[Element]:
         yield note("The CPU executor's times are left out.")
     yield note(
         "Click a heading to sort, and a command to select it. A command has every parameter of its "
-        "case, and runs it again. Only an ok case has numbers."
+        "case, and runs it again. Only an ok case has numbers. "
+        f"{notes.FALLBACK_NOTE} {notes.CAVEAT_MARK} The case has a caveat, which stands below it, "
+        "or the floor that it is divided by has one."
     )
     yield tag("noscript", "This table needs JavaScript.")
     search = tag("input", type="search", id="search", placeholder="turnstile churn")

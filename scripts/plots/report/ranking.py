@@ -24,8 +24,9 @@ class Standing(NamedTuple):
     mean: float | None
     # To the league's reference.
     ratio: float | None
-    # Of the cases in its mean.
+    # Of the cases in its mean, and of the floors in its ratio, which have no row of their own.
     marks: str
+    floor_marks: str
 
 
 class League(NamedTuple):
@@ -106,8 +107,10 @@ def _league(
     for backend in order:
         own, mean, against = entries[backend].values(), means[backend], divisor(backend)
         ratio = mean / against if mean is not None and against else None
-        marks = "" if mean is None else notes.marks(*filter(None, shared[backend]))
-        standings.append(Standing(backend, sum(c.is_ok for c in own), len(own), mean, ratio, marks))
+        counted = list(filter(None, shared[backend]))
+        floors = [c.floor for c in counted if c.floor and reference and reference.is_floor]
+        ok, marks = sum(case.is_ok for case in own), (notes.marks(*counted), notes.marks(*floors))
+        standings.append(Standing(backend, ok, len(own), mean, ratio, *marks))
     return League(standings, len(common), reference)
 
 

@@ -119,7 +119,9 @@ def _league(league: League, subject: Ranking, names: Names) -> Iterator[Element]
         # Equals share a place.
         place = str(means.index(standing.mean) + 1)
         mean = measure.unit.spell(standing.mean) + standing.marks
-        ratio = "" if standing.ratio is None else labels.ratio(standing.ratio)
+        ratio = (
+            "" if standing.ratio is None else labels.ratio(standing.ratio) + standing.floor_marks
+        )
         return [place, names[standing.backend], mean, ratio, coverage]
 
     against = f"÷ {names[league.reference]}" if league.reference else ""

@@ -32,15 +32,16 @@ def table_data(selection: Selection, names: Mapping[Backend, str]) -> dict[str, 
         if any(distinct):
             columns.append({"name": name, "kind": kind, "cells": list(distinct), "rows": rows})
 
-    def add_measure(name: str, measure: Measure, mark: str = "") -> None:
+    def add_measure(name: str, measure: Measure, is_marked: bool = True) -> None:
         def cell(case: Case) -> Cell:
             if (value := measure.of(case)) is None:
                 return None
-            return value, measure.unit.spell(value) + mark * bool(case.fallback)
+            floor = case.floor if measure.unit is measures.RATIO else None
+            return value, measure.unit.spell(value) + notes.marks(case, floor or case) * is_marked
 
         add(name, "number", cell)
 
-    declared, mark = cases[0].declared, notes.FALLBACK_MARK
+    declared = cases[0].declared
     add("Run", "number", lambda case: (case.run, str(case.run + 1)) if has_runs else None)
     add("Device", "choice", lambda case: labels.device(case.device) if has_devices else None)
     add("Workload", "choice", lambda case: case.workload)
@@ -49,12 +50,12 @@ def table_data(selection: Selection, names: Mapping[Backend, str]) -> dict[str, 
     add("Size", "number", lambda case: _parameter(case, "size", labels.size))
     add("Threads", "number", lambda case: _parameter(case, "threads", labels.count))
     add("Status", "choice", lambda case: case.status)
-    add_measure("Warm time", measures.TIME, mark)
+    add_measure("Warm time", measures.TIME)
     add_measure("\N{MULTIPLICATION SIGN} floor", Measure("", measures.RATIO, _floor_ratio))
-    add_measure("Noise", Measure("", measures.SHARE, lambda case: case.noise))
+    add_measure("Noise", Measure("", measures.SHARE, lambda case: case.noise), is_marked=False)
     add_measure("Cold time", Measure("", measures.MICROSECONDS, lambda case: case.cold_us))
-    add_measure("Alloc p99", measures.metric("alloc_p99_ns", declared), mark)
-    add_measure("Utilization", measures.metric("utilization", declared), mark)
+    add_measure("Alloc p99", measures.metric("alloc_p99_ns", declared))
+    add_measure("Utilization", measures.metric("utilization", declared))
     add_measure("Refill", measures.metric("refill_utilization", declared))
     add_measure("Hit rate", measures.metric("hit_rate", declared))
     add("Message", "below", lambda case: case.message)

@@ -102,6 +102,20 @@ def test_it_names_the_machine_ranks_the_backends_and_lists_every_failure(browser
     assert failures == [("gpuheap*", "in churn"), ("gpuheap*", "9 requests got null")]
 
 
+def test_a_caveat_marks_its_case_s_numbers_and_a_floor_s_the_ratios_to_it(browser, show):
+    records = [
+        record("floor", 6, message="the GPU was throttled", disturbances=["throttled"]),
+        record("turnstile", 12, message="alloc drifts by +40% as the rounds go on"),
+        record("scatter", 18),
+    ]
+    show(records, options=["--only", "figure=callback", "--baseline", "floor"])
+    twice, thrice = (f"{ratio}\N{MULTIPLICATION SIGN}‡" for ratio in (2, 3))
+    ranked = [row[2:4] for row in rows(browser, ".ranking tbody")]
+    assert ranked == [["12 µs‡", twice], ["18 µs", thrice]]
+    assert column(browser, "Warm time") == ["6 µs‡", "12 µs‡", "18 µs"]
+    assert column(browser, "\N{MULTIPLICATION SIGN} floor") == ["", twice, thrice]
+
+
 def test_kinds_of_device_are_ranked_apart(browser, show):
     runs = [H100, A100, CPU, H100 | {"device": H100["device"] | {"sms": 16}}]
     show([record(time=3 * 10**run, run=run) for run in range(4)], runs)
