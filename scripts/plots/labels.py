@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
-from plots.model import Backend, Case, Device, Input, Placement, Value
+from plots.model import FILL_OF, Backend, Case, Device, Input, Placement, Value
 
 # By origin, as in the driver's tables.
 MARKS = {"reimplementation": "*", "external": "§"}
 WHOLE_GPU = "whole GPU"
 SEPARATOR = " · "
+FILL_WHOLES: Mapping[Value, str] = {"heap": "the heap", "capacity": "each backend's capacity"}
 _COUNTED = {"threads", "lanes", "iterations", "cycles", "rounds"}
 _COUNTED |= {"cells", "tiles", "lines", "keys", "operations"}
 _PHRASES = {
@@ -135,6 +136,8 @@ def field(name: str, value: Value) -> str:
         return counted(number, name)
     if name == "heap" and number is not None:
         return f"{byte_count(number)} heap"
+    if name == FILL_OF and value in FILL_WHOLES:
+        return f"fill is a share of {FILL_WHOLES[value]}"
     if (name, number) == ("stall", 0):
         return "no stall"
     if name in ("stall", "batch"):

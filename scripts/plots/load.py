@@ -140,6 +140,8 @@ def _case(
     result: schema.Result, index: int, device: Device, declared: Mapping[str, schema.Metric]
 ) -> Case:
     params = result.params
+    if result.workload == "latency":
+        params.setdefault(model.FILL_OF, "capacity")
     for name in result.inputs.keys() & params.keys():
         params[name] = digest = Input(params[name])
         digest.path = result.inputs[name].path

@@ -12,6 +12,7 @@ FLOOR = "floor"
 CALLBACK = "callback"
 VERDICTS = "verdicts"
 BLOCKS_PER_SM = "blocks-per-sm"
+FILL_OF = "fill-of"
 STAGING, STRATEGY = "staging", "strategy"
 PLACEMENT_PARAMS = ("app-sms", "manager-sms", "collector-sms", "launch")
 MODES = (
@@ -115,6 +116,11 @@ class Case(schema.Result, kw_only=True):
     @property
     def leaks(self) -> bool:
         return self.params.get("reclaimer") == "none"
+
+    @property
+    def holds_its_own_bytes(self) -> bool:
+        """A share of each backend's capacity is another number of bytes for each."""
+        return self.params.get(FILL_OF) == "capacity" and self.params.get("fill") != 0
 
     @property
     def is_direct(self) -> bool:

@@ -53,6 +53,8 @@ def footnotes(chart: Chart) -> Iterator[str]:
     if clocks := sorted(case.metrics["clock_ns"] for case in timed if "clock_ns" in case.metrics):
         ends = dict.fromkeys(labels.duration(clocks[end]) for end in (0, -1))
         yield f"Reading the clock costs {' to '.join(ends)}."
+    if any(case.holds_its_own_bytes for case in chart.cases):
+        yield "At one fill above 0 the backends hold different bytes, so they do not compare."
     if chart.has_scale_per_backend:
         yield "Each backend has a scale of its own."
     yield from _about_placement(chart)

@@ -145,13 +145,13 @@ def without_requests(made):
     return made | {"params": {k: v for k, v in made["params"].items() if k not in gone}}
 
 
-def latency(allocator="turnstile", fill=0, p50=800, **changes):
-    metrics = {"clock_ns": 32, "probes": 4096, "capacity_bytes": 1 << 27}
+def latency(allocator="turnstile", fill=0, p50=800, of="heap", **changes):
+    metrics = {"clock_ns": 32, "probes": 4096}
     for call, factor in (("alloc", 1), ("free", 0.5)):
         for rank, tail in (("p50", 1), ("p99", 4 + fill / 10), ("max", 30 + fill)):
             metrics[f"{call}_{rank}_ns"] = p50 * factor * tail
-    made = record(allocator, workload="latency", params={"fill": fill}, metrics=metrics)
-    return made | changes
+    params = {"fill": fill} | ({"fill-of": of} if of else {})
+    return record(allocator, workload="latency", params=params, metrics=metrics) | changes
 
 
 def capacity(allocator="turnstile", fills=(0.9,) * 3, refills=(0.8,) * 3, size="64", **changes):

@@ -1,7 +1,7 @@
 """The axis of values, whose ticks carry their units, and the axes of parameters and splits."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from matplotlib.axes import Axes
@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from plots import labels, style
 from plots.draw import theme
 from plots.measures import Measure
-from plots.model import UNPLACED, Case, Input, Placement
+from plots.model import FILL_OF, UNPLACED, Case, Input, Placement
 from plots.settings import value_order
 
 SCALE_WIDTH = 2.35
@@ -102,7 +102,7 @@ class Horizontal(NamedTuple):
             roles.set(ha="right", va="top", size=size, color=style.MUTED)
 
 
-def of_parameter(parameter: str, cases: Iterable[Case]) -> Horizontal:
+def of_parameter(parameter: str, cases: Sequence[Case]) -> Horizontal:
     """Logarithmic, beside a band for zero and mixed sizes. Fills are evenly spaced instead."""
     ordered = sorted({c.params[parameter] for c in cases if parameter in c.params}, key=value_order)
     places: dict[Hashable, float] = {}
@@ -111,7 +111,8 @@ def of_parameter(parameter: str, cases: Iterable[Case]) -> Horizontal:
         for index, fill in enumerate(ordered):
             places[fill] = (index + 0.5) * SCALE_WIDTH / len(ordered)
             texts[fill] = f"{labels.plain(str(fill), 8)}%"
-        return Horizontal("fill (not to scale)", SCALE_WIDTH, places, texts, [ordered])
+        whole = labels.plain(str(cases[0].params.get(FILL_OF)), 12)
+        return Horizontal(f"share of {whole} (not to scale)", SCALE_WIDTH, places, texts, [ordered])
 
     numbers = {each: number for each in ordered if (number := labels.whole_number(each))}
     apart = [value for value in ordered if value not in numbers]

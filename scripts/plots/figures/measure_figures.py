@@ -7,7 +7,7 @@ from plots.figures import paging
 from plots.figures.chart import Chart, Panel, Row
 from plots.figures.route_figures import ROUND_TRIP
 from plots.figures.workload_figures import BY_WORKLOAD, VERDICT_FIGURE, Figure
-from plots.model import CALLBACK, UNPLACED, Case, mode_order
+from plots.model import CALLBACK, FILL_OF, UNPLACED, Case, mode_order
 from plots.settings import Setting, grouped, key_of, readable
 
 
@@ -34,8 +34,12 @@ def _charts(figure: Figure, name: str, cases: Sequence[Case]) -> Iterator[Chart]
         rows = [Row(labels.joined(*_facts(own)), _panels(figure, own)) for _, own in part]
         return rows, figure.series != "occupancy" and all(len(own) == 1 for _, own in rows), {}
 
-    empty = Chart(figure.kind, figure.title, [figure.note], figure.along, name=name)
-    return paging.filled(empty, _settings(figure, settings.in_supported_modes(cases)), arrange)
+    # Panels share their scales, so fills of the heap and of capacity need a figure each.
+    wholes = grouped(settings.in_supported_modes(cases), lambda case: case.params.get(FILL_OF, ""))
+    for whole, own in wholes.items():
+        full = f"{name}_{labels.field_slug(FILL_OF, whole)}" if len(wholes) > 1 else name
+        empty = Chart(figure.kind, figure.title, [figure.note], figure.along, name=full.lstrip("_"))
+        yield from paging.filled(empty, _settings(figure, own), arrange)
 
 
 def _settings(figure: Figure, cases: Sequence[Case]) -> list[Setting]:

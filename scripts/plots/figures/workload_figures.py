@@ -58,10 +58,7 @@ _LATENCY = {
     for call in ("alloc", "free")
     for rank in ("p50", "p99", "max")
 }
-_PERCENTILES = (
-    "Percentiles over single calls. Lower is better. The fill is a percentage of what that backend "
-    "was found to hold, not of the heap."
-)
+_PERCENTILES = "Percentiles over single calls. Lower is better."
 _FILLS = {"fill": "utilization", "refill, after freeing all": "refill_utilization"}
 _CYCLES = {title: Measure("share of the heap", SHARE, key=key) for title, key in _FILLS.items()}
 _HELD = "Requested bytes held after the first round with a null, over the heap. Higher is better."

@@ -44,6 +44,8 @@ class Ranking(NamedTuple):
     reusing: League
     never_reusing: League
     has_repeats: bool
+    # Cases that were left out, since each backend held other bytes.
+    unequal_fills: int
 
 
 def rankings(cases: Sequence[Case], baseline: Backend | None) -> list[Ranking]:
@@ -58,6 +60,8 @@ def _ranking(cases: Sequence[Case], baseline: Backend | None) -> Ranking:
     name, heading = _RANKED_BY.get(cases[0].workload, ("", "warm time"))
     measure = measures.metric(name, cases[0].declared) if name else measures.TIME
     measure = measure._replace(label=heading)
+    workload, given = cases[0].workload, len(cases)
+    cases = [case for case in cases if not case.holds_its_own_bytes]
     # A strategy without a cache has no `lines`, and is compared with caches of every size.
     caches = {case.params.get("lines") for case in cases} - {None} or {None}
     entries: dict[Backend, dict[object, Case]] = {case.backend: {} for case in cases}
@@ -73,7 +77,7 @@ def _ranking(cases: Sequence[Case], baseline: Backend | None) -> Ranking:
     second = _league(apart, entries, common, measure, first.reference or baseline)
     every = {each for own in entries.values() for each in own}
     has_repeats = any(case.occurrence > 1 for case in cases)
-    return Ranking(cases[0].workload, measure, len(every), first, second, has_repeats)
+    return Ranking(workload, measure, len(every), first, second, has_repeats, given - len(cases))
 
 
 def _common(entries: Mapping[Backend, _Entries], measure: Measure) -> set[object]:

@@ -102,6 +102,11 @@ def _ranking(subject: Ranking, names: Names) -> Iterator[Element]:
         yield from _league(subject.never_reusing, subject, names)
     if subject.has_repeats:
         yield note("Of a case that was run more than once, the last counts.")
+    if subject.unequal_fills:
+        yield note(
+            f"Not ranked: {labels.counted(subject.unequal_fills, 'results')} whose fill is a share "
+            "of each backend's capacity, so that the backends held different bytes."
+        )
 
 
 def _league(league: League, subject: Ranking, names: Names) -> Iterator[Element]:

@@ -57,6 +57,19 @@ def test_latency_is_in_microseconds_against_the_fill_with_the_clock_s_cost(chart
     assert {"timeout", "Reading the clock costs 32 ns."} <= set(wording(figure))
 
 
+def test_fills_of_the_heap_and_of_capacity_have_a_figure_each_that_says_which(charts):
+    kinds = {0: None, 25: "heap", 50: "capacity", 90: "heap"}
+    made = charts([latency(fill=fill, of=of) for fill, of in kinds.items()])
+    assert len(made) == 4
+    for of, whole, fills in (("heap", "the heap", {25, 90}), ("capacity", "each backend", {0, 50})):
+        for kind in ("latency", "latency-fill"):
+            chart = made[f"{kind}_fill-of-{of}"]
+            assert {case.params["fill"] for case in chart.cases} == fills
+            said = " ".join(wording(draw(chart)))
+            assert f"fill is a share of {whole}" in said
+            assert ("hold different bytes" in said) == (of == "capacity")
+
+
 def test_a_time_of_zero_is_named_since_a_log_axis_cannot_hold_it(charts):
     made = charts([latency(p50=0)])
     assert list(made) == ["latency"]

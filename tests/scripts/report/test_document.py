@@ -116,6 +116,13 @@ def test_a_caveat_marks_its_case_s_numbers_and_a_floor_s_the_ratios_to_it(browse
     assert column(browser, "\N{MULTIPLICATION SIGN} floor") == ["", twice, thrice]
 
 
+def test_an_old_fill_is_of_capacity_so_it_is_not_ranked_and_is_run_again_as_such(browser, show):
+    show([latency(fill=90, of=None)])
+    assert rows(browser, ".ranking") == []
+    assert "Not ranked: 1 result whose fill" in browser.find_element(By.ID, "rankings").text
+    assert "--fill 90 --fill-of capacity" in column(browser, "Command")[0]
+
+
 def test_kinds_of_device_are_ranked_apart(browser, show):
     runs = [H100, A100, CPU, H100 | {"device": H100["device"] | {"sms": 16}}]
     show([record(time=3 * 10**run, run=run) for run in range(4)], runs)

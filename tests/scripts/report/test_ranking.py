@@ -88,6 +88,13 @@ def test_a_strategy_without_a_cache_is_ranked_against_caches_of_every_size(ranke
     ]
 
 
+@pytest.mark.parametrize(("of", "cases"), [("heap", 2), ("capacity", 1), (None, 1)])
+def test_only_fills_of_the_same_bytes_are_ranked(ranked, of, cases):
+    ranking = ranked([latency(fill=0, p50=250, of=of), latency(fill=50, p50=1000, of=of)])
+    assert (ranking.all_cases, ranking.unequal_fills) == (cases, 2 - cases)
+    assert ranking.reusing.standings[0].mean == pytest.approx(3 if of == "heap" else 1)
+
+
 def test_the_last_of_a_repeated_case_counts(ranked):
     ranking = ranked(sized("turnstile", "timeout") + sized("turnstile", 3) + sized("gpuheap", 6))
     assert table(ranking.reusing) == [("turnstile", 3, 1, 1, 1), ("gpuheap", 6, 2, 1, 1)]
