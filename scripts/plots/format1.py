@@ -54,7 +54,7 @@ def _find_floors(documents: Sequence[Document]) -> None:
         for floor, run in shapes[names]:
             repeats.setdefault(key(floor, run, names), []).append(floor.id or 0)
         for result, run in results:
-            # A service case is measured against the whole GPU.
+            # In this format, the floor of a service case has the whole GPU.
             fits = result.allocator != FLOOR and not (
                 "app-sms" in names and "launch" in result.params
             )

@@ -88,7 +88,7 @@ def _caveat(case: Case) -> str:
 
 
 def _about_several_floors(chart: Chart) -> str:
-    tags = {backend.tag for backend in chart.backends if backend.is_floor}
+    tags = {each.tag.partition(labels.SEPARATOR)[0] for each in chart.backends if each.is_floor}
     by_run = grouped(chart.cases, lambda case: labels.run(case.floor) if case.floor else "")
 
     def name(case: Case) -> str:

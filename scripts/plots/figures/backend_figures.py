@@ -56,16 +56,16 @@ def _arrange(measure: measures.Measure, settings: Sequence[Setting]) -> paging.A
     def panel(setting: Setting, mode: str, placement: Placement) -> Panel:
         placed = [case for case in setting.cases if case.placement == placement]
         cases = [case for case in placed if case.mode == mode and not case.is_floor]
-        floors = floors_of(placed)
-        # One line cannot join floors on different SMs.
-        confined = [floor for floor in floors if floor.placement != UNPLACED]
+        floors = floors_of(cases) or floors_of(placed)
+        # Floors on different SMs are told apart by their own names.
+        floor_sms = {labels.placement(floor.placement) for floor in floors}
         is_whole_gpu = says_where and cases and cases[0].is_direct and placement == UNPLACED
         title = labels.joined(
             labels.plain(mode) if len(modes) > 1 else "",
             labels.WHOLE_GPU if is_whole_gpu else labels.placement(placement),
-            f"floor on {labels.placement(confined[0].placement)}" if confined else "",
+            f"floor on {min(floor_sms)}" if len(floor_sms) == 1 and all(floor_sms) else "",
         )
-        return Panel(title, [*cases, *(confined or floors)], measure)
+        return Panel(title, [*cases, *floors], measure)
 
     rows = [Row("", [panel(own, *each) for each in _variants(own, modes)]) for own in settings]
     return (rows, True, {"mode": min(modes)}) if len(modes) == 1 else (rows, False, {})

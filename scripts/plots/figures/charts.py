@@ -23,6 +23,7 @@ KINDS = (
 _NOT_COMPARED_BY_TIME = ("latency", "capacity", "fragmentation", STAGING)
 # The first of these that tells a figure's floors apart names them.
 _FLOOR_NAMES: Sequence[Callable[[Case], str]] = (
+    lambda _: "",
     lambda floor: floor.file_label,
     labels.run,
     lambda floor: f"result {floor.index + 1}",
@@ -69,19 +70,23 @@ def _charts_of_device(cases: Sequence[Case]) -> Iterator[Chart]:
 
 
 def _floors_told_apart(chart: Chart) -> Chart:
-    """Where a panel has two floors at one point, each floor becomes a backend of its own."""
+    """Each floor becomes a backend where a panel has two at one point, or on different SMs."""
     by_panel = [[case for case in panel.cases if case.is_floor] for panel in chart.panels]
 
     def are_distinct(name: Callable[[Case], str]) -> bool:
         points = [{(key_of(each), each.placement, name(each)) for each in own} for own in by_panel]
         return sum(map(len, points)) == sum(map(len, by_panel))
 
-    if are_distinct(lambda _: ""):
+    # The lines of `work` name their SMs already.
+    says_sms = chart.kind != "work" and any(len({c.placement for c in own}) > 1 for own in by_panel)
+    if are_distinct(_FLOOR_NAMES[0]) and not says_sms:
         return chart
     name = next(filter(are_distinct, _FLOOR_NAMES))
     tagged, places = {}, dict[str, int]()
     for floor in sorted((floor for own in by_panel for floor in own), key=lambda each: each.index):
-        place = places.setdefault(tag := name(floor), len(places) + 1)
+        sms = labels.placement(floor.placement) or labels.WHOLE_GPU
+        tag = labels.joined(name(floor), sms * says_sms)
+        place = places.setdefault(tag, len(places) + 1)
         backend = floor.backend._replace(tag=tag, tag_place=place)
         tagged[floor] = structs.replace(floor, backend=backend)
     looks = {floor.backend: style.floor_look(floor.backend) for floor in tagged.values()}

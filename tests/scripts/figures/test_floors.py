@@ -3,7 +3,7 @@
 import pytest
 
 from drawn import assert_legible, draw, lines, wording
-from made_up import H100, churn, write
+from made_up import H100, churn, split, write
 from plots.figures.charts import charts_of
 from plots.load import read_results
 from plots.select import select
@@ -87,6 +87,34 @@ def test_work_has_the_floor_of_each_mode(charts):
     drawn = lines(draw(charts(records, [H100, H100])["work"]).axes[0])
     assert drawn["floor (run 1), whole GPU"] == [[5, 10]]
     assert drawn["floor (run 2), whole GPU"] == [[20, 40]]
+
+
+def served(allocator, floor_id, **params):
+    return churn(allocator, 30, "async", split() | params, floor=floor_id)
+
+
+def test_a_service_case_s_panel_names_the_sms_of_its_floor(charts):
+    records = [churn("floor", 6, params={"app-sms": 116}), served("bump", 0)]
+    (panel,) = charts(records, metrics={})["comparison"].panels
+    assert panel.title == "116 + 8 + 8 SMs · split · floor on 116 SMs"
+    assert [case.warm_us for case in panel.cases] == [30, 6]
+
+
+def test_floors_on_different_sms_in_one_panel_are_both_drawn_and_named(charts):
+    floors = [churn("floor", 5), churn("floor", 6, params={"app-sms": 116})]
+    chart = charts([*floors, served("bump", 0), served("turnstile", 1)], metrics={})["comparison"]
+    (axes,) = draw(chart).axes
+    names = [label.get_text() for label in axes.get_yticklabels()]
+    assert names[2:] == ["floor (whole GPU)", "floor (116 SMs)"]
+    assert stems(axes)[:2] == [(5, 30), (6, 30)]
+    assert "floor on" not in chart.panels[0].title
+
+
+def test_a_line_does_not_join_floors_on_different_sms(charts):
+    records = [churn("floor", 5), churn("floor", 6, params={"app-sms": 116, "size": "16"})]
+    records += [served("bump", 0), served("bump", 1, size="16")]
+    drawn = lines(draw(charts(records, metrics={})["size"]).axes[0])
+    assert (drawn["floor (whole GPU)"], drawn["floor (116 SMs)"]) == ([[5]], [[6]])
 
 
 def test_floors_of_different_points_are_one_line(charts):
