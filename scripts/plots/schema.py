@@ -25,6 +25,9 @@ class Device(Struct):
     memory_bytes: Amount = 0
     driver: str = ""
     toolkit: str = ""
+    uuid: str = ""
+    architecture: str = ""
+    clock_step_us: Amount = 0
 
 
 class Run(Struct):
@@ -32,6 +35,8 @@ class Run(Struct):
     device: Device
     version: str = ""
     commit: str = ""
+    build_type: str = ""
+    host: str = ""
     date: str = ""
     argv: tuple[str, ...] = ()
     stopped_early: bool = False

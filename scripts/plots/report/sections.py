@@ -32,7 +32,7 @@ def machines(selection: Selection) -> Iterator[Element]:
     for device, numbers in grouped(sorted(counts), lambda run: selection.runs[run].device).items():
         yield from device_heading(device)
         rows = [_run(run + 1, selection.runs[run], len(counts[run])) for run in numbers]
-        headings = ("Run", "File", "Started", "Build", "Device", "Cases", "Command")
+        headings = ("Run", "File", "Started", "Build", "Machine", "Cases", "Command")
         listing = table(headings, rows, "runs")
         yield listing if len(rows) <= MOST_OPEN_ROWS else _folded(f"{len(rows):,} runs", listing)
 
@@ -45,13 +45,18 @@ def device_heading(device: Device) -> Iterator[Element]:
 
 def _run(number: int, subject: Run, cases: int) -> list[Content]:
     run, device = subject.stored, subject.stored.device
+    has_step = device.clock_step_us and subject.device.is_timed
     facts = labels.joined(
+        run.host and f"host {run.host}",
         labels.rounded_bytes(device.memory_bytes) if device.memory_bytes else "",
         device.driver and f"CUDA driver {device.driver}",
         device.toolkit and f"toolkit {device.toolkit}",
+        f"clock step {labels.duration(device.clock_step_us)}" if has_step else "",
+        device.uuid,
     )
     commit = run.commit[:12] + "-dirty" * (len(run.commit) > 12 and run.commit.endswith("-dirty"))
-    build, command = labels.joined(run.version, commit), tag("code", shlex.join(run.argv))
+    build = labels.joined(run.version, commit, run.build_type, device.architecture)
+    command = tag("code", shlex.join(run.argv))
     count = f"{cases:,}" + " (stopped early)" * run.stopped_early
     return [str(number), subject.file.name, run.date, build, facts, count, command]
 

@@ -14,7 +14,7 @@ from plots.settings import value_order
 # Text, or the number to sort by and its text.
 Cell = str | tuple[float, str] | None
 # No part of what a case is, but of how it went.
-_SAMPLING = ("--samples", "--max-noise", "--max-time", "--timeout")
+_SAMPLING = ("--samples", "--processes", "--max-noise", "--max-time", "--timeout")
 _SHORT = {"size": "-s", "threads": "-t"}
 
 

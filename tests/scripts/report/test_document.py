@@ -87,9 +87,13 @@ def test_the_page_has_its_figures_in_it_and_fits_the_window(browser, show):
 
 def test_it_names_the_machine_ranks_the_backends_and_lists_every_failure(browser, show):
     device = H100["device"] | {"driver": "13.0", "memory_bytes": 80 << 30}
-    show(RECORDS, [H100 | {"device": device, "commit": "f" * 40 + "-dirty", "stopped_early": True}])
+    device |= {"uuid": "GPU-12ab", "architecture": "compute_90", "clock_step_us": 0.032}
+    run = {"commit": "f" * 40 + "-dirty", "host": "node7", "build_type": "Debug"}
+    show(RECORDS, [H100 | run | {"device": device, "stopped_early": True}])
     machines = browser.find_element(By.ID, "machines").text
     for fact in ("H100 80GB HBM3, 132 SMs", "80 GiB", "driver 13.0", "f-dirty", "stopped early"):
+        assert fact in machines
+    for fact in ("host node7", "Debug · compute_90", "clock step 32 ns", "GPU-12ab"):
         assert fact in machines
     times = "\N{MULTIPLICATION SIGN}"
     assert rows(browser, "#rankings article:first-child tbody") == [
@@ -220,6 +224,12 @@ def test_a_command_has_the_sampling_that_a_sweep_s_grid_gave(tmp_path, driver):
         ("32", "--timeout 90s --samples 3"),
         ("48", "--timeout 90s --max-time 0.01"),
     }
+
+
+def test_a_command_has_its_case_s_processes(tmp_path):
+    run = H100 | {"argv": ["bench", "--processes", "2"]}
+    found = commands(write(tmp_path, [record(), record(effort={"processes": "5"})], [run]))
+    assert [each.partition("--seed 1 ")[2] for each in found] == ["--processes 2", "--processes 5"]
 
 
 def test_a_file_cannot_add_other_options_to_a_command(tmp_path):
