@@ -69,7 +69,7 @@ def footnotes(chart: Chart) -> Iterator[str]:
     caveats = list(dict.fromkeys(_caveat(case) for case in in_turn if case.message))
     yield from caveats[:MOST_CAVEATS]
     if len(caveats) > MOST_CAVEATS:
-        yield f"{CAVEAT_MARK} And {len(caveats) - MOST_CAVEATS} more, in the report's table of cases."
+        yield f"{CAVEAT_MARK} And {len(caveats) - MOST_CAVEATS} more, in the report's table."
 
 
 def about_backends(backends: Sequence[Backend]) -> Iterator[str]:

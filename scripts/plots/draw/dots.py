@@ -41,7 +41,7 @@ def values(chart: Chart) -> Figure:
     own_notes = list(chart.notes)
     if is_cold:
         own_notes += [
-            "Cold is the first round on a new heap, once in each process. The label is cold ÷ warm.",
+            "Cold is the first round on a new heap. The label is cold ÷ warm.",
             f"Dashed: the warm time of {chart.baseline_name}." if chart.baseline else "",
         ]
     elif chart.baseline:

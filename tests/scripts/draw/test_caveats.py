@@ -43,7 +43,7 @@ def test_a_rare_caveat_is_not_crowded_out_by_a_common_one(charts):
     said = wording(draw(charts([*records, record("f", 30) | SHARED])["comparison"]))
     assert (said.count("90 µs‡"), said.count("30 µs‡")) == (5, 1)
     assert f"‡ f: {SHARED['message']}" in said
-    assert "‡ And 3 more, in the report's table of cases." in said
+    assert "‡ And 3 more, in the report's table." in said
 
 
 @pytest.mark.parametrize("kind", ["fragmentation", "fragmentation-occupancy"])
