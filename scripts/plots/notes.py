@@ -14,7 +14,7 @@ FALLBACK_MARK = "†"
 CAVEAT_MARK = "‡"
 FALLBACK_NOTE = f"{FALLBACK_MARK} Some requests were served by a fallback heap."
 CPU_NOTE = (
-    "No times are shown, since the CPU executor's say nothing about a GPU. "
+    "The CPU executor's times say nothing about a GPU, so they are left out. "
     "For speed on an H100, see docs/measured.md."
 )
 MOST_CAVEATS = 3
@@ -54,7 +54,7 @@ def footnotes(chart: Chart) -> Iterator[str]:
         ends = dict.fromkeys(labels.duration(clocks[end]) for end in (0, -1))
         yield f"Reading the clock costs {' to '.join(ends)}."
     if any(case.holds_its_own_bytes for case in chart.cases):
-        yield "At one fill above 0 the backends hold different bytes, so they do not compare."
+        yield "At a fill above 0 the backends hold different bytes, so their times do not compare."
     if chart.has_scale_per_backend:
         yield "Each backend has a scale of its own."
     yield from _about_placement(chart)

@@ -52,7 +52,8 @@ def figure(chart: Chart, axis: Horizontal, series_of: Callable[[Panel], list[Ser
     ]
     strip_rows = max(map(len, failing))
     per_backend = chart.has_scale_per_backend
-    mixes_scales = any(len({p.measure.scale_key for p in row.panels}) > 1 for row in chart.rows)
+    scales = ({(p.measure.scale_key, p.measure.label) for p in row.panels} for row in chart.rows)
+    mixes_scales = any(len(own) > 1 for own in scales)
     left = theme.lines(4.4)
     page = Page(chart, axis.width, left, left if mixes_scales or per_backend else 0.3)
     statuses, status_note = _status_labels(chart, axis, page.panel_width)

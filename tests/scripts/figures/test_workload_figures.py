@@ -70,6 +70,12 @@ def test_fills_of_the_heap_and_of_capacity_have_a_figure_each_that_says_which(ch
             assert ("hold different bytes" in said) == (of == "capacity")
 
 
+def test_one_metric_s_label_does_not_stand_for_a_row_of_others(charts):
+    chart = charts([latency(fill=0), latency(fill=50)], metrics=made_up.METRICS)["latency-fill"]
+    assert "p99 of alloc (log scale)" in wording(draw(chart).axes[1])
+    assert_legible(chart)
+
+
 def test_a_time_of_zero_is_named_since_a_log_axis_cannot_hold_it(charts):
     made = charts([latency(p50=0)])
     assert list(made) == ["latency"]
