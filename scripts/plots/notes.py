@@ -1,6 +1,8 @@
 """The marks on cases, and the footnotes that explain them."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
 
 from plots import labels, measures, style
 from plots.figures.chart import Chart
@@ -11,7 +13,10 @@ from plots.settings import grouped
 FALLBACK_MARK = "†"
 CAVEAT_MARK = "‡"
 FALLBACK_NOTE = f"{FALLBACK_MARK} Some requests were served by a fallback heap."
-CPU_WARNING = "CPU executor: these times say nothing about a GPU."
+CPU_NOTE = (
+    "The CPU executor's times say nothing about a GPU, so they are left out. "
+    "For speed on an H100, see docs/measured.md."
+)
 MOST_CAVEATS = 3
 
 
@@ -48,6 +53,8 @@ def footnotes(chart: Chart) -> Iterator[str]:
     if clocks := sorted(case.metrics["clock_ns"] for case in timed if "clock_ns" in case.metrics):
         ends = dict.fromkeys(labels.duration(clocks[end]) for end in (0, -1))
         yield f"Reading the clock costs {' to '.join(ends)}."
+    if any(case.holds_its_own_bytes for case in chart.cases):
+        yield "At a fill above 0 the backends hold different bytes, so their times do not compare."
     if chart.has_scale_per_backend:
         yield "Each backend has a scale of its own."
     yield from _about_placement(chart)
@@ -56,10 +63,13 @@ def footnotes(chart: Chart) -> Iterator[str]:
     yield from about_backends(chart.backends)
     if any(case.fallback for case in timed):
         yield FALLBACK_NOTE
-    caveats = list(dict.fromkeys(_caveat(case) for case in timed if case.message))
+    # One of each kind comes first, so that many drifts cannot hide that the GPU was shared.
+    kinds = grouped(timed, lambda case: re.sub(r"[-+.\d]", "", case.message))
+    in_turn = filter(None, chain.from_iterable(zip_longest(*kinds.values())))
+    caveats = list(dict.fromkeys(_caveat(case) for case in in_turn if case.message))
     yield from caveats[:MOST_CAVEATS]
     if len(caveats) > MOST_CAVEATS:
-        yield f"{CAVEAT_MARK} And {len(caveats) - MOST_CAVEATS} more, in the results file."
+        yield f"{CAVEAT_MARK} And {len(caveats) - MOST_CAVEATS} more, in the report's table."
 
 
 def about_backends(backends: Sequence[Backend]) -> Iterator[str]:
@@ -78,7 +88,7 @@ def _caveat(case: Case) -> str:
 
 
 def _about_several_floors(chart: Chart) -> str:
-    tags = {backend.tag for backend in chart.backends if backend.is_floor}
+    tags = {each.tag.partition(labels.SEPARATOR)[0] for each in chart.backends if each.is_floor}
     by_run = grouped(chart.cases, lambda case: labels.run(case.floor) if case.floor else "")
 
     def name(case: Case) -> str:

@@ -14,6 +14,10 @@ class Metric(Struct):
     label: str
     better: Literal["lower", "higher"] | None = None
 
+    @property
+    def is_time(self) -> bool:
+        return self.unit in ("s", "us", "ns")
+
 
 class Device(Struct):
     name: str
@@ -21,6 +25,9 @@ class Device(Struct):
     memory_bytes: Amount = 0
     driver: str = ""
     toolkit: str = ""
+    uuid: str = ""
+    architecture: str = ""
+    clock_step_us: Amount = 0
 
 
 class Run(Struct):
@@ -28,6 +35,8 @@ class Run(Struct):
     device: Device
     version: str = ""
     commit: str = ""
+    build_type: str = ""
+    host: str = ""
     date: str = ""
     argv: tuple[str, ...] = ()
     stopped_early: bool = False

@@ -1,4 +1,4 @@
-"""Figures with a row for each backend: dots on a log axis, bars from zero, and maps of heaps."""
+"""Figures with a row for each backend: dots on a log axis, bars, verdicts and maps of heaps."""
 
 from collections.abc import Callable, Iterator
 
@@ -41,7 +41,7 @@ def values(chart: Chart) -> Figure:
     own_notes = list(chart.notes)
     if is_cold:
         own_notes += [
-            "Cold is the first round on a new heap, a single sample. The label is cold ÷ warm.",
+            "Cold is the first round on a new heap. The label is cold ÷ warm.",
             f"Dashed: the warm time of {chart.baseline_name}." if chart.baseline else "",
         ]
     elif chart.baseline:
@@ -50,7 +50,7 @@ def values(chart: Chart) -> Figure:
         own_notes.append(f"In brackets: {' ÷ '.join(names)}.")
 
     has_ratios = not is_cold and bool(has_rings or chart.baseline)
-    label_room = theme.width("888 MiB†" + " (888.8x)" * has_ratios, theme.small()) + 0.13
+    label_room = theme.width("888 MiB†‡" + " (888.8x)" * has_ratios, theme.small()) + 0.13
     page = Page(chart, 1.6 + label_room, _names_width(chart))
     spare = min(0.6, label_room / page.panel_width)
     height = theme.lines(1.2 * len(chart.backends) + 2.6)
@@ -106,6 +106,19 @@ def _origins(chart: Chart, panel: Panel) -> dict[Case, float | None]:
     return {case: measure.of(case.own_floor) for case in cases if case.own_floor}
 
 
+def verdicts(chart: Chart) -> Figure:
+    page = Page(chart, 1.1, _names_width(chart))
+    height = theme.lines(1.2 * len(chart.backends) + 0.6)
+    for panel, axes, starts_row in page.panels(height, [], chart.notes):
+        axes.xaxis.set_visible(False)
+        axes.set_xlim(0, 1)
+        for row, case in _rows(chart, panel, axes, starts_row, lambda _: True):
+            _write(axes, 0, row, case.status + notes.marks(case), offset=0)
+        for verdict in axes.texts:
+            verdict.set(x=0.02, ha="left")
+    return page.figure
+
+
 def occupancy(chart: Chart) -> Figure:
     """A strip for each backend, dark where its live blocks lie."""
     shades, quarters = colormaps["Blues"], {n / 4: f"{25 * n}%" for n in range(5)}
@@ -121,7 +134,8 @@ def occupancy(chart: Chart) -> Figure:
             strip = axes.imshow(shares, shades, aspect="auto", interpolation="none", extent=extent)
             strip.set_clim(0, 1)
             axes.barh(row, 1, 0.76, fill=False, edgecolor=style.MUTED, linewidth=0.5, clip_on=False)
-            _write(axes, 1, row, notes.marks(case), offset=2)
+            # Within the strip, since a column has no margin.
+            _write(axes, 1, row, notes.marks(case), offset=-4).set(ha="right")
         axes.set(xlim=(0, 1), xlabel=panel.measure.label)
         axes.set_xticks(list(quarters), list(quarters.values()))
     return page.figure

@@ -11,18 +11,19 @@ from plots.figures import backend_figures, measure_figures, route_figures
 from plots.figures.chart import Chart
 from plots.figures.splits import at_usual_split
 from plots.figures.workload_figures import FIGURES
-from plots.model import BLOCKS_PER_SM, CALLBACK, STAGING, Backend, Case
+from plots.model import BLOCKS_PER_SM, CALLBACK, STAGING, VERDICTS, Backend, Case
 from plots.settings import grouped, key_across_splits, key_of
 
 # In the order in which a sample of a large sweep takes them.
 KINDS = (
-    *("comparison", CALLBACK),
+    *("comparison", VERDICTS, CALLBACK),
     *(figure.kind for figure in FIGURES),
     *("metric", "size", "threads", "splits", "work", "cold-warm"),
 )
 _NOT_COMPARED_BY_TIME = ("latency", "capacity", "fragmentation", STAGING)
 # The first of these that tells a figure's floors apart names them.
 _FLOOR_NAMES: Sequence[Callable[[Case], str]] = (
+    lambda _: "",
     lambda floor: floor.file_label,
     labels.run,
     lambda floor: f"result {floor.index + 1}",
@@ -53,6 +54,8 @@ def charts_of(cases: Sequence[Case], baseline: Backend | None = None) -> list[Ch
 def _charts_of_device(cases: Sequence[Case]) -> Iterator[Chart]:
     """Each is named only by what sets it apart from the others of its kind."""
     yield from measure_figures.charts([case for case in cases if not case.is_floor])
+    if not cases[0].device.is_timed:
+        return
     cases = [case for case in cases if case.workload not in _NOT_COMPARED_BY_TIME]
     allocating = [case for case in cases if case.workload != CALLBACK and not case.is_floor]
     usual = at_usual_split(allocating)
@@ -67,19 +70,23 @@ def _charts_of_device(cases: Sequence[Case]) -> Iterator[Chart]:
 
 
 def _floors_told_apart(chart: Chart) -> Chart:
-    """Where a panel has two floors at one point, each floor becomes a backend of its own."""
+    """Each floor becomes a backend where a panel has two at one point, or on different SMs."""
     by_panel = [[case for case in panel.cases if case.is_floor] for panel in chart.panels]
 
     def are_distinct(name: Callable[[Case], str]) -> bool:
         points = [{(key_of(each), each.placement, name(each)) for each in own} for own in by_panel]
         return sum(map(len, points)) == sum(map(len, by_panel))
 
-    if are_distinct(lambda _: ""):
+    # The lines of `work` name their SMs already.
+    says_sms = chart.kind != "work" and any(len({c.placement for c in own}) > 1 for own in by_panel)
+    if are_distinct(_FLOOR_NAMES[0]) and not says_sms:
         return chart
     name = next(filter(are_distinct, _FLOOR_NAMES))
     tagged, places = {}, dict[str, int]()
     for floor in sorted((floor for own in by_panel for floor in own), key=lambda each: each.index):
-        place = places.setdefault(tag := name(floor), len(places) + 1)
+        sms = labels.placement(floor.placement) or labels.WHOLE_GPU
+        tag = labels.joined(name(floor), sms * says_sms)
+        place = places.setdefault(tag, len(places) + 1)
         backend = floor.backend._replace(tag=tag, tag_place=place)
         tagged[floor] = structs.replace(floor, backend=backend)
     looks = {floor.backend: style.floor_look(floor.backend) for floor in tagged.values()}

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
@@ -64,8 +63,7 @@ def _hash(source: str) -> str:
 
 
 def _summary(selection: Selection) -> Iterator[Element]:
-    statuses = Counter(case.status for case in selection.cases).most_common()
-    counts = ", ".join(f"{count:,} {status}" for status, count in statuses)
+    counts = sections.statuses(selection.cases)
     yield tag("p", f"{labels.counted(len(selection.cases), 'cases')}: {counts}.", id="summary")
     if selection.only:
         only = tag("code", " ".join(f"--only {each}" for each in selection.only))
@@ -87,11 +85,13 @@ def _figures(pictures: Sequence[Picture], omission: str) -> Iterator[Element]:
 
 
 def _table(selection: Selection) -> Iterator[Element]:
-    if any(case.device.executor == "cpu" for case in selection.cases):
-        yield tag("p", notes.CPU_WARNING, class_="alert")
+    if not all(case.device.is_timed for case in selection.cases):
+        yield note("The CPU executor's times are left out.")
     yield note(
         "Click a heading to sort, and a command to select it. A command has every parameter of its "
-        "case, and runs it again. Only an ok case has numbers."
+        "case, and runs it again. Only an ok case has numbers. "
+        f"{notes.FALLBACK_NOTE} {notes.CAVEAT_MARK} The case has a caveat, which stands below it, "
+        "or the floor that it is divided by has one."
     )
     yield tag("noscript", "This table needs JavaScript.")
     search = tag("input", type="search", id="search", placeholder="turnstile churn")

@@ -10,8 +10,8 @@ from plots.model import CALLBACK, Backend, Case
 from plots.settings import OCCURRENCE, grouped, key_of
 
 # The metric that ranks a workload, and its heading. The others go by warm time.
-_RANKED_BY = dict.fromkeys(("capacity", "fragmentation"), ("utilization", "utilization"))
-_RANKED_BY["latency"] = ("alloc_p99_ns", "alloc p99")
+_BY_SPACE = dict.fromkeys(("capacity", "fragmentation"), ("utilization", "utilization"))
+_RANKED_BY = _BY_SPACE | {"latency": ("alloc_p99_ns", "alloc p99")}
 # A backend's cases, by what they are.
 _Entries = Mapping[object, Case]
 
@@ -24,8 +24,9 @@ class Standing(NamedTuple):
     mean: float | None
     # To the league's reference.
     ratio: float | None
-    # Of the cases in its mean.
+    # Of the cases in its mean, and of the floors in its ratio, which have no row of their own.
     marks: str
+    floor_marks: str
 
 
 class League(NamedTuple):
@@ -43,19 +44,24 @@ class Ranking(NamedTuple):
     reusing: League
     never_reusing: League
     has_repeats: bool
+    # Cases that were left out, since each backend held other bytes.
+    unequal_fills: int
 
 
 def rankings(cases: Sequence[Case], baseline: Backend | None) -> list[Ranking]:
     """The cases are of one kind of device."""
     ranked = (case for case in cases if not (case.is_floor or case.profiled or case.leaks))
     by_workload = grouped(ranked, lambda case: case.workload)
-    return [_ranking(own, baseline) for name, own in by_workload.items() if name != CALLBACK]
+    found = [_ranking(own, baseline) for name, own in by_workload.items() if name != CALLBACK]
+    return [each for each in found if cases[0].device.is_timed or each.workload in _BY_SPACE]
 
 
 def _ranking(cases: Sequence[Case], baseline: Backend | None) -> Ranking:
     name, heading = _RANKED_BY.get(cases[0].workload, ("", "warm time"))
     measure = measures.metric(name, cases[0].declared) if name else measures.TIME
     measure = measure._replace(label=heading)
+    workload, given = cases[0].workload, len(cases)
+    cases = [case for case in cases if not case.holds_its_own_bytes]
     # A strategy without a cache has no `lines`, and is compared with caches of every size.
     caches = {case.params.get("lines") for case in cases} - {None} or {None}
     entries: dict[Backend, dict[object, Case]] = {case.backend: {} for case in cases}
@@ -71,7 +77,7 @@ def _ranking(cases: Sequence[Case], baseline: Backend | None) -> Ranking:
     second = _league(apart, entries, common, measure, first.reference or baseline)
     every = {each for own in entries.values() for each in own}
     has_repeats = any(case.occurrence > 1 for case in cases)
-    return Ranking(cases[0].workload, measure, len(every), first, second, has_repeats)
+    return Ranking(workload, measure, len(every), first, second, has_repeats, given - len(cases))
 
 
 def _common(entries: Mapping[Backend, _Entries], measure: Measure) -> set[object]:
@@ -105,8 +111,10 @@ def _league(
     for backend in order:
         own, mean, against = entries[backend].values(), means[backend], divisor(backend)
         ratio = mean / against if mean is not None and against else None
-        marks = "" if mean is None else notes.marks(*filter(None, shared[backend]))
-        standings.append(Standing(backend, sum(c.is_ok for c in own), len(own), mean, ratio, marks))
+        counted = list(filter(None, shared[backend]))
+        floors = [c.floor for c in counted if c.floor and reference and reference.is_floor]
+        ok, marks = sum(case.is_ok for case in own), (notes.marks(*counted), notes.marks(*floors))
+        standings.append(Standing(backend, ok, len(own), mean, ratio, *marks))
     return League(standings, len(common), reference)
 
 

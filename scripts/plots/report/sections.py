@@ -1,7 +1,8 @@
 """The parts of the report that need no script: runs, rankings and failures."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from xml.etree.ElementTree import Element
 
 from plots import labels, notes, style
@@ -31,26 +32,31 @@ def machines(selection: Selection) -> Iterator[Element]:
     for device, numbers in grouped(sorted(counts), lambda run: selection.runs[run].device).items():
         yield from device_heading(device)
         rows = [_run(run + 1, selection.runs[run], len(counts[run])) for run in numbers]
-        headings = ("Run", "File", "Started", "Build", "Device", "Cases", "Command")
+        headings = ("Run", "File", "Started", "Build", "Machine", "Cases", "Command")
         listing = table(headings, rows, "runs")
         yield listing if len(rows) <= MOST_OPEN_ROWS else _folded(f"{len(rows):,} runs", listing)
 
 
 def device_heading(device: Device) -> Iterator[Element]:
     yield tag("h3", labels.device(device))
-    if device.executor == "cpu":
-        yield tag("p", notes.CPU_WARNING, class_="alert")
+    if not device.is_timed:
+        yield tag("p", notes.CPU_NOTE)
 
 
 def _run(number: int, subject: Run, cases: int) -> list[Content]:
     run, device = subject.stored, subject.stored.device
+    has_step = device.clock_step_us and subject.device.is_timed
     facts = labels.joined(
+        run.host and f"host {run.host}",
         labels.rounded_bytes(device.memory_bytes) if device.memory_bytes else "",
         device.driver and f"CUDA driver {device.driver}",
         device.toolkit and f"toolkit {device.toolkit}",
+        f"clock step {labels.duration(device.clock_step_us)}" if has_step else "",
+        device.uuid,
     )
     commit = run.commit[:12] + "-dirty" * (len(run.commit) > 12 and run.commit.endswith("-dirty"))
-    build, command = labels.joined(run.version, commit), tag("code", shlex.join(run.argv))
+    build = labels.joined(run.version, commit, run.build_type, device.architecture)
+    command = tag("code", shlex.join(run.argv))
     count = f"{cases:,}" + " (stopped early)" * run.stopped_early
     return [str(number), subject.file.name, run.date, build, facts, count, command]
 
@@ -64,13 +70,33 @@ def rankings(selection: Selection, names: Names) -> Iterator[Element]:
         yield from device_heading(device)
         found = ranking.rankings(cases, selection.baseline)
         cards = [tag("article", *_ranking(each, names)) for each in found]
-        yield tag("div", *cards, class_="cards") if cards else note("No backend to rank.")
+        if not device.is_timed:
+            yield from _verdicts([case for case in cases if not case.is_floor], names)
+        yield tag("div", *cards, class_="cards") if cards else note("Nothing to rank.")
     backends = style.ordered(case.backend for case in selection.cases)
     yield from map(note, notes.about_backends(backends))
     if any(case.fallback for case in selection.cases):
         yield note(notes.FALLBACK_NOTE)
     if any(case.is_ok and case.message for case in selection.cases):
         yield note(f"{notes.CAVEAT_MARK} Some case has a caveat, which the table of cases gives.")
+
+
+def statuses(cases: Sequence[Case]) -> str:
+    counts = Counter(case.status for case in cases).most_common()
+    return ", ".join(f"{count:,} {status}" for status, count in counts)
+
+
+def _verdicts(cases: Sequence[Case], names: Names) -> Iterator[Element]:
+    """In the backends' usual order, which is no ranking."""
+    workloads = list(dict.fromkeys(case.workload for case in cases))
+    cells = grouped(cases, lambda case: (case.backend, case.workload))
+    rows = [
+        [names[backend], *(statuses(cells.get((backend, each), [])) for each in workloads)]
+        for backend in style.ordered(case.backend for case in cases)
+    ]
+    if rows:
+        yield tag("h4", "Verdicts")
+        yield table(["Backend", *workloads], rows, "verdicts")
 
 
 def _ranking(subject: Ranking, names: Names) -> Iterator[Element]:
@@ -81,6 +107,11 @@ def _ranking(subject: Ranking, names: Names) -> Iterator[Element]:
         yield from _league(subject.never_reusing, subject, names)
     if subject.has_repeats:
         yield note("Of a case that was run more than once, the last counts.")
+    if subject.unequal_fills:
+        yield note(
+            f"Not ranked: {labels.counted(subject.unequal_fills, 'results')} whose fill is a share "
+            "of each backend's capacity, so that the backends held different bytes."
+        )
 
 
 def _league(league: League, subject: Ranking, names: Names) -> Iterator[Element]:
@@ -98,7 +129,9 @@ def _league(league: League, subject: Ranking, names: Names) -> Iterator[Element]
         # Equals share a place.
         place = str(means.index(standing.mean) + 1)
         mean = measure.unit.spell(standing.mean) + standing.marks
-        ratio = "" if standing.ratio is None else labels.ratio(standing.ratio)
+        ratio = (
+            "" if standing.ratio is None else labels.ratio(standing.ratio) + standing.floor_marks
+        )
         return [place, names[standing.backend], mean, ratio, coverage]
 
     against = f"÷ {names[league.reference]}" if league.reference else ""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -11,14 +12,13 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
-from made_up import CHURN, CPU, H100, external, grid, record, write
+from made_up import A100, CHURN, CPU, H100, capacity, external, grid, latency, record, write
 from plots import cli
 from plots.load import read_results
-from plots.notes import CPU_WARNING
+from plots.notes import CPU_NOTE
 from plots.report import table
 from plots.select import select
 
-A100 = {"executor": "gpu", "device": {"name": "NVIDIA A100", "sms": 108}}
 RECORDS = [
     record("floor", 6),
     record("turnstile", 900),
@@ -87,9 +87,13 @@ def test_the_page_has_its_figures_in_it_and_fits_the_window(browser, show):
 
 def test_it_names_the_machine_ranks_the_backends_and_lists_every_failure(browser, show):
     device = H100["device"] | {"driver": "13.0", "memory_bytes": 80 << 30}
-    show(RECORDS, [H100 | {"device": device, "commit": "f" * 40 + "-dirty", "stopped_early": True}])
+    device |= {"uuid": "GPU-12ab", "architecture": "compute_90", "clock_step_us": 0.032}
+    run = {"commit": "f" * 40 + "-dirty", "host": "node7", "build_type": "Debug"}
+    show(RECORDS, [H100 | run | {"device": device, "stopped_early": True}])
     machines = browser.find_element(By.ID, "machines").text
     for fact in ("H100 80GB HBM3, 132 SMs", "80 GiB", "driver 13.0", "f-dirty", "stopped early"):
+        assert fact in machines
+    for fact in ("host node7", "Debug · compute_90", "clock step 32 ns", "GPU-12ab"):
         assert fact in machines
     times = "\N{MULTIPLICATION SIGN}"
     assert rows(browser, "#rankings article:first-child tbody") == [
@@ -102,17 +106,47 @@ def test_it_names_the_machine_ranks_the_backends_and_lists_every_failure(browser
     assert failures == [("gpuheap*", "in churn"), ("gpuheap*", "9 requests got null")]
 
 
+def test_a_caveat_marks_its_case_s_numbers_and_a_floor_s_the_ratios_to_it(browser, show):
+    records = [
+        record("floor", 6, message="the GPU was throttled", disturbances=["throttled"]),
+        record("turnstile", 12, message="alloc drifts by +40% as the rounds go on"),
+        record("scatter", 18),
+    ]
+    show(records, options=["--only", "figure=callback", "--baseline", "floor"])
+    twice, thrice = (f"{ratio}\N{MULTIPLICATION SIGN}‡" for ratio in (2, 3))
+    ranked = [row[2:4] for row in rows(browser, ".ranking tbody")]
+    assert ranked == [["12 µs‡", twice], ["18 µs", thrice]]
+    assert column(browser, "Warm time") == ["6 µs‡", "12 µs‡", "18 µs"]
+    assert column(browser, "\N{MULTIPLICATION SIGN} floor") == ["", twice, thrice]
+
+
+def test_an_old_fill_is_of_capacity_so_it_is_not_ranked_and_is_run_again_as_such(browser, show):
+    show([latency(fill=90, of=None)])
+    assert rows(browser, ".ranking") == []
+    assert "Not ranked: 1 result whose fill" in browser.find_element(By.ID, "rankings").text
+    assert "--fill 90 --fill-of capacity" in column(browser, "Command")[0]
+
+
 def test_kinds_of_device_are_ranked_apart(browser, show):
     runs = [H100, A100, CPU, H100 | {"device": H100["device"] | {"sms": 16}}]
     show([record(time=3 * 10**run, run=run) for run in range(4)], runs)
-    assert [row[2] for row in rows(browser, "#rankings tbody")] == [
-        "3 µs",
-        "30 µs",
-        "300 µs",
-        "3 ms",
+    assert [row[2] for row in rows(browser, ".ranking tbody")] == ["3 µs", "30 µs", "3 ms"]
+    assert column(browser, "Warm time") == ["3 µs", "30 µs", "", "3 ms"]
+
+
+def test_the_cpu_executor_has_verdicts_and_is_ranked_only_by_space(browser, show):
+    show([*RECORDS, latency(), capacity(), capacity("gpuheap", [0.95] * 3)], [CPU], options=())
+    assert rows(browser, ".verdicts") == [
+        ["Backend", "alloc-free", "churn", "latency", "capacity"],
+        ["ouroboros*", "1 ok", "", "", ""],
+        ["gpuheap*", "1 exhausted", "1 timeout", "", "1 ok"],
+        ["bump", "1 ok", "", "", ""],
+        ["turnstile", "1 ok", "1 ok", "1 ok", "1 ok"],
     ]
-    for section in ("rankings", "cases"):
-        assert CPU_WARNING in browser.find_element(By.ID, section).text
+    ranked = [row[:3] for row in rows(browser, ".ranking tbody")]
+    assert ranked == [["1", "gpuheap*", "95%"], ["2", "turnstile", "90%"]]
+    assert CPU_NOTE in browser.find_element(By.ID, "rankings").text
+    assert not re.search(r"\d [nµm]?s\b", browser.find_element(By.TAG_NAME, "body").text)
 
 
 def test_the_table_sorts_by_value_with_no_time_last(browser, show):
@@ -190,6 +224,12 @@ def test_a_command_has_the_sampling_that_a_sweep_s_grid_gave(tmp_path, driver):
         ("32", "--timeout 90s --samples 3"),
         ("48", "--timeout 90s --max-time 0.01"),
     }
+
+
+def test_a_command_has_its_case_s_processes(tmp_path):
+    run = H100 | {"argv": ["bench", "--processes", "2"]}
+    found = commands(write(tmp_path, [record(), record(effort={"processes": "5"})], [run]))
+    assert [each.partition("--seed 1 ")[2] for each in found] == ["--processes 2", "--processes 5"]
 
 
 def test_a_file_cannot_add_other_options_to_a_command(tmp_path):
