@@ -68,7 +68,7 @@ struct RunOptions {
   bool profile = false;
   /// Which repeat of the case this is. Each has its memory in another place.
   unsigned repeat = 0;
-  /// For a workload with `two_heaps`, and a backend that can be made only once in a process.
+  /// For a workload with `two_heaps`, and a backend that needs a process for each.
   bool second_heap = false;
 };
 

@@ -34,6 +34,7 @@ Measurement run_case(const Case& spec, const Sampling& sampling, simt::Device& d
       spec.workload->run(trial);
       trial.finish();
     } else {
+      device.release_spare_memory(0);
       spec.workload->run_without_allocator(rounds);
     }
     return rounds.finish();

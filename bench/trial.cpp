@@ -50,7 +50,7 @@ Trial::Trial(Rounds& rounds)
       shape_(simt::cover(request_shape_.threads, param<simt::Extent>(params(), "block"))),
       placement_(place(params(), route(), device().info())),
       confinement_(device(), placement_),
-      displacement_(memory(), rounds.options().repeat % 8 * displacement_step) {
+      displacement_(memory(), rounds.options().repeat % 5 * displacement_step) {
   if (sizes_.needs_list()) {
     listed_sizes_.emplace(memory(), sizes_.first(population_.members()));
     population_ = population_.with_sizes(listed_sizes_->data());
@@ -69,6 +69,9 @@ Trial::Site& Trial::site() {
     largest = simt::round_up(largest, granule_bytes) * population_.group_size(grouping());
   }
   largest = std::max(largest, largest_request_);
+  // Now, or it would count as set-up: such a backend takes memory of its own, or another amount.
+  const bool fits_spare = !backend().is_external() && !backend().uses_builtin_heap();
+  device().release_spare_memory(fits_spare ? param(params(), "heap") : 0);
   site_ = std::make_unique<Site>(
       *this, HeapConfig{param(params(), "heap"), population_.requesters(grouping()), largest});
   if (!measurement_.metrics.contains("init_us"))

@@ -125,6 +125,9 @@ class Device {
   virtual unsigned resident_blocks(const Kernel& /*kernel*/, Extent /*block*/) {
     throw Error("this device cannot tell a kernel's occupancy");
   }
+  /// Gives back the large blocks that `memory` keeps for reuse, and waits until they are cleared.
+  /// It spares one for a heap of `heap_bytes`.
+  virtual void release_spare_memory(std::size_t /*heap_bytes*/) {}
   /// Starts or stops an attached profiler. In between, `time` launches no gate kernel.
   virtual void set_profiling(bool /*on*/) {}
   /// Host memory that running kernels can reach; see `simt/host_atomic.hpp`.

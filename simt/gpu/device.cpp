@@ -14,9 +14,9 @@
 #include "simt/gpu/check.hpp"
 #include "simt/gpu/clock.hpp"
 #include "simt/gpu/mapped_memory.hpp"
-#include "simt/gpu/memory.hpp"
 #include "simt/gpu/owned.hpp"
 #include "simt/gpu/partition.hpp"
+#include "simt/gpu/recycling_memory.hpp"
 
 namespace gpumalloc::simt {
 namespace {
@@ -79,6 +79,7 @@ class GpuDevice final : public Device {
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   Memory& memory() override { return memory_; }
   Memory& mapped_memory() override { return mapped_memory_; }
+  void release_spare_memory(std::size_t heap_bytes) override { memory_.release_spares(heap_bytes); }
   void set_schedule(const Schedule& /*schedule*/) override {}
 
   SmSplit confine(const SmSplit& wanted) override {
@@ -156,7 +157,7 @@ class GpuDevice final : public Device {
   bool confined_ = false;
   bool profiling_ = false;
   cudaStream_t warm_stream_ = nullptr;
-  GpuMemory memory_{native(Stream::main)};
+  gpu::RecyclingMemory memory_{native(Stream::main)};
   gpu::MappedMemory mapped_memory_;
   gpu::Clock clock_;
   std::jthread host_thread_;

@@ -11,7 +11,7 @@ namespace gpumalloc::simt {
 
 /// The current GPU's memory. It needs only the CUDA runtime, so a program can use an allocator
 /// with nothing else of this project built.
-class GpuMemory final : public Memory {
+class GpuMemory : public Memory {
  public:
   /// Fills and copies go through `stream`, and wait for no other.
   explicit GpuMemory(cudaStream_t stream = nullptr) : stream_(stream) {}

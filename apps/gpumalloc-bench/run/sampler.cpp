@@ -1,5 +1,6 @@
 #include "apps/gpumalloc-bench/run/sampler.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <set>
@@ -10,7 +11,7 @@ namespace gpumalloc::driver {
 namespace {
 
 constexpr std::size_t most_devices = 64;
-constexpr unsigned most_workers_at_once = 5;
+constexpr std::uint64_t most_workers_at_once = 5;
 
 /// None means every GPU.
 std::vector<int> read_devices(const Entry* list) {
@@ -56,6 +57,7 @@ Result Sampler::measure(const Task& task, const Supervisor::Heartbeat& heartbeat
   // A slow case is not worth a narrow interval at five times the price.
   double seconds_left = sampling.samples ? std::numeric_limits<double>::max()
                                          : std::max(10 * sampling.max_seconds, 5.0);
+  make_room_for(task.spec);
   std::vector<Result> repeats;
   std::set<std::string> disturbances;
   do {
@@ -115,9 +117,22 @@ Result Sampler::measure_repeat(const Task& task, unsigned repeat, unsigned repea
   return result;
 }
 
+void Sampler::make_room_for(const bench::Case& spec) {
+  // Each worker keeps its last heap, and has a context of under a gibibyte.
+  constexpr std::uint64_t context_bytes = std::uint64_t{1} << 30;
+  const std::uint64_t heap = spec.params.contains("heap") ? bench::param(spec.params, "heap") : 0;
+  const auto room_for = [&](std::uint64_t bytes) {
+    return std::clamp<std::uint64_t>(
+        first().device().memory_bytes / 3 * 2 / (bytes + context_bytes), 1, most_workers_at_once);
+  };
+  if (supervisors_.size() > room_for(std::max(heap, largest_heap_))) supervisors_.resize(1);
+  largest_heap_ = supervisors_.size() > 1 ? std::max(heap, largest_heap_) : heap;
+  most_workers_ = has_room_for_several_ ? room_for(largest_heap_) : 1;
+}
+
 Supervisor& Sampler::supervisor_for(const bench::Backend& backend, unsigned repeat) {
   // Such a backend spends its worker, which would then be leaving while another is timed.
-  const bool can_share = !backend.info.needs_own_process() && repeat < most_workers_at_once;
+  const bool can_share = !backend.info.needs_own_process() && repeat < most_workers_;
   while (can_share && has_room_for_several_ && supervisors_.size() <= repeat) {
     try {
       supervisors_.push_back(std::make_unique<Supervisor>(registry_, first().device().executor,

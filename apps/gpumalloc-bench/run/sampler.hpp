@@ -22,13 +22,16 @@ class Sampler {
  private:
   Result measure_repeat(const Task& task, unsigned repeat, unsigned repeats,
                         const Supervisor::Heartbeat& heartbeat);
+  void make_room_for(const bench::Case& spec);
   Supervisor& supervisor_for(const bench::Backend& backend, unsigned repeat);
 
   const bench::Registry& registry_;
   bool profile_;
   /// Their workers stay from case to case, since starting one takes longer than most cases do.
   std::vector<std::unique_ptr<Supervisor>> supervisors_;
-  bool has_room_for_several_ = true;
+  bool has_room_for_several_ = true;  ///< Until a start or an allocation has failed.
+  std::uint64_t most_workers_ = 1;
+  std::uint64_t largest_heap_ = 0;  ///< That those workers may hold.
   std::optional<GpuWatch> watch_;
 };
 
