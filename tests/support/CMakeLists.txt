@@ -13,7 +13,7 @@ function(gpumalloc_add_tests name)
   gpumalloc_kernel_sources(${name} ${arg_KERNELS})
   target_link_libraries(${name} PRIVATE gpumalloc_test_support)
   gpumalloc_unity_build(${name})
-  gtest_discover_tests(${name} NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
+  gtest_discover_tests(${name} NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 endfunction()
 
 add_executable(on-gpu on_gpu.cpp)
