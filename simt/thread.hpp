@@ -80,7 +80,7 @@ SIMT_FN unsigned sm_id() {
 #endif
 }
 
-#ifdef __CUDACC__
+#ifdef __CUDA_ARCH__
 /// Hides from its callers that it never returns, so that their lanes still meet again after the
 /// branches around it.
 inline __device__ __noinline__ void fail_on_gpu(const char* message) {
