@@ -107,6 +107,8 @@ def test_one_that_never_reuses_is_ranked_apart(tmp_path):
     drive("-a", "two-pieces,turnstile", "--executor", "cpu", "--samples", "1", "--json", path)
     schema = Path(__file__).parents[2] / "docs/results.schema.json"
     jsonschema.validate(json.loads(path.read_bytes()), json.loads(schema.read_bytes()))
+    # Times from the CPU executor are not ranked.
+    path.write_text(path.read_text().replace('"executor":"cpu"', '"executor":"gpu"'))
     (ranking,) = rankings(read_results([path]).cases, None)
     assert [each.backend.name for each in ranking.reusing.standings] == ["turnstile"]
     assert [each.backend.name for each in ranking.never_reusing.standings] == ["Two_Pieces"]
@@ -117,7 +119,6 @@ def test_a_stored_adapter_is_read_whole_with_or_without_reuses_memory(tmp_path, 
     document = json.loads(drive("-a", "plain", "--executor", "cpu", "--json", "-").stdout)
     document["results"][-1]["adapter"] = {"smallest_heap": MIB, "untimed_round": False, **declared}
     (tmp_path / "run.json").write_text(json.dumps(document))
-    # A table is refused if reading the record would lose or add a key.
     done = drive("merge", tmp_path / "run.json", "--csv", "-")
     assert done.returncode == 0, done.stderr
     assert "plain,external," in done.stdout

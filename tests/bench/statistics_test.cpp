@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <random>
 #include <vector>
@@ -22,6 +23,44 @@ TEST(Statistics, TheMedianIgnoresOutliers) {
   EXPECT_EQ(summarize(std::vector<double>{7}).median, 7);
   EXPECT_EQ(summarize(std::vector<double>{1e9, 1, 2}).median, 2);
   EXPECT_EQ(summarize(std::vector<double>{4, 1e9, 1, 2}).median, 3);
+}
+
+TEST(Statistics, AMedianIsFinerThanACoarseClock) {
+  constexpr double step = 1.024;
+  std::mt19937 random(1);
+  const auto timed = [&](double microseconds) {
+    std::vector<double> samples(200);
+    for (double& sample : samples) {
+      sample = step * std::floor(microseconds / step + std::uniform_real_distribution<>()(random));
+    }
+    return summarize(samples, step);
+  };
+  const Summary usual = timed(3.5);
+  const Summary slower = timed(3.5 * 1.22);
+  EXPECT_NEAR(usual.median, 3.5, 0.15);
+  EXPECT_GT(usual.noise.value_or(0), 0.01);
+  EXPECT_GT(slower.ci95.value_or(Interval{}).low, usual.ci95.value_or(Interval{9, 9}).high);
+}
+
+TEST(Statistics, TheIntervalOfFiveRepeatsCoversTheTruth) {
+  std::mt19937 random(1);
+  int covered = 0;
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::vector<double> figures(5);
+    for (double& figure : figures) figure = std::normal_distribution<>(100, 3)(random);
+    const Interval interval = summarize_repeats(figures).ci95.value_or(Interval{});
+    covered += interval.low <= 100 && 100 <= interval.high ? 1 : 0;
+  }
+  EXPECT_NEAR(covered, 1900, 60);
+  EXPECT_FALSE(summarize_repeats(std::vector{1.0}).ci95.has_value());
+}
+
+TEST(Statistics, DriftIsATrendAndNotNoise) {
+  EXPECT_DOUBLE_EQ(drift_of(std::vector<double>{20, 20, 50, 90, 200, 200}), 9);
+  EXPECT_DOUBLE_EQ(drift_of(std::vector<double>{20, 20, 18, 17, 16, 16}), -0.2);
+  EXPECT_EQ(drift_of(std::vector<double>{10, 30, 9, 40, 12, 45}), 0);
+  EXPECT_EQ(drift_of(std::vector<double>{100, 100, 104, 104, 109, 109}), 0);
+  EXPECT_EQ(drift_of(std::vector<double>{3, 3, 3, 3, 3.4, 3.4}), 0);
 }
 
 TEST(Statistics, FiveSamplesGiveNoInterval) {

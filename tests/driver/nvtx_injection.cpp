@@ -1,11 +1,13 @@
 // A tool that NVTX loads through NVTX_INJECTION64_PATH. It prints each range on standard error, as
-// `nvtx PID domain@name` for a push and `nvtx PID domain@` for a pop.
+// `nvtx PID domain@name` for a push and `nvtx PID domain@` for a pop, and `nvtx PID exit` at an
+// orderly exit.
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 namespace {
 
@@ -36,5 +38,5 @@ extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_export_tabl
   *table[NVTX_CBID_CORE2_DomainCreateA] = reinterpret_cast<NvtxFunctionPointer>(&create_domain);
   *table[NVTX_CBID_CORE2_DomainRangePushEx] = reinterpret_cast<NvtxFunctionPointer>(&push);
   *table[NVTX_CBID_CORE2_DomainRangePop] = reinterpret_cast<NvtxFunctionPointer>(&pop);
-  return 1;
+  return std::atexit([] { std::fprintf(stderr, "nvtx %d exit\n", ::getpid()); }) == 0 ? 1 : 0;
 }

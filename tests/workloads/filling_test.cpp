@@ -25,7 +25,8 @@ class Filling : public OnEachExecutor {
                     {"heap", heap_bytes},
                     {"cycles", 1U},
                     {"rounds", 3U},
-                    {"fill", 50U}});
+                    {"fill", 50U},
+                    {"fill-of", "capacity"}});
     return measure(backend, workload, mode, changes);
   }
 };
@@ -99,16 +100,20 @@ INSTANTIATE_TEST_SUITE_P(, FillingWithAFallback, ::testing::Values(simt::Executo
                          executor_name);
 
 TEST_P(FillingWithAFallback, ALargestBlockFromThereSaysSo) {
-  const auto result = measure("ouroboros", "fragmentation", "per-thread",
-                              {{"size", bench::SizeRange{4096, 4096}}, {"rounds", 1U}});
+  const bench::Case spec = make_case("ouroboros", "fragmentation", "per-thread",
+                                     {{"size", bench::SizeRange{4096, 4096}}, {"rounds", 1U}});
+  bench::Observer observer;
+  const auto result = bench::run_case(spec, {}, device(), observer, {.second_heap = true});
   EXPECT_GT(result.metrics.at("largest_block"), 8192);
   EXPECT_THAT(result.caveat, HasSubstr("built-in heap"));
 }
 
 TEST_P(FillingWithAFallback, TheSearchForTheCapacityIsInNoRoundsCount) {
-  bench::Case spec =
-      make_case("ouroboros", "latency", "per-thread",
-                {{"size", bench::SizeRange{16384, 16384}}, {"threads", 4U}, {"fill", 0U}});
+  bench::Case spec = make_case("ouroboros", "latency", "per-thread",
+                               {{"size", bench::SizeRange{16384, 16384}},
+                                {"threads", 4U},
+                                {"fill", 0U},
+                                {"fill-of", "capacity"}});
   bench::Backend made_once = *spec.backend;
   made_once.info.origin = origin::external;
   spec.backend = &made_once;
@@ -136,6 +141,42 @@ TEST_P(Filling, LatencyHasOrderedPercentilesAtAnyFill) {
       }
     }
   }
+}
+
+TEST_P(Filling, AShareOfTheHeapIsTheSameBytesForEveryBackendThatCanHoldThem) {
+  const auto at = [&](std::string_view backend, std::uint64_t percent) {
+    return fill(backend, "latency", {{"fill", percent}, {"fill-of", "heap"}});
+  };
+  for (const auto* backend : {"bump", "gpuheap", "turnstile"}) {
+    const auto result = at(backend, 50);
+    EXPECT_EQ(result.failed, 0U) << backend;
+    EXPECT_EQ(result.bytes_asked, heap_bytes / 2 + 8 * 1024) << backend;
+  }
+  // It spends a seventeenth of the heap on its pages' states.
+  EXPECT_GT(at("gpuheap", 96).failed, 0U);
+}
+
+TEST_P(Filling, TheHeapIsToldOfTheLargestRequest) {
+  static std::size_t told = 0;
+  static const bench::Backend* real = &backend("bump");
+  bench::Backend spy = *real;
+  spy.make_heap = [](simt::Memory& memory, const HeapConfig& config) {
+    told = config.largest_request;
+    return real->make_heap(memory, config);
+  };
+  const auto told_in = [&](std::string_view workload, const bench::Params& params) {
+    bench::Case spec = make_case("bump", workload, "per-thread", params);
+    spec.backend = &spy;
+    bench::Observer observer;
+    bench::run_case(spec, {.samples = 1}, device(), observer);
+    return told;
+  };
+  EXPECT_EQ(told_in("fragmentation", {{"heap", heap_bytes}, {"rounds", 1U}}), heap_bytes);
+  EXPECT_GE(told_in("graph", {{"graph", bench::rmat_source(6)},
+                              {"batch", 8U},
+                              {"batches", 1U},
+                              {"sources", "uniform"}}),
+            64U);
 }
 
 TEST_P(Filling, OnlyAsManyProbeAsFitInTheRest) {

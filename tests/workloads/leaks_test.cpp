@@ -64,7 +64,8 @@ class Dice {
         {"keys", one_of({5, 40})},
         {"list-length", 8U},
         {"checkpoint-every", one_of({1, 4})},
-        {"fill", one_of({0, 50})}};
+        {"fill", one_of({0, 50})},
+        {"fill-of", "heap"}};
     if (std::ranges::count(workload.options, "launch", &bench::Option::name) > 0) {
       params["launch"] = one_of({0, 1}) == 0 ? "split" : "fused";
     }

@@ -53,6 +53,39 @@ class Program : public ::testing::Test {
   Scratch directory;
 };
 
+TEST_F(Program, ProcessesShareTheSamplesAndGiveTheInterval) {
+  const Finished done =
+      run("gpumalloc-bench --executor cpu -t 64 --heap 16M -a bump,ouroboros -w alloc-free,latency "
+          "--fill 0 --samples 8 --processes 3 --json -");
+  const json results = json::parse(done.out)["results"];
+  ASSERT_EQ(results.size(), 5);
+  for (const json& result : results) {
+    const json& phase = result["phases"]["alloc"];
+    auto medians = phase["process_medians_us"].get<std::vector<double>>();
+    ASSERT_EQ(medians.size(), 3);
+    std::ranges::sort(medians);
+    EXPECT_EQ(phase["median_us"], medians[1]);
+    EXPECT_GE(phase["ci95_us"][1], medians[2]);
+    EXPECT_EQ(phase["samples_us"].size(), 8);
+  }
+  EXPECT_EQ(results[4]["process_metrics"]["alloc_p99_ns"].size(), 3);
+}
+
+TEST_F(Program, ABackendThatNeedsItsOwnProcessGetsOneForEachHeap) {
+  const Finished done = run(on_cpu("-a ouroboros -w fragmentation --rounds 1 --json -"));
+  const json metrics = json::parse(done.out)["results"][0]["metrics"];
+  EXPECT_GT(metrics["utilization"], 0);
+  EXPECT_GT(metrics["largest_block"], 0);
+}
+
+TEST_F(Program, WithoutAGpuTheFirstRunShowsWhatItCanKnow) {
+  const Finished done = run("gpumalloc-bench --executor cpu --samples 1");
+  EXPECT_EQ(done.code, 0) << done.err;
+  for (const char* known : {"turnstile", "per-block", "utilization", "docs/measured.md"})
+    EXPECT_THAT(done.out, HasSubstr(known));
+  for (const char* time : {"µs", "× floor", "noise"}) EXPECT_THAT(done.out, Not(HasSubstr(time)));
+}
+
 TEST_F(Program, RunsEveryModeAndWritesEveryFormat) {
   const Finished done = run(on_cpu("-a bump -m all -w alloc-free,churn --json j --csv c --md m"));
   ASSERT_EQ(done.code, 0) << done.err;

@@ -3,7 +3,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -63,13 +65,12 @@ TEST_F(ServiceProgram, TheServicesAxesMakeNoDuplicatesOfDirectCases) {
 
 TEST_F(ServiceProgram, EachThreadCountThatBlocksPerSmMakesHasItsFloor) {
   const std::string service = "bump async --manager-sms 2 --collector-sms 2 --app-sms ";
-  EXPECT_EQ(
-      cases("-m per-thread,async --blocks-per-sm 2 --app-sms rest,3"),
-      (Words{"floor per-thread --threads 512", "bump per-thread --blocks-per-sm 2",
-             "floor per-thread --threads 256", service + "4 --blocks-per-sm 2 --launch split",
-             "floor per-thread --threads 192 --app-sms 3",
-             "bump per-thread --app-sms 3 --blocks-per-sm 2", "floor per-thread --threads 192",
-             service + "3 --blocks-per-sm 2 --launch split"}));
+  EXPECT_EQ(cases("-m per-thread,async --blocks-per-sm 2 --app-sms rest,3"),
+            (Words{"floor per-thread --threads 512", "bump per-thread --blocks-per-sm 2",
+                   "floor per-thread --threads 256", service + "4 --blocks-per-sm 2 --launch split",
+                   "floor per-thread --threads 192 --app-sms 3",
+                   "bump per-thread --app-sms 3 --blocks-per-sm 2",
+                   service + "3 --blocks-per-sm 2 --launch split"}));
 }
 
 TEST_F(ServiceProgram, RefusesOptionsThatContradictEachOther) {
@@ -147,16 +148,40 @@ TEST_F(ServiceProgram, ProfileRunsOneColdAndOneWarmRoundWithoutTheFloor) {
 #ifdef GPUMALLOC_NVTX_INJECTION
 TEST_F(ServiceProgram, ProfileMarksEachPhaseInTheProcessThatWasStarted) {
   Process process(directory(), fmt::format("exec env NVTX_INJECTION64_PATH='{}' gpumalloc-bench "
-                                           "--executor cpu --profile -m async {}",
+                                           "--executor cpu --profile --samples 2 -m async {}",
                                            GPUMALLOC_NVTX_INJECTION, small_service));
   const std::string prefix = fmt::format("nvtx {} gpumalloc@", process.pid());
-  std::string expected = prefix + "bump alloc-free async\n";
-  for (int round = 0; round < 2; ++round) {
-    for (const char* phase : {"alloc", "check", "free"}) {
+  const std::string whole_case = prefix + "bump alloc-free async 64 B 128 threads\n";
+  // Once for the set-up, and again for a profiler that has only then been started.
+  std::string expected = fmt::format("{0}{1}\n{0}", whole_case, prefix);
+  for (const char* round : {"cold round", "warm round", "warm round"}) {
+    expected += fmt::format("{}{}\n", prefix, round);
+    for (const char* phase : {"alloc", "check", "free"})
       expected += fmt::format("{0}{1}\n{0}\n", prefix, phase);
+    expected += prefix + '\n';
+  }
+  EXPECT_EQ(process.wait().err,
+            fmt::format("{}{}\nnvtx {} exit\n", expected, prefix, process.pid()));
+}
+
+TEST_F(ServiceProgram, EachProcessOfACaseClosesItsRangesAndExitsInOrder) {
+  const Finished done =
+      run(fmt::format("{} -w latency --fill 0 --samples 7 --processes 7", small_service),
+          fmt::format("NVTX_INJECTION64_PATH='{}'", GPUMALLOC_NVTX_INJECTION));
+  std::map<std::string_view, int> open_ranges;
+  std::set<std::string_view> exited;
+  for (const std::string_view line : split(done.err, '\n')) {
+    if (!line.starts_with("nvtx ")) continue;
+    const std::string_view process = split(line, ' ')[1];
+    if (line.ends_with(" exit")) {
+      exited.insert(process);
+    } else {
+      open_ranges[process] += line.ends_with('@') ? -1 : 1;
     }
   }
-  EXPECT_EQ(process.wait().err, expected + prefix + '\n');
+  EXPECT_EQ(open_ranges.size(), 7);
+  EXPECT_THAT(open_ranges, ::testing::Each(::testing::Pair(::testing::_, 0)));
+  EXPECT_EQ(exited.size(), 7);
 }
 #endif
 

@@ -24,8 +24,16 @@ using ::testing::HasSubstr;
 bench::Measurement measured(double alloc_us, double free_us) {
   bench::Measurement measurement;
   measurement.requests = 100;
-  measurement.phases = {{"alloc", 1000, {alloc_us + 1, alloc_us, alloc_us - 1}, 32, 8, 100, 3200},
-                        {"free", 500, {free_us}, std::nullopt, std::nullopt, 100, 3200}};
+  measurement.phases = {{"alloc",
+                         1000,
+                         {alloc_us + 1, alloc_us, alloc_us - 1},
+                         32,
+                         8,
+                         std::nullopt,
+                         std::nullopt,
+                         100,
+                         3200},
+                        {"free", 500, {free_us}, {}, {}, {}, {}, 100, 3200}};
   measurement.metrics = {{"init_us", 2.5}, {"footprint_bytes", 0x1p33}};
   return measurement;
 }
@@ -83,6 +91,23 @@ TEST(Results, HoldWhatWasMeasuredAndNothingElse) {
   EXPECT_TRUE(record["metrics"]["footprint_bytes"].is_number_integer());
 }
 
+TEST(Results, OfRepeatsHaveTheMiddleFiguresAndTheWorstStatus) {
+  std::vector<Result> repeats;
+  for (const double alloc_us : {12, 10, 20}) {
+    bench::Measurement measurement = measured(alloc_us, 1);
+    measurement.phases[0].drift = alloc_us > 10 ? std::optional(alloc_us / 100) : std::nullopt;
+    measurement.failed = alloc_us == 20 ? 1 : 0;
+    measurement.metrics = {{"init_us", alloc_us}, {"wall_s", 1}};
+    repeats.push_back(result_of("bump", measurement));
+  }
+  const Result result = combine_repeats(repeats, fake_registry().workloads[0]);
+  EXPECT_EQ(result.status, status::exhausted);
+  EXPECT_EQ(result.phases[0].median_us, 12);
+  EXPECT_EQ(result.phases[0].drift, 0.12);
+  EXPECT_DOUBLE_EQ(result.phases[0].requests_per_s.value_or(0), 100 / 12e-6);
+  EXPECT_EQ(result.metrics, (std::map<std::string, double>{{"init_us", 12}, {"wall_s", 3}}));
+}
+
 TEST(Results, SixSamplesGiveAnInterval) {
   bench::Measurement measurement = measured(10, 20);
   measurement.phases[0].samples_us = {8, 9, 10, 10, 11, 12};
@@ -114,7 +139,8 @@ TEST(Results, AnExhaustedCaseGivesItsShareAndHasNoRatio) {
   const Result record = beside_floor(result_of("bump", measurement));
   EXPECT_EQ(record.status, status::exhausted);
   EXPECT_EQ(record.message,
-            "3 of 100 requests got null; the case asks for 150% of the heap; mind the gap");
+            "3 of 100 requests got null; the case asks for 150% of the heap, which no allocator "
+            "could serve; mind the gap");
   EXPECT_FALSE(record.floor_ratio().has_value());
 }
 
@@ -161,8 +187,7 @@ TEST(Tables, MarkWhatAReaderMustKnow) {
   bench::Measurement with_fallback = measured(10, 2000);
   with_fallback.fallback = 1;
   const ResultFile results = file_of({beside_floor(result_of("ouroboros", with_fallback)),
-                                      failed_result(status::timeout, "too\nlate", "16-32")},
-                                     simt::Executor::cpu);
+                                      failed_result(status::timeout, "too\nlate", "16-32")});
   EXPECT_EQ(draw_text(result_tables(results)),
             R"(alloc-free on Test: threads 100000, block 256, lanes 32, heap 1MiB, seed 1
 
@@ -170,7 +195,6 @@ TEST(Tables, MarkWhatAReaderMustKnow) {
      64  ouroboros*†  per-thread  ok               10.0     2000      402      -     1500
   16-32  bump         per-thread  timeout [1]         -        -        -      -        -
 
-  Times from the CPU executor say nothing about a GPU.
   * A reimplementation of the published design, not its authors' code.
   † Requests went to a fallback heap, whose time is included.
   [1] too late
@@ -204,12 +228,13 @@ TEST(Csv, HasOneRowForEachCaseAndLeavesTheUnmeasuredEmpty) {
       "allocator,origin,workload,mode,size,threads,block,lanes,heap,seed,status,message,"
       "requests,failed,fallback,floor_ratio,alloc_cold_us,alloc_median_us,alloc_ci95_low_us,"
       "alloc_ci95_high_us,alloc_noise,alloc_floor_ratio,alloc_requests_per_s,"
-      "alloc_threads_per_s,alloc_registers,alloc_local_bytes,alloc_samples,footprint_bytes,init_us,"
+      "alloc_threads_per_s,alloc_registers,alloc_local_bytes,alloc_threads_per_sm,alloc_drift,"
+      "alloc_processes,alloc_samples,footprint_bytes,init_us,"
       "executor,device,note,device_sms\n"
       "bump,baseline,alloc-free,per-thread,64,100000,256,32,1048576,1,crashed,boom,"
-      ",,,,,,,,,,,,,,,8589934592,2.5,gpu,Test,,4\n"
+      ",,,,,,,,,,,,,,,,,,8589934592,2.5,gpu,Test,,4\n"
       "bump,baseline,alloc-free,per-thread,64,100000,256,32,1048576,1,ok,,"
-      "100,0,0,2.5,1000,10,,,,2.5,10000000,320000000,32,8,3,8589934592,2.5,gpu,Test,,4\n");
+      "100,0,0,2.5,1000,10,,,,2.5,10000000,320000000,32,8,,,1,3,8589934592,2.5,gpu,Test,,4\n");
 }
 
 TEST(Csv, TextNeverBecomesAFormula) {

@@ -226,12 +226,15 @@ TEST(Cases, DefaultsDependOnTheExecutor) {
 }
 
 TEST(Cases, TheHeapFitsTheDevice) {
-  const simt::DeviceInfo small = test_device(simt::Executor::gpu, 15 * gibibyte);
+  const simt::DeviceInfo small = test_device(simt::Executor::gpu, 11 * gibibyte);
   const auto all = cases({{"allocator", "floor"}, {"heap", "Auto,4GiB"}}, small);
   ASSERT_EQ(all.size(), 1);
   EXPECT_EQ(bench::param(all[0].params, "heap"), 4 * gibibyte);
+  EXPECT_EQ(
+      bench::param(cases({}, test_device(simt::Executor::gpu, 15 * gibibyte))[0].params, "heap"),
+      8 * gibibyte);
   EXPECT_EQ(complaint([&] { cases({{"heap", "16G,1G"}}, small); }),
-            "--heap: 16GiB is beyond the device, which has 15360MiB");
+            "--heap: 16GiB is beyond the device, which has 11264MiB");
 }
 
 TEST(Cases, TheLimitIsExactAndNeedsNoExpansion) {

@@ -26,7 +26,8 @@ def run(device=H100, **others):
 
 def phase(median, interval=None, **others):
     interval = list(interval or (median, median))
-    return {"median_us": median, "ci95_us": interval, "samples_us": [median] * 6, **others}
+    times = {"samples_us": [median] * 6, "process_medians_us": [median] * 3}
+    return {"median_us": median, "ci95_us": interval, **times, **others}
 
 
 def result(allocator="mine", time=100.0, *, floor=None, params=None, **others):

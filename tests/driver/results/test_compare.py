@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from documents import A100, CPU, H100, PROFILED, SLICE, document, outside, phase, result, run
+from documents import A100, CPU, H100, PROFILED, SLICE, document, floor, outside, phase, result, run
 
 
 def figures(found):
@@ -31,13 +31,15 @@ def few(median, *others):
         (phase(100), phase(105.01), "5", "slower"),
         (phase(100), phase(95), "5", "unchanged"),
         (phase(100), phase(100), "0", "unchanged"),
-        (phase(100, (90, 119)), phase(120, (119, 121)), "5", "unchanged"),
-        (phase(100, (99, 101)), phase(120, (100, 121)), "5", "unchanged"),
-        (phase(100, (80, 101)), phase(80, (79, 81)), "5", "unchanged"),
+        (phase(100, (90, 119)), phase(120, (119, 121)), "5", "unclear"),
+        (phase(100, (99, 101)), phase(120, (100, 121)), "5", "unclear"),
+        (phase(100, (80, 101)), phase(80, (79, 81)), "5", "unclear"),
+        (phase(100, (90, 110)), phase(100, (90, 110)), "5", "unclear"),
         (phase(100, (99, 101), samples_us=[100, 500]), phase(120), "5", "slower"),
-        (few(100, 90, 125), few(120, 119, 121), "5", "unchanged"),
-        (few(100, 90, 110), few(120, 119, 121), "5", "slower"),
-        (few(100), few(120), "5", "slower"),
+        (few(100, 90, 165), few(200, 199, 201), "5", "unclear"),
+        (few(100, 90, 110), few(200, 199, 201), "5", "slower"),
+        (few(100), few(120), "5", "unclear"),
+        (few(100), few(151), "5", "slower"),
         (phase(0), phase(1), "5", "slower"),
     ],
 )
@@ -59,7 +61,10 @@ def test_the_tables(compare):
     _, done = compare(
         file(1, result("gone"), result("b")), file(1.2, result("b", status="crashed"))
     )
-    assert done.stderr == ""
+    assert re.findall("failure: (.*)", done.stderr) == [
+        "1 case is no longer ok",
+        "2 cases are slower",
+    ]
     assert done.stdout == """\
 Only in OLD: alloc-free on H100 (132 SMs): seed 1, size 64, threads 1000
 
@@ -79,12 +84,13 @@ Statuses: alloc-free on H100 (132 SMs): seed 1, size 64, threads 1000
 
 Summary on H100 (132 SMs), with a threshold of 5%
 
-  allocator  unchanged  faster  slower  no longer ok  only in OLD
-  b                  0       0       0             1            0
-  gone               0       0       0             0            1
-  mine               1       0       2             0            0
-  all                1       0       2             1            1
+  allocator  unchanged  faster  slower  no longer ok  only in OLD    time
+  b                  0       0       0             1            0       -
+  gone               0       0       0             0            1       -
+  mine               1       0       2             0            0  +20.0%
+  all                1       0       2             1            1  +20.0%
 
+  Time is the change in the geometric mean of the phases, floors aside.
   Verdicts count the phases and metrics of the cases that are ok in both files: 3 of 5.
 """  # fmt: skip
 
@@ -136,8 +142,8 @@ def test_only_ok_cases_have_their_times_compared(compare, old, new, standing):
 @pytest.mark.parametrize(
     ("metric", "old", "new", "verdict"),
     [
-        ("alloc_p50_ns", 100, 120, "slower"),
-        ("free_p99_ns", 100, 80, "faster"),
+        ("alloc_p50_ns", 100, 160, "slower"),
+        ("free_p99_ns", 100, 60, "faster"),
         ("utilization", 0.9, 0.5, "worse"),
         ("refill_utilization", 0, 0.5, "better"),
         ("largest_block", 1000, 980, "unchanged"),
@@ -201,9 +207,8 @@ def on_driver(version):
 @pytest.mark.parametrize(
     ("old", "warning"),
     [
-        (document(result(time=1), result()), "OLD has a case more than once"),
-        (document(result("other")), "nothing was compared"),
-        (document(), "OLD has no results"),
+        (document(result(time=few(100))), "ran in one process"),
+        (document(result(disturbances=["shared"])), "throttled or shared"),
         (document(result(), runs=[run(stopped_early=True)]), "OLD stopped early"),
         (document(result(message="profiled: one round")), "--profile"),
         (on_driver("12.4"), "the driver differs: 12.4 in OLD, and 13.0 in NEW"),
@@ -213,6 +218,64 @@ def test_warnings(compare, old, warning):
     _, done = compare(old, on_driver("13.0"))
     assert done.returncode == 0
     assert warning in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "options", "failure"),
+    [
+        ([result("other")], [result()], [], "nothing was compared"),
+        ([], [result()], [], "nothing was compared"),
+        ([floor(1), result("other")], [floor(1), result()], [], "no case but a floor"),
+        ([result(), result("b")], [result()], ["--strict"], "1 case is missing from NEW"),
+        ([result(), result("b")], [result()], [], None),
+        ([result()], [result(), result("b", status="corrupt")], [], "1 case is now corrupt"),
+        ([result(status="exhausted")], [result(status="timeout")], [], "1 case is now timeout"),
+        ([result(status="timeout")], [result(status="crashed")], [], None),
+        ([result()], [result(status="crashed"), result()], [], "1 case is no longer ok"),
+        ([result()], [result(status="out-of-memory"), result()], [], None),
+        ([floor(1), result()], [floor(2), result()], [], None),
+        ([floor(1), result()], [result("floor", status="timeout"), result()], [], None),
+    ],
+)
+def test_what_fails(compare, old, new, options, failure):
+    found, done = compare(document(*old), document(*new), options=options)
+    assert done.returncode == found["regression"] == len(found["failures"]) == bool(failure)
+    assert ("failure: " in done.stderr) == bool(failure)
+    assert (failure or "") in done.stderr
+    assert ("1 floor changed" in done.stderr) == (floor(1) in old and floor(1) not in new)
+
+
+def test_a_run_that_stopped_early_fails(compare):
+    found, done = compare(document(result()), document(result(), runs=[run(stopped_early=True)]))
+    assert done.returncode == 1
+    assert found["failures"] == ["NEW stopped early, so some of its cases never ran"]
+
+
+def test_every_repeat_counts_from_one_file_or_several(bench, compare):
+    found, _ = compare(document(result(time=130), result(time=100)), document(result(time=125)))
+    assert figures(found) == {"alloc_us": "unclear"}
+    for name, time in {"a": 100, "b": 102, "c": 104, "d": 130}.items():
+        Path(name).write_text(json.dumps(document(result(time=time))))
+    found = json.loads(bench("compare", "a,b,c", "d", "--json", "-").stdout)
+    assert found["devices"][0]["cases"][0]["figures"]["alloc_us"]["old"] == 102
+    assert found["devices"][0]["time_change_percent"] == pytest.approx(100 * (130 / 102 - 1))
+    assert figures(found) == {"alloc_us": "slower"}
+
+
+def test_a_metric_has_an_interval_from_its_processes(compare):
+    def file(*values):
+        metrics = {
+            "metrics": {"alloc_p99_ns": values[1]},
+            "process_metrics": {"alloc_p99_ns": values},
+        }
+        return document(result(phases={}, **metrics))
+
+    assert figures(compare(file(99, 100, 101), file(114, 115, 116))[0]) == {
+        "alloc_p99_ns": "slower"
+    }
+    assert figures(compare(file(80, 100, 120), file(114, 115, 116))[0]) == {
+        "alloc_p99_ns": "unclear"
+    }
 
 
 def test_all_lists_what_is_unchanged(compare):

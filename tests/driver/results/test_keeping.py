@@ -59,7 +59,7 @@ def test_an_empty_file_or_the_same_contents_need_no_keeping(bench):
 
 def test_a_share_with_decimals_is_stored_as_a_number(bench):
     options = ["-w", "latency", "--fill", "99,99.9", "--heap", "1.1MiB", "-s", "16", "-t", "8"]
-    options += ["--executor", "cpu", "-a", "bump", "--samples", "1"]
+    options += ["--executor", "cpu", "-a", "bump", "--samples", "1", "--fill-of", "capacity"]
     done = bench(*options, "--json", "out.json", "--md", "out.md")
     assert "heap 1.1MiB" in done.stdout
     whole, decimal = json.loads(Path("out.json").read_text())["results"]

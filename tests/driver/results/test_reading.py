@@ -34,7 +34,7 @@ def test_every_stored_file_opens_whole(bench, path):
             if "floor_ratio" in own:
                 floor = floors[each.get("floor", each["id"])][name]
                 assert own["floor_ratio"] == pytest.approx(own["median_us"] / floor["median_us"])
-    assert bench("compare", path, path, "--threshold", "0").returncode == 0
+    assert "slower" not in bench("compare", path, path, "--threshold", "0").stderr
 
 
 def test_a_file_comes_back_byte_for_byte(bench):
@@ -90,11 +90,11 @@ def test_numbers_are_read_alike_across_the_edges_of_buffers(compare):
     samples = [[10 ** draw.uniform(-7, 7) for _ in range(5)] for _ in range(4000)]
 
     def file(shift):
-        phases = [{"median_us": shift(own), "samples_us": own} for own in samples]
+        phases = [phase(shift(own), (min(own), max(own))) for own in samples]
         return [result(time=each, params={"seed": seed}) for seed, each in enumerate(phases)]
 
     # Just at the slowest sample, and then just beyond it: only an exact range tells them apart.
-    for factor, verdict in ((1, "unchanged"), (1 + 1e-15, "slower")):
+    for factor, verdict in ((1, "unclear"), (1 + 1e-15, "slower")):
         new = file(min)
         for each, own in zip(new, samples, strict=True):
             each["phases"]["alloc"] = phase(max(own) * factor)
