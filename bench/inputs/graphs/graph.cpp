@@ -1,13 +1,18 @@
 #include "bench/inputs/graphs/graph.hpp"
 
+#include <sys/mman.h>
 #include <new>
+
+#include <array>
+#include <filesystem>
+#include <fstream>
+#include <span>
 #include <system_error>
 #include <utility>
 
 #include "bench/inputs/digest.hpp"
 #include "bench/inputs/graphs/formats.hpp"
 #include "bench/inputs/graphs/rmat.hpp"
-#include "bench/inputs/graphs/snapshots.hpp"
 
 namespace gpumalloc::bench {
 namespace {
@@ -24,9 +29,50 @@ std::uint64_t digest_of(const PackedGraph& graph) {
   return digest.value();
 }
 
+// A file is parsed once. Its graph is kept in a memory file, which lasts as long as the process and
+// which child processes inherit, so a worker never depends on what the path holds by then.
+std::string snapshot_name(std::uint64_t digest) {
+  return "graph-" + std::to_string(digest) + ".csr";
+}
+
+std::optional<std::filesystem::path> find_snapshot(std::uint64_t digest) {
+  const std::string link = "/memfd:" + snapshot_name(digest);
+  for (const auto& descriptor : std::filesystem::directory_iterator("/proc/self/fd")) {
+    std::error_code closed;
+    if (read_symlink(descriptor, closed).native().starts_with(link)) return descriptor.path();
+  }
+  return std::nullopt;
+}
+
+void keep_snapshot(std::uint64_t digest, const PackedGraph& graph) {
+  if (find_snapshot(digest)) return;
+  const int descriptor = ::memfd_create(snapshot_name(digest).c_str(), 0);
+  if (descriptor < 0) throw std::system_error(errno, std::generic_category());
+  std::ofstream file("/proc/self/fd/" + std::to_string(descriptor), std::ios::binary);
+  const std::array<std::uint64_t, 3> counts{graph.vertices, graph.sources.size(),
+                                            graph.targets.size()};
+  for (const std::span<const std::byte> bytes : std::array<std::span<const std::byte>, 3>{
+           std::as_bytes(std::span(counts)), std::as_bytes(std::span(graph.sources)),
+           std::as_bytes(std::span(graph.targets))}) {
+    file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+  }
+  if (!file.flush()) throw std::system_error(errno, std::generic_category());
+}
+
+template <class T>
+std::vector<T> read_array(std::ifstream& file, std::uint64_t count) {
+  std::vector<T> array(count);
+  file.read(reinterpret_cast<char*>(array.data()), static_cast<std::streamsize>(count * sizeof(T)));
+  if (!file) throw std::runtime_error("the graph was not read before this worker started");
+  return array;
+}
+
 Graph produce(const GraphSource& source, std::uint64_t seed) {
   if (source.rmat_scale != 0) return rmat_graph(source.rmat_scale, seed);
-  return unpack(restore_snapshot(source.digest));
+  std::ifstream file(find_snapshot(source.digest).value_or(""), std::ios::binary);
+  const auto counts = read_array<std::uint64_t>(file, 3);
+  return unpack({counts[0], read_array<PackedGraph::Source>(file, counts[1]),
+                 read_array<std::uint32_t>(file, counts[2])});
 }
 
 }  // namespace
