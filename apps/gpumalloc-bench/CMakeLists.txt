@@ -31,6 +31,9 @@ target_link_libraries(gpumalloc_driver
   PRIVATE gpumalloc_warnings CLI11::CLI11 Threads::Threads ZLIB::ZLIB)
 # Nothing here is timed, and more optimisation would only lengthen the build.
 target_compile_options(gpumalloc_driver PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+# Every byte of a results file passes through these.
+set_source_files_properties(results/json.cpp results/reader.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)
 
 # The program, with the backends of the given registry, at the top of the build directory.
 function(gpumalloc_add_driver name registry)

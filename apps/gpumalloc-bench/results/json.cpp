@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <concepts>
+#include <future>
 #include <span>
 #include "apps/gpumalloc-bench/support/text.hpp"
 
@@ -214,8 +215,16 @@ std::string file_body(const ResultFile& file) {
     text += fmt::format("{}\n    {}", &run == file.runs.data() ? "" : ",", json_text(run));
   }
   text += "\n  ],\n  \"results\": [";
-  for (const Result& result : file.results) text += file_line(result);
-  return text;
+  // Most of the time goes into numbers, so a large file is worth a second thread.
+  const std::span<const Result> all(file.results);
+  const auto lines_of = [](std::span<const Result> results, std::string lines) {
+    for (const Result& result : results) lines += file_line(result);
+    return lines;
+  };
+  auto second_half = std::async(std::launch::async | std::launch::deferred, lines_of,
+                                all.subspan(all.size() / 2), "");
+  text = lines_of(all.first(all.size() / 2), std::move(text));
+  return std::move(text) + second_half.get();
 }
 
 std::string file_line(const Result& result) {

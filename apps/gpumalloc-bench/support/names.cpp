@@ -1,30 +1,16 @@
 #include "apps/gpumalloc-bench/support/names.hpp"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 #include <string>
 #include <utility>
 
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
+#include "bench/backend_names.hpp"
 
 namespace gpumalloc::driver {
 namespace {
-
-constexpr std::array<std::pair<std::string_view, std::string_view>, 2> aliases{{
-    {"cudamalloc", "cuda-malloc"},
-    {"bump+debr", "bump-debr"},
-}};
-
-std::string canonical(std::string_view typed) {
-  std::string name = lower_case(typed);
-  std::ranges::replace(name, '_', '-');
-  for (const auto& [alias, meaning] : aliases) {
-    if (name == alias) return std::string(meaning);
-  }
-  return name;
-}
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
@@ -42,7 +28,7 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 std::string_view nearest_name(std::string_view typed, std::span<const std::string_view> names) {
-  const std::string wanted = canonical(typed);
+  const std::string wanted = bench::canonical_name(typed);
   // A name that contains what was typed comes first: `cuda` is fewer edits from `bump`.
   return *std::ranges::min_element(names, {}, [&](std::string_view name) {
     return std::pair(name.find(wanted) == std::string_view::npos, edit_distance(wanted, name));
@@ -51,7 +37,7 @@ std::string_view nearest_name(std::string_view typed, std::span<const std::strin
 
 std::optional<std::size_t> index_of_name(std::string_view typed,
                                          std::span<const std::string_view> names) {
-  const auto found = std::ranges::find(names, canonical(typed), canonical);
+  const auto found = std::ranges::find(names, bench::canonical_name(typed), bench::canonical_name);
   if (found == names.end()) return std::nullopt;
   return static_cast<std::size_t>(found - names.begin());
 }
@@ -76,7 +62,7 @@ std::vector<std::size_t> find_names(std::string_view option, std::string_view li
     if (std::ranges::count(indices, index) == 0) indices.push_back(index);
   };
   for (const std::string_view typed : split(list, ',')) {
-    if (canonical(typed) != "all") {
+    if (bench::canonical_name(typed) != "all") {
       add(find_name(option, typed, names));
       continue;
     }
