@@ -172,7 +172,7 @@ TEST_P(Filling, TheHeapIsToldOfTheLargestRequest) {
     return told;
   };
   EXPECT_EQ(told_in("fragmentation", {{"heap", heap_bytes}, {"rounds", 1U}}), heap_bytes);
-  EXPECT_GE(told_in("graph", {{"graph", bench::rmat_source(6)},
+  EXPECT_GE(told_in("graph", {{"graph", bench::GraphSource{.rmat_scale = 6}},
                               {"batch", 8U},
                               {"batches", 1U},
                               {"sources", "uniform"}}),
