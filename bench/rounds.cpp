@@ -60,7 +60,8 @@ bool Rounds::next() {
 }
 
 void Rounds::note_warm_up() {
-  constexpr std::uint64_t most_rounds = 20;
+  // Each process starts at another round, in case the heap goes through a cycle.
+  const std::uint64_t most_rounds = 20 + 5 * (options_.repeat % 5);
   constexpr std::chrono::milliseconds longest{20};
   // A round that ends past the time is the first sample, so a slow backend wastes none.
   const bool is_late = Clock::now() - warm_start_ > longest;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <numbers>
+#include <numeric>
 #include <vector>
 
 namespace gpumalloc::bench {
@@ -38,6 +39,9 @@ Summary summarize(std::span<const double> samples, double step) {
 
   Summary summary;
   summary.median = (sorted[(n - 1) / 2] + sorted[n / 2]) / 2;
+  const auto middle = std::span(sorted).subspan(n / 4, n - n / 4 * 2);
+  summary.interquartile_mean =
+      std::accumulate(middle.begin(), middle.end(), 0.0) / static_cast<double>(middle.size());
   if (const std::size_t rank = enclosing_rank(n); rank > 0) {
     const Interval interval{sorted[rank - 1], sorted[n - rank]};
     summary.ci95 = interval;
@@ -51,7 +55,7 @@ Summary summarize_repeats(std::span<const double> figures) {
   // more.
   constexpr std::array t{12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365,
                          2.306,  2.262, 2.228, 2.201, 2.179, 2.160, 2.145};
-  Summary summary{summarize(figures).median};
+  Summary summary{.median = summarize(figures).median};
   if (figures.size() < 2) return summary;
   const auto n = static_cast<double>(figures.size());
   // About the median, not the mean, since that is the figure that the interval is for.

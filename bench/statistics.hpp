@@ -13,6 +13,9 @@ struct Interval {
 
 struct Summary {
   double median = 0;
+  /// The mean of the middle half. Where quick and slow rounds alternate, the median jumps between
+  /// the two, and this does not.
+  double interquartile_mean = 0;
   /// A 95% interval for the median. That of samples is distribution-free, and needs six.
   std::optional<Interval> ci95;
   /// Half that interval's width, as a share of the median.
@@ -23,7 +26,7 @@ struct Summary {
 /// over it, so that the median is finer than the clock, and ties are not taken for certainty.
 Summary summarize(std::span<const double> samples, double step = 0);
 
-/// Of figures that are independent, such as the medians of several processes. The interval is
+/// Of figures that are independent, such as those of several processes. The interval is
 /// Student's, and needs two.
 Summary summarize_repeats(std::span<const double> figures);
 

@@ -42,6 +42,17 @@ TEST(Statistics, AMedianIsFinerThanACoarseClock) {
   EXPECT_GT(slower.ci95.value_or(Interval{}).low, usual.ci95.value_or(Interval{9, 9}).high);
 }
 
+TEST(Statistics, TheInterquartileMeanIsSteadyWhereRoundsAlternate) {
+  const auto of = [](std::size_t quick) {
+    std::vector<double> samples(40, 7);
+    std::fill_n(samples.begin(), quick, 5);
+    samples.back() = 1000;
+    return summarize(samples).interquartile_mean;
+  };
+  EXPECT_DOUBLE_EQ(of(19), 6.1);
+  EXPECT_DOUBLE_EQ(of(21), 5.9);
+}
+
 TEST(Statistics, TheIntervalOfFiveRepeatsCoversTheTruth) {
   std::mt19937 random(1);
   int covered = 0;

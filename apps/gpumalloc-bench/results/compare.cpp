@@ -84,7 +84,7 @@ struct Side {
         if (!phase.is_drain())
           of(phase.name, nullptr)
               .add(reading_of(phase.median_us, phase.ci95_us, true, phase.samples_us),
-                   phase.process_medians_us);
+                   phase.process_us);
       }
       for (const auto& [metric_name, value] : result->metrics) {
         const Metric* metric = find_named(file.metrics, metric_name);
@@ -169,7 +169,7 @@ void find_conditions(const Match& match, const Run& was_in, const Run& is_in,
   for (const auto& [result, run] :
        {std::pair(match.before, &was_in), std::pair(match.after, &is_in)}) {
     if (run->executor == simt::Executor::gpu && !result->phases.empty() &&
-        result->phases.front().process_medians_us.empty()) {
+        result->phases.front().process_us.empty()) {
       found.insert("some cases ran in one process, so their intervals do not cover a rerun");
     }
   }

@@ -129,7 +129,7 @@ struct Phase : bench::Phase {
   std::optional<double> floor_ratio;
   std::optional<double> requests_per_s;
   std::optional<double> threads_per_s;
-  std::vector<double> process_medians_us;  ///< If it ran in several.
+  std::vector<double> process_us;  ///< If it ran in several.
   Json unknown;
 
   [[nodiscard]] bool is_drain() const { return name == bench::drain_phase; }
@@ -146,7 +146,7 @@ struct Phase : bench::Phase {
     field("local_bytes", self.local_bytes);
     field("threads_per_sm", self.threads_per_sm);
     field("drift", self.drift);
-    field("process_medians_us", self.process_medians_us, Key::omitted_if_empty);
+    field("process_us", self.process_us, Key::omitted_if_empty);
     field("samples_us", self.samples_us);
   }
 };

@@ -56,7 +56,7 @@ double middle_of(std::vector<double> values) {
 }
 
 /// `phase` is the first repeat's.
-void combine_phase(Phase& phase, std::span<const Result> repeats) {
+void combine_phase(Phase& phase, std::span<const Result> repeats, double clock_step_us) {
   std::vector<double> samples_us;
   std::vector<double> cold_us;
   std::vector<double> drifts;
@@ -65,12 +65,12 @@ void combine_phase(Phase& phase, std::span<const Result> repeats) {
     const Phase* own = find_named(repeat.phases, phase.name);
     if (own == nullptr) continue;
     samples_us.insert(samples_us.end(), own->samples_us.begin(), own->samples_us.end());
-    phase.process_medians_us.push_back(own->median_us);
+    phase.process_us.push_back(bench::summarize(own->samples_us, clock_step_us).interquartile_mean);
     if (own->cold_us) cold_us.push_back(*own->cold_us);
     drifts.push_back(own->drift.value_or(0));
     within_us += own->noise.value_or(0) * own->median_us;
   }
-  const bench::Summary summary = bench::summarize_repeats(phase.process_medians_us);
+  const bench::Summary summary = bench::summarize_repeats(phase.process_us);
   for (std::optional<double>* rate : {&phase.requests_per_s, &phase.threads_per_s}) {
     if (*rate && summary.median > 0) **rate *= phase.median_us / summary.median;
   }
@@ -78,7 +78,7 @@ void combine_phase(Phase& phase, std::span<const Result> repeats) {
   phase.median_us = summary.median;
   phase.ci95_us = summary.ci95;
   phase.noise = summary.noise;
-  // A few medians can agree by chance, more closely than the samples within each allow.
+  // A few figures can agree by chance, more closely than the samples within each allow.
   const double least_us = within_us / std::pow(static_cast<double>(drifts.size()), 1.5);
   if (summary.noise && *summary.noise * summary.median < least_us) {
     phase.ci95_us = {std::max(summary.median - least_us, 0.0), summary.median + least_us};
@@ -137,12 +137,13 @@ Result make_result(const bench::Case& spec, bench::Measurement measurement, doub
   return result;
 }
 
-Result combine_repeats(std::vector<Result> repeats, const bench::Workload& workload) {
+Result combine_repeats(std::vector<Result> repeats, const bench::Workload& workload,
+                       double clock_step_us) {
   // The one with the most nulls gives the status, the message and the series.
   std::ranges::stable_sort(repeats, std::greater(), &Result::failed);
   Result result = repeats.front();
   if (repeats.size() == 1) return result;
-  for (Phase& phase : result.phases) combine_phase(phase, repeats);
+  for (Phase& phase : result.phases) combine_phase(phase, repeats, clock_step_us);
   result.fallback = std::ranges::max(repeats, {}, &Result::fallback).fallback;
   for (auto& [name, value] : result.metrics) {
     std::vector<double> values;

@@ -58,6 +58,9 @@ Result Sampler::measure(const Task& task, const Supervisor::Heartbeat& heartbeat
   double seconds_left = sampling.samples ? std::numeric_limits<double>::max()
                                          : std::max(10 * sampling.max_seconds, 5.0);
   make_room_for(task.spec);
+  // Together, since a worker takes longer to start than most cases take to run.
+  for (const auto& supervisor : supervisors_) supervisor->begin_renewal(*task.spec.backend);
+  for (const auto& supervisor : supervisors_) supervisor->finish_renewal();
   std::vector<Result> repeats;
   std::set<std::string> disturbances;
   do {
@@ -72,9 +75,10 @@ Result Sampler::measure(const Task& task, const Supervisor::Heartbeat& heartbeat
     if (reading.processes > supervisors_.size()) disturbances.emplace("shared");
   } while (repeats.size() < wanted && !repeats.back().phases.empty() && seconds_left > 0);
 
-  Result result = ran_to_its_end(repeats.back())
-                      ? combine_repeats(std::move(repeats), *task.spec.workload)
-                      : std::move(repeats.back());
+  Result result =
+      ran_to_its_end(repeats.back())
+          ? combine_repeats(std::move(repeats), *task.spec.workload, first().device().clock_step_us)
+          : std::move(repeats.back());
   result.effort = task.limits.stated;
   result.profiled = profile_;
   if (!ran_to_its_end(result)) return result;
@@ -96,7 +100,7 @@ Result Sampler::measure_repeat(const Task& task, unsigned repeat, unsigned repea
   bench::Sampling sampling = part_of(task.limits.sampling, repeat, repeats);
   sampling.warms_up = first().device().executor == simt::Executor::gpu;
   bench::RunOptions options{task.limits.timeout_seconds, profile_, repeat};
-  Result result = supervisor_for(*spec.backend, repeat).measure(spec, sampling, options, heartbeat);
+  Result result = supervisor_for(repeat).measure(spec, sampling, options, heartbeat);
   if (!ran_to_its_end(result) && result.status != status::unsupported && supervisors_.size() > 1) {
     // A spoilt worker must be gone before the next case, and idle ones hold memory.
     supervisors_.resize(1);
@@ -130,10 +134,8 @@ void Sampler::make_room_for(const bench::Case& spec) {
   most_workers_ = has_room_for_several_ ? room_for(largest_heap_) : 1;
 }
 
-Supervisor& Sampler::supervisor_for(const bench::Backend& backend, unsigned repeat) {
-  // Such a backend spends its worker, which would then be leaving while another is timed.
-  const bool can_share = !backend.info.needs_own_process() && repeat < most_workers_;
-  while (can_share && has_room_for_several_ && supervisors_.size() <= repeat) {
+Supervisor& Sampler::supervisor_for(unsigned repeat) {
+  while (repeat < most_workers_ && has_room_for_several_ && supervisors_.size() <= repeat) {
     try {
       supervisors_.push_back(std::make_unique<Supervisor>(registry_, first().device().executor,
                                                           first().device().index, false));
@@ -142,7 +144,7 @@ Supervisor& Sampler::supervisor_for(const bench::Backend& backend, unsigned repe
       has_room_for_several_ = false;
     }
   }
-  if (can_share && repeat < supervisors_.size()) return *supervisors_[repeat];
+  if (repeat < supervisors_.size()) return *supervisors_[repeat];
   if (repeat > 0) supervisors_.front()->retire_worker();
   return *supervisors_.front();
 }

@@ -106,15 +106,16 @@ Supervisor::Outcome Supervisor::check(const bench::Backend& backend, const bench
 
 Supervisor::Outcome Supervisor::supervise(const Request& job, const bench::Backend& backend,
                                           double timeout_seconds, const Heartbeat& heartbeat) {
+  begin_renewal(backend);
+  finish_renewal();
   const Clock::time_point start = Clock::now() - std::exchange(unbilled_, {});
-  // Outside code is promised a process in which nothing else has run.
-  if (worker_is_spent_ || (worker_is_used_ && backend.info.made_once())) replace_worker();
   Outcome outcome = ask(job, timeout_seconds, heartbeat);
   if (worker_) {
     name_phase(outcome.reply, worker_->board().read());
     worker_is_used_ = true;
     worker_is_spent_ = backend.info.needs_own_process() || spoils_worker(outcome.reply);
-    if (worker_is_spent_) worker_->dismiss();
+    // Any other stays until its renewal, since its leaving would disturb another worker's times.
+    if (spoils_worker(outcome.reply)) worker_->dismiss();
   }
   outcome.wall_seconds = Seconds(Clock::now() - start).count();
   return outcome;
@@ -123,7 +124,10 @@ Supervisor::Outcome Supervisor::supervise(const Request& job, const bench::Backe
 /// Leaves no worker if it fails.
 std::optional<DeviceMissing> Supervisor::start_worker(const OpenDevice& wanted) {
   if (!own_runner_) worker_ = std::make_unique<WorkerProcess>();
-  const Reply reply = ask(wanted, seconds_to_load, {}).reply;
+  return note_device(ask(wanted, seconds_to_load, {}).reply);
+}
+
+std::optional<DeviceMissing> Supervisor::note_device(const Reply& reply) {
   if (const auto* opened = std::get_if<simt::DeviceInfo>(&reply)) {
     device_ = *opened;
     return std::nullopt;
@@ -133,16 +137,26 @@ std::optional<DeviceMissing> Supervisor::start_worker(const OpenDevice& wanted) 
   return std::get<DeviceMissing>(reply);
 }
 
-void Supervisor::replace_worker() {
-  const OpenDevice wanted{device_.executor, device_.index};
+void Supervisor::begin_renewal(const bench::Backend& backend) {
+  // Outside code is promised a process in which nothing else has run.
+  if (!worker_is_spent_ && !(worker_is_used_ && backend.info.made_once())) return;
+  worker_is_spent_ = worker_is_used_ = false;
   // The new context is made while the old one is torn down, and both are over before a job starts.
-  const std::unique_ptr<WorkerProcess> predecessor = std::move(worker_);
-  predecessor->dismiss();
-  std::optional<DeviceMissing> missing = start_worker(wanted);
-  predecessor->reap();
+  predecessor_ = std::move(worker_);
+  predecessor_->dismiss();
+  worker_ = std::make_unique<WorkerProcess>();
+  worker_->channel().send(Request(OpenDevice{device_.executor, device_.index}));
+}
+
+void Supervisor::finish_renewal() {
+  if (!predecessor_) return;
+  const Clock::time_point start = Clock::now();
+  std::optional<DeviceMissing> missing = note_device(await_reply(seconds_to_load, {}).reply);
+  std::exchange(predecessor_, nullptr)->reap();
   // A GPU in exclusive mode, or a full one, has no room for two.
-  if (missing) missing = start_worker(wanted);
+  if (missing) missing = start_worker({device_.executor, device_.index});
   if (missing) throw std::runtime_error("cannot start a new worker: " + missing->reason);
+  unbilled_ += Clock::now() - start;
 }
 
 Supervisor::Outcome Supervisor::ask(const Request& request, double seconds,

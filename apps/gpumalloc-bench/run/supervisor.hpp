@@ -39,6 +39,11 @@ class Supervisor {
   /// The next job gets a new worker.
   void retire_worker() { worker_is_spent_ = worker_ != nullptr; }
 
+  /// Starts another worker if this one will not do for `backend`. A job does both steps itself, but
+  /// several supervisors save time if all begin before any finishes.
+  void begin_renewal(const bench::Backend& backend);
+  void finish_renewal();
+
   struct Outcome {
     Reply reply;  ///< The message of a timeout or a crash names the phase.
     std::map<std::string, double> metrics;
@@ -57,7 +62,7 @@ class Supervisor {
   Outcome supervise(const Request& job, const bench::Backend& backend, double timeout_seconds,
                     const Heartbeat& heartbeat);
   std::optional<DeviceMissing> start_worker(const OpenDevice& wanted);
-  void replace_worker();
+  std::optional<DeviceMissing> note_device(const Reply& reply);
   Outcome ask(const Request& request, double seconds, const Heartbeat& heartbeat);
   Outcome answer_here(const Request& request);
   Outcome await_reply(double seconds, const Heartbeat& heartbeat);
@@ -67,9 +72,10 @@ class Supervisor {
   std::optional<std::string> why_no_gpu_;
   std::unique_ptr<JobRunner> own_runner_;  ///< In place of a worker, under `--profile`.
   std::unique_ptr<WorkerProcess> worker_;
+  std::unique_ptr<WorkerProcess> predecessor_;  ///< During a renewal.
   bool worker_is_used_ = false;
   bool worker_is_spent_ = false;
-  /// The first worker's start, which counts towards the first job.
+  /// The wait for a worker to start, which counts towards its first job.
   Clock::duration unbilled_{};
 };
 

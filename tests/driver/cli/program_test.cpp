@@ -61,11 +61,11 @@ TEST_F(Program, ProcessesShareTheSamplesAndGiveTheInterval) {
   ASSERT_EQ(results.size(), 5);
   for (const json& result : results) {
     const json& phase = result["phases"]["alloc"];
-    auto medians = phase["process_medians_us"].get<std::vector<double>>();
-    ASSERT_EQ(medians.size(), 3);
-    std::ranges::sort(medians);
-    EXPECT_EQ(phase["median_us"], medians[1]);
-    EXPECT_GE(phase["ci95_us"][1], medians[2]);
+    auto times = phase["process_us"].get<std::vector<double>>();
+    ASSERT_EQ(times.size(), 3);
+    std::ranges::sort(times);
+    EXPECT_EQ(phase["median_us"], times[1]);
+    EXPECT_GE(phase["ci95_us"][1], times[2]);
     EXPECT_EQ(phase["samples_us"].size(), 8);
   }
   EXPECT_EQ(results[4]["process_metrics"]["alloc_p99_ns"].size(), 3);
@@ -115,10 +115,8 @@ TEST_F(Program, RunsEveryModeAndWritesEveryFormat) {
 TEST_F(Program, OptionsThatAreNotAxesKeepTheDefaultComparison) {
   const Finished plain = run("gpumalloc-bench --executor cpu --dry-run --json j");
   EXPECT_EQ(plain.code, 0);
-  EXPECT_THAT(plain.out, HasSubstr("-m async --size 256 "));
-  EXPECT_EQ(plain.out, run("gpumalloc-bench run --executor cpu --dry-run "
-                           "-m per-thread,per-warp,per-block,async -s 16,64,256")
-                           .out);
+  EXPECT_THAT(plain.out, HasSubstr("-w capacity "));
+  EXPECT_EQ(plain.out, run("gpumalloc-bench run --executor cpu --dry-run --samples 3").out);
   EXPECT_EQ(directory.names(), Words{});
 }
 

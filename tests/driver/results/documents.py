@@ -26,7 +26,7 @@ def run(device=H100, **others):
 
 def phase(median, interval=None, **others):
     interval = list(interval or (median, median))
-    times = {"samples_us": [median] * 6, "process_medians_us": [median] * 3}
+    times = {"samples_us": [median] * 6, "process_us": [median] * 3}
     return {"median_us": median, "ci95_us": interval, **times, **others}
 
 

@@ -76,7 +76,9 @@ TEST_F(Sweeps, WhatAKillLeavesIsAResultsFile) {
   EXPECT_TRUE(stopped_early(read("out")));
   EXPECT_EQ(run("gpumalloc-bench merge out --json merged").code, 0);
   EXPECT_EQ(cases_of(read("merged")), cases_of(read("out")));
-  EXPECT_EQ(run("gpumalloc-bench compare out merged").code, 0);
+  const Finished compared = run("gpumalloc-bench compare merged out");
+  EXPECT_EQ(compared.code, 1);
+  EXPECT_THAT(compared.out + compared.err, ::testing::HasSubstr("stopped early"));
 
   const std::string before = directory.read("out");
   const Finished missing = run(sweep("--json out --resume --dry-run"));
