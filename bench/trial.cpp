@@ -70,7 +70,7 @@ Trial::Site& Trial::site() {
   }
   largest = std::max(largest, largest_request_);
   // Now, or it would count as set-up: such a backend takes memory of its own, or another amount.
-  const bool fits_spare = !backend().is_external() && !backend().uses_builtin_heap();
+  const bool fits_spare = !backend().is_external() && backend().builtin_heap_above > 0;
   device().release_spare_memory(fits_spare ? param(params(), "heap") : 0);
   site_ = std::make_unique<Site>(
       *this, HeapConfig{param(params(), "heap"), population_.requesters(grouping()), largest});

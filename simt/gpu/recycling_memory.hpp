@@ -24,7 +24,7 @@ class RecyclingMemory final : public GpuMemory {
   void* allocate(std::size_t bytes) override {
     if (bytes < least_kept) return GpuMemory::allocate(bytes);
     for (auto& [pointer, block] : blocks_) {
-      if (!block.is_spare || block.bytes != bytes) continue;
+      if (!block.is_spare || block.bytes < bytes || block.bytes - bytes > bytes / 8) continue;
       block.is_spare = false;
       // So that the time to make a heap does not depend on the case before.
       std::this_thread::sleep_for(block.time_to_allocate);

@@ -44,10 +44,23 @@ def test_runs_every_mode_in_a_new_process_for_each_case():
     assert {(each["status"], each["origin"]) for each in found} == {("ok", "external")}
 
 
-def test_a_caveat_of_every_round_is_said_once():
+def test_keeps_its_heap_between_rounds_as_ours_do():
     small = ["--keys", "64", "--operations", "4"]
     (found,) = records("two-pieces", "-w", "reclaim", *small, samples=3)
-    assert found["message"] == "it is made once in a process, so a used heap stood in for a new one"
+    assert (found["status"], found["message"]) == ("ok", "")
+
+
+def test_a_worker_stays_while_its_built_in_heap_is_unused():
+    def processes(*options):
+        done = drive("--executor", "cpu", "-t", "64", "--samples", "1", *options)
+        assert done.returncode == 0, done.stderr
+        return done.stderr.count("chatter before main") / per_process
+
+    per_process = 1
+    per_process = processes("-a", "floor") / 2
+    assert processes("-a", "ouroboros,turnstile", "-s", "16,64") == 2
+    assert processes("-a", "ouroboros,turnstile", "-s", "16k") == 3
+    assert processes("-a", "ouroboros", "--heap", "16M,32M") == 3
 
 
 def test_does_not_inherit_the_floors_process():

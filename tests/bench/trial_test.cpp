@@ -147,6 +147,9 @@ class CountingClock final : public simt::Device {
   std::optional<simt::KernelResources> load(const simt::Kernel& kernel) override {
     return real_.load(kernel);
   }
+  unsigned resident_blocks(const simt::Kernel& kernel, simt::Extent block) override {
+    return real_.resident_blocks(kernel, block);
+  }
   void launch(simt::Stream stream, const simt::Kernel& kernel, simt::Shape shape,
               simt::Arguments arguments) override {
     real_.launch(stream, kernel, shape, arguments);

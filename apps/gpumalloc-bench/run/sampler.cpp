@@ -58,9 +58,6 @@ Result Sampler::measure(const Task& task, const Supervisor::Heartbeat& heartbeat
   double seconds_left = sampling.samples ? std::numeric_limits<double>::max()
                                          : std::max(10 * sampling.max_seconds, 5.0);
   make_room_for(task.spec);
-  // Together, since a worker takes longer to start than most cases take to run.
-  for (const auto& supervisor : supervisors_) supervisor->begin_renewal(*task.spec.backend);
-  for (const auto& supervisor : supervisors_) supervisor->finish_renewal();
   std::vector<Result> repeats;
   std::set<std::string> disturbances;
   do {
@@ -100,7 +97,7 @@ Result Sampler::measure_repeat(const Task& task, unsigned repeat, unsigned repea
   bench::Sampling sampling = part_of(task.limits.sampling, repeat, repeats);
   sampling.warms_up = first().device().executor == simt::Executor::gpu;
   bench::RunOptions options{task.limits.timeout_seconds, profile_, repeat};
-  Result result = supervisor_for(repeat).measure(spec, sampling, options, heartbeat);
+  Result result = supervisor_for(spec, repeat).measure(spec, sampling, options, heartbeat);
   if (!ran_to_its_end(result) && result.status != status::unsupported && supervisors_.size() > 1) {
     // A spoilt worker must be gone before the next case, and idle ones hold memory.
     supervisors_.resize(1);
@@ -124,7 +121,7 @@ Result Sampler::measure_repeat(const Task& task, unsigned repeat, unsigned repea
 void Sampler::make_room_for(const bench::Case& spec) {
   // Each worker keeps its last heap, and has a context of under a gibibyte.
   constexpr std::uint64_t context_bytes = std::uint64_t{1} << 30;
-  const std::uint64_t heap = spec.params.contains("heap") ? bench::param(spec.params, "heap") : 0;
+  const std::uint64_t heap = heap_of(spec);
   const auto room_for = [&](std::uint64_t bytes) {
     return std::clamp<std::uint64_t>(
         first().device().memory_bytes / 3 * 2 / (bytes + context_bytes), 1, most_workers_at_once);
@@ -134,8 +131,10 @@ void Sampler::make_room_for(const bench::Case& spec) {
   most_workers_ = has_room_for_several_ ? room_for(largest_heap_) : 1;
 }
 
-Supervisor& Sampler::supervisor_for(unsigned repeat) {
-  while (repeat < most_workers_ && has_room_for_several_ && supervisors_.size() <= repeat) {
+Supervisor& Sampler::supervisor_for(const bench::Case& spec, unsigned repeat) {
+  // A worker that is spent would be leaving while another is timed.
+  const bool can_share = !first().spends_worker(spec) && repeat < most_workers_;
+  while (can_share && has_room_for_several_ && supervisors_.size() <= repeat) {
     try {
       supervisors_.push_back(std::make_unique<Supervisor>(registry_, first().device().executor,
                                                           first().device().index, false));
@@ -144,7 +143,7 @@ Supervisor& Sampler::supervisor_for(unsigned repeat) {
       has_room_for_several_ = false;
     }
   }
-  if (repeat < supervisors_.size()) return *supervisors_[repeat];
+  if (can_share && repeat < supervisors_.size()) return *supervisors_[repeat];
   if (repeat > 0) supervisors_.front()->retire_worker();
   return *supervisors_.front();
 }

@@ -23,7 +23,7 @@ class Sampler {
   Result measure_repeat(const Task& task, unsigned repeat, unsigned repeats,
                         const Supervisor::Heartbeat& heartbeat);
   void make_room_for(const bench::Case& spec);
-  Supervisor& supervisor_for(unsigned repeat);
+  Supervisor& supervisor_for(const bench::Case& spec, unsigned repeat);
 
   const bench::Registry& registry_;
   bool profile_;

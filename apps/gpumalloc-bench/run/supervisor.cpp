@@ -73,6 +73,15 @@ void Supervisor::warn_of_fallback() const {
   if (why_no_gpu_) notify(fmt::format("no usable GPU ({}); using the CPU executor", *why_no_gpu_));
 }
 
+bool Supervisor::spends_worker(const bench::Case& spec) const {
+  const AllocatorInfo& info = spec.backend->info;
+  if (!info.needs_own_process()) return false;
+  // One of ours that only falls back on the built-in heap mostly leaves it as it was. Later cases
+  // must have room beside it.
+  return info.is_external() || info.builtin_heap_above == 0 || spec.workload->two_heaps ||
+         heap_of(spec) > device_.memory_bytes / 2;
+}
+
 Result Supervisor::measure(const bench::Case& spec, const bench::Sampling& sampling,
                            const bench::RunOptions& options, const Heartbeat& heartbeat) {
   RunCase job{std::nullopt,
@@ -82,7 +91,9 @@ Result Supervisor::measure(const bench::Case& spec, const bench::Sampling& sampl
               sampling,
               options};
   if (spec.workload->uses_allocator()) job.backend = index_in(registry_.backends, spec.backend);
-  Outcome outcome = supervise(job, *spec.backend, options.timeout_seconds, heartbeat);
+  const bool spends = spends_worker(spec);
+  if (builtin_heap_for_ && (spends || *builtin_heap_for_ != heap_of(spec))) retire_worker();
+  Outcome outcome = supervise(job, *spec.backend, spends, options.timeout_seconds, heartbeat);
 
   const auto* failure = std::get_if<Failure>(&outcome.reply);
   Result result =
@@ -93,6 +104,10 @@ Result Supervisor::measure(const bench::Case& spec, const bench::Sampling& sampl
     result.metrics = std::move(outcome.metrics);
     std::erase_if(result.metrics, [](const auto& metric) { return !std::isfinite(metric.second); });
   }
+  if (spec.backend->info.uses_builtin_heap()) {
+    builtin_heap_for_ = heap_of(spec);
+    if (result.fallback > 0 || result.status != status::ok) retire_worker();
+  }
   result.metrics["wall_s"] = outcome.wall_seconds;
   return result;
 }
@@ -101,21 +116,21 @@ Supervisor::Outcome Supervisor::check(const bench::Backend& backend, const bench
                                       std::uint64_t seed, double timeout_seconds) {
   const RunCheck job{index_in(registry_.backends, &backend), index_in(registry_.checks, &check),
                      seed};
-  return supervise(job, backend, timeout_seconds, {});
+  return supervise(job, backend, backend.info.needs_own_process(), timeout_seconds, {});
 }
 
 Supervisor::Outcome Supervisor::supervise(const Request& job, const bench::Backend& backend,
-                                          double timeout_seconds, const Heartbeat& heartbeat) {
-  begin_renewal(backend);
-  finish_renewal();
+                                          bool spends, double timeout_seconds,
+                                          const Heartbeat& heartbeat) {
   const Clock::time_point start = Clock::now() - std::exchange(unbilled_, {});
+  // Outside code is promised a process in which nothing else has run.
+  if (worker_is_spent_ || (worker_is_used_ && backend.info.made_once())) replace_worker();
   Outcome outcome = ask(job, timeout_seconds, heartbeat);
   if (worker_) {
     name_phase(outcome.reply, worker_->board().read());
     worker_is_used_ = true;
-    worker_is_spent_ = backend.info.needs_own_process() || spoils_worker(outcome.reply);
-    // Any other stays until its renewal, since its leaving would disturb another worker's times.
-    if (spoils_worker(outcome.reply)) worker_->dismiss();
+    worker_is_spent_ = spends || spoils_worker(outcome.reply);
+    if (worker_is_spent_) worker_->dismiss();
   }
   outcome.wall_seconds = Seconds(Clock::now() - start).count();
   return outcome;
@@ -124,10 +139,7 @@ Supervisor::Outcome Supervisor::supervise(const Request& job, const bench::Backe
 /// Leaves no worker if it fails.
 std::optional<DeviceMissing> Supervisor::start_worker(const OpenDevice& wanted) {
   if (!own_runner_) worker_ = std::make_unique<WorkerProcess>();
-  return note_device(ask(wanted, seconds_to_load, {}).reply);
-}
-
-std::optional<DeviceMissing> Supervisor::note_device(const Reply& reply) {
+  const Reply reply = ask(wanted, seconds_to_load, {}).reply;
   if (const auto* opened = std::get_if<simt::DeviceInfo>(&reply)) {
     device_ = *opened;
     return std::nullopt;
@@ -137,26 +149,17 @@ std::optional<DeviceMissing> Supervisor::note_device(const Reply& reply) {
   return std::get<DeviceMissing>(reply);
 }
 
-void Supervisor::begin_renewal(const bench::Backend& backend) {
-  // Outside code is promised a process in which nothing else has run.
-  if (!worker_is_spent_ && !(worker_is_used_ && backend.info.made_once())) return;
-  worker_is_spent_ = worker_is_used_ = false;
+void Supervisor::replace_worker() {
+  const OpenDevice wanted{device_.executor, device_.index};
+  builtin_heap_for_.reset();
   // The new context is made while the old one is torn down, and both are over before a job starts.
-  predecessor_ = std::move(worker_);
-  predecessor_->dismiss();
-  worker_ = std::make_unique<WorkerProcess>();
-  worker_->channel().send(Request(OpenDevice{device_.executor, device_.index}));
-}
-
-void Supervisor::finish_renewal() {
-  if (!predecessor_) return;
-  const Clock::time_point start = Clock::now();
-  std::optional<DeviceMissing> missing = note_device(await_reply(seconds_to_load, {}).reply);
-  std::exchange(predecessor_, nullptr)->reap();
+  const std::unique_ptr<WorkerProcess> predecessor = std::move(worker_);
+  predecessor->dismiss();
+  std::optional<DeviceMissing> missing = start_worker(wanted);
+  predecessor->reap();
   // A GPU in exclusive mode, or a full one, has no room for two.
-  if (missing) missing = start_worker({device_.executor, device_.index});
+  if (missing) missing = start_worker(wanted);
   if (missing) throw std::runtime_error("cannot start a new worker: " + missing->reason);
-  unbilled_ += Clock::now() - start;
 }
 
 Supervisor::Outcome Supervisor::ask(const Request& request, double seconds,

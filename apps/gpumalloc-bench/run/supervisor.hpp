@@ -15,6 +15,11 @@ namespace gpumalloc::driver {
 /// Of `--executor`. None is `auto`: a GPU if there is one. Throws UsageError.
 std::optional<simt::Executor> read_executor(const Entries& options);
 
+/// Of `--heap`, or 0 for a workload that has none.
+inline std::uint64_t heap_of(const bench::Case& spec) {
+  return spec.params.contains("heap") ? bench::param(spec.params, "heap") : 0;
+}
+
 /// The index is past the last GPU.
 struct NoSuchGpu : UsageError {
   using UsageError::UsageError;
@@ -36,13 +41,10 @@ class Supervisor {
   /// Says so on standard error if `auto` found no usable GPU.
   void warn_of_fallback() const;
 
+  /// Whether the case is sure to leave its worker unfit for another.
+  [[nodiscard]] bool spends_worker(const bench::Case& spec) const;
   /// The next job gets a new worker.
   void retire_worker() { worker_is_spent_ = worker_ != nullptr; }
-
-  /// Starts another worker if this one will not do for `backend`. A job does both steps itself, but
-  /// several supervisors save time if all begin before any finishes.
-  void begin_renewal(const bench::Backend& backend);
-  void finish_renewal();
 
   struct Outcome {
     Reply reply;  ///< The message of a timeout or a crash names the phase.
@@ -59,10 +61,10 @@ class Supervisor {
  private:
   using Clock = std::chrono::steady_clock;
 
-  Outcome supervise(const Request& job, const bench::Backend& backend, double timeout_seconds,
-                    const Heartbeat& heartbeat);
+  Outcome supervise(const Request& job, const bench::Backend& backend, bool spends,
+                    double timeout_seconds, const Heartbeat& heartbeat);
   std::optional<DeviceMissing> start_worker(const OpenDevice& wanted);
-  std::optional<DeviceMissing> note_device(const Reply& reply);
+  void replace_worker();
   Outcome ask(const Request& request, double seconds, const Heartbeat& heartbeat);
   Outcome answer_here(const Request& request);
   Outcome await_reply(double seconds, const Heartbeat& heartbeat);
@@ -72,10 +74,12 @@ class Supervisor {
   std::optional<std::string> why_no_gpu_;
   std::unique_ptr<JobRunner> own_runner_;  ///< In place of a worker, under `--profile`.
   std::unique_ptr<WorkerProcess> worker_;
-  std::unique_ptr<WorkerProcess> predecessor_;  ///< During a renewal.
   bool worker_is_used_ = false;
   bool worker_is_spent_ = false;
-  /// The wait for a worker to start, which counts towards its first job.
+  /// The `--heap` of the case that fixed the size of the worker's built-in heap, and left it
+  /// unused.
+  std::optional<std::uint64_t> builtin_heap_for_;
+  /// The first worker's start, which counts towards the first job.
   Clock::duration unbilled_{};
 };
 
