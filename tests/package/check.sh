@@ -58,7 +58,8 @@ for bin in "$prefix/bin" "$scratch/deb/usr/bin"; do
   PATH=$bin:$venv/bin:$PATH
   gpumalloc-bench -a bump,turnstile -m per-thread,per-warp -t 512 --samples 3 --json results.json
   gpumalloc-plot results.json -o figures
-  grep -q turnstile figures/comparison.svg || die "the comparison was not plotted"
+  grep -q turnstile figures/verdicts_alloc-free.svg figures/comparison.svg -s ||
+    die "the results were not plotted"
 
   data=$bin/../share/gpumalloc-bench
   sweep=("$data/sweeps/quick.json" -a turnstile -t 256 --heap 16M --samples 1)
