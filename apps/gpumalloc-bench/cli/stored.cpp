@@ -59,6 +59,7 @@ int compare_command(const Invocation& call) {
   const Comparison comparison =
       compare(files[0], files[1], threshold_percent, call.options.contains("strict"));
   std::vector<std::string> remarks;
+  remarks.reserve(comparison.warnings.size() + comparison.failures.size());
   for (const std::string& warning : comparison.warnings) remarks.push_back("warning: " + warning);
   for (const std::string& failure : comparison.failures) remarks.push_back("failure: " + failure);
   InputVersions versions;

@@ -141,6 +141,40 @@ std::string pairing_json(const Pairing& pairing) {
       change ? fmt::format("\"time_change_percent\":{},", *change) : "", join(cases, ",\n      "));
 }
 
+std::vector<Table> tables_of(const Pairing& pairing, double threshold_percent,
+                             const InputVersions& versions, bool show_all) {
+  constexpr Table::Align right = Table::Align::right;
+  Listing figures(show_all ? "Figures" : "Changes",
+                  {{"figure"}, {"old", right}, {"new", right}, {"change", right}, {"verdict"}});
+  Listing statuses("Statuses", {{"old"}, {"new"}, {"message"}});
+  Listing only_old("Only in OLD", {{"status"}});
+  Listing only_new("Only in NEW", {{"status"}});
+  for (const Match& match : pairing.matches) {
+    if (match.before == nullptr || match.after == nullptr) {
+      (match.before != nullptr ? only_old : only_new).add(match, {match.latest().status});
+    } else if (match.before->status != match.after->status || (show_all && !match.after->is_ok())) {
+      const Result* failed = match.after->is_ok() ? match.before : match.after;
+      statuses.add(match, {match.before->status, match.after->status, failed->message});
+    }
+    for (const Figure& figure : match.figures) {
+      if (show_all || figure.verdict != Verdict::unchanged) list_figure(figures, match, figure);
+    }
+  }
+
+  std::string devices = pairing.old_device.text();
+  if (pairing.new_device != pairing.old_device) devices += ", then " + pairing.new_device.text();
+  std::vector<Table> tables;
+  only_old.append_to(tables, pairing.old_device.text(), versions);
+  only_new.append_to(tables, pairing.new_device.text(), versions);
+  figures.append_to(tables, devices, versions);
+  statuses.append_to(tables, devices, versions);
+  tables.push_back(summary_of(pairing, devices, threshold_percent));
+  if (pairing.involves_cpu()) {
+    for (Table& table : tables) table.notes.emplace_back(cpu_warning);
+  }
+  return tables;
+}
+
 }  // namespace
 
 std::string key_of(std::string_view standing) {
@@ -155,39 +189,10 @@ std::string key_of(const Figure& figure) {
 
 std::vector<Table> comparison_tables(const Comparison& comparison, const InputVersions& versions,
                                      bool show_all) {
-  constexpr Table::Align right = Table::Align::right;
   std::vector<Table> tables;
-  for (const Pairing& pairing : comparison.pairings) {
-    Listing figures(show_all ? "Figures" : "Changes",
-                    {{"figure"}, {"old", right}, {"new", right}, {"change", right}, {"verdict"}});
-    Listing statuses("Statuses", {{"old"}, {"new"}, {"message"}});
-    Listing only_old("Only in OLD", {{"status"}});
-    Listing only_new("Only in NEW", {{"status"}});
-    for (const Match& match : pairing.matches) {
-      if (match.before == nullptr || match.after == nullptr) {
-        (match.before != nullptr ? only_old : only_new).add(match, {match.latest().status});
-      } else if (match.before->status != match.after->status ||
-                 (show_all && !match.after->is_ok())) {
-        const Result* failed = match.after->is_ok() ? match.before : match.after;
-        statuses.add(match, {match.before->status, match.after->status, failed->message});
-      }
-      for (const Figure& figure : match.figures) {
-        if (show_all || figure.verdict != Verdict::unchanged) list_figure(figures, match, figure);
-      }
-    }
-
-    std::string devices = pairing.old_device.text();
-    if (pairing.new_device != pairing.old_device) devices += ", then " + pairing.new_device.text();
-    const std::size_t first = tables.size();
-    only_old.append_to(tables, pairing.old_device.text(), versions);
-    only_new.append_to(tables, pairing.new_device.text(), versions);
-    figures.append_to(tables, devices, versions);
-    statuses.append_to(tables, devices, versions);
-    tables.push_back(summary_of(pairing, devices, comparison.threshold_percent));
-    for (Table& table : std::span(tables).subspan(first)) {
-      if (pairing.involves_cpu()) table.notes.emplace_back(cpu_warning);
-    }
-  }
+  for (const Pairing& pairing : comparison.pairings)
+    std::ranges::move(tables_of(pairing, comparison.threshold_percent, versions, show_all),
+                      std::back_inserter(tables));
   return tables;
 }
 

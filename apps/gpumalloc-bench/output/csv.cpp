@@ -57,6 +57,7 @@ class Csv {
   /// The first row only lays down columns, so that an empty file has them too.
   [[nodiscard]] std::string str() const {
     std::vector<std::pair<std::pair<int, std::size_t>, std::string>> order;
+    order.reserve(columns_.size());
     for (const auto& [column, number] : columns_)
       order.push_back({{column.first, number}, column.second});
     std::ranges::sort(order);

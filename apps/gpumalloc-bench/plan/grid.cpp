@@ -71,6 +71,24 @@ bench::Params floor_params(const bench::Params& setting, const bench::Case& spec
   return params;
 }
 
+std::string options_that_list(const Entries& options) {
+  std::vector<std::string> lists;
+  for (const auto& [name, entry] : options) {
+    if (entry.text.find_first_of(",:") != std::string::npos || lists_word(entry.text, "all"))
+      lists.push_back("--" + name);
+  }
+  return join(lists, ", ");
+}
+
+void keep_what_takes_effect(const bench::Workload& workload, bench::Params& setting) {
+  for (const bench::Option& option : workload.options) {
+    const auto& [other, word] = option.only_with;
+    if (!other.empty() && bench::param<std::string>(setting, std::string(other)) != word)
+      setting.erase(std::string(option.name));
+  }
+  if (workload.limit_params != nullptr) workload.limit_params(setting);
+}
+
 }  // namespace
 
 Entries overlay(std::span<const Entries* const> layers) {
@@ -315,12 +333,7 @@ Grid::Count Grid::count(const simt::DeviceInfo& device) const {
     bins += own * mean_bins;
   }
   if (cases > most_cases) {
-    std::vector<std::string> lists;
-    for (const auto& [name, entry] : options_) {
-      if (entry.text.find_first_of(",:") != std::string::npos || lists_word(entry.text, "all"))
-        lists.push_back("--" + name);
-    }
-    refuse(join(lists, ", "),
+    refuse(options_that_list(options_),
            fmt::format("these make {:.15g} cases, floors included; the most is {}", cases,
                        most_cases));
   }
@@ -348,12 +361,7 @@ void Grid::add_cases(FloorGroups& groups, const simt::DeviceInfo& device) const 
       }
     }
     for (bench::Params& setting : settings) {
-      for (const bench::Option& option : workload->options) {
-        const auto& [other, word] = option.only_with;
-        if (!other.empty() && bench::param<std::string>(setting, std::string(other)) != word)
-          setting.erase(std::string(option.name));
-      }
-      if (workload->limit_params != nullptr) workload->limit_params(setting);
+      keep_what_takes_effect(*workload, setting);
       for (bench::Case spec : group) {
         spec.params = bench::resolve_placement(setting, spec.mode->route, device, together);
         groups.add(spec,

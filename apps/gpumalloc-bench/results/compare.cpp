@@ -227,6 +227,11 @@ void match_cases(const Side& before, const Side& after, Pairing& pairing,
   }
 }
 
+void sort_by_device(Side& side) {
+  for (const Result& result : side.file.results)
+    side.by_device[side.file.run_of(result).kind()].push_back(&result);
+}
+
 }  // namespace
 
 std::optional<double> Figure::change_percent() const {
@@ -265,10 +270,7 @@ Comparison compare(const ResultFile& before, const ResultFile& after, double thr
   Side old_side{"OLD", before, &Figure::before};
   Side new_side{"NEW", after, &Figure::after};
   Comparison comparison{threshold_percent};
-  for (Side* side : {&old_side, &new_side}) {
-    for (const Result& result : side->file.results)
-      side->by_device[side->file.run_of(result).kind()].push_back(&result);
-  }
+  for (Side* side : {&old_side, &new_side}) sort_by_device(*side);
   pair_devices(old_side, new_side, comparison);
 
   std::set<std::string> conditions;

@@ -55,7 +55,7 @@ double middle_of(std::vector<double> values) {
   return values.at((values.size() - 1) / 2);
 }
 
-/// `phase` is the first repeat's.
+/// `phase` is that of one of the repeats.
 void combine_phase(Phase& phase, std::span<const Result> repeats, double clock_step_us) {
   std::vector<double> samples_us;
   std::vector<double> cold_us;
@@ -137,11 +137,10 @@ Result make_result(const bench::Case& spec, bench::Measurement measurement, doub
   return result;
 }
 
-Result combine_repeats(std::vector<Result> repeats, const bench::Workload& workload,
+Result combine_repeats(const std::vector<Result>& repeats, const bench::Workload& workload,
                        double clock_step_us) {
   // The one with the most nulls gives the status, the message and the series.
-  std::ranges::stable_sort(repeats, std::greater(), &Result::failed);
-  Result result = repeats.front();
+  Result result = *std::ranges::max_element(repeats, {}, &Result::failed);
   if (repeats.size() == 1) return result;
   for (Phase& phase : result.phases) combine_phase(phase, repeats, clock_step_us);
   result.fallback = std::ranges::max(repeats, {}, &Result::fallback).fallback;

@@ -15,7 +15,7 @@ Result make_result(const bench::Case& spec, bench::Measurement measurement,
                    double clock_step_us = 0);
 
 /// One result of a case's results in several processes, all of which ran to their end.
-Result combine_repeats(std::vector<Result> repeats, const bench::Workload& workload,
+Result combine_repeats(const std::vector<Result>& repeats, const bench::Workload& workload,
                        double clock_step_us = 0);
 
 }  // namespace gpumalloc::driver

@@ -72,10 +72,9 @@ Result Sampler::measure(const Task& task, const Supervisor::Heartbeat& heartbeat
     if (reading.processes > supervisors_.size()) disturbances.emplace("shared");
   } while (repeats.size() < wanted && !repeats.back().phases.empty() && seconds_left > 0);
 
-  Result result =
-      ran_to_its_end(repeats.back())
-          ? combine_repeats(std::move(repeats), *task.spec.workload, first().device().clock_step_us)
-          : std::move(repeats.back());
+  Result result = ran_to_its_end(repeats.back()) ? combine_repeats(repeats, *task.spec.workload,
+                                                                   first().device().clock_step_us)
+                                                 : std::move(repeats.back());
   result.effort = task.limits.stated;
   result.profiled = profile_;
   if (!ran_to_its_end(result)) return result;

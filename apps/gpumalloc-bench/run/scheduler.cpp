@@ -7,15 +7,11 @@
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {
+namespace {
 
-void run_tasks(TaskList& list, WorkerPool& pool, std::span<const std::vector<std::size_t>> shares,
-               Progress::Style style, const std::function<void(const Result&)>& keep) {
-  std::mutex mutex;  // For the four below, and the list's results.
-  Progress progress(list.tasks().size(), style);
+/// It learns from the cases that an earlier run finished.
+TimeLeft time_left_for(const TaskList& list) {
   TimeLeft time_left;
-  std::exception_ptr failure;
-  bool halted = false;
-
   for (std::size_t index = 0; index < list.tasks().size(); ++index) {
     time_left.expect(list.tasks()[index].spec);
     const Result* earlier = list.result_of(index);
@@ -23,6 +19,18 @@ void run_tasks(TaskList& list, WorkerPool& pool, std::span<const std::vector<std
       time_left.finish(list.tasks()[index].spec,
                        earlier->metrics.contains("wall_s") ? earlier->metrics.at("wall_s") : 0);
   }
+  return time_left;
+}
+
+}  // namespace
+
+void run_tasks(TaskList& list, WorkerPool& pool, std::span<const std::vector<std::size_t>> shares,
+               Progress::Style style, const std::function<void(const Result&)>& keep) {
+  std::mutex mutex;  // For the four below, and the list's results.
+  Progress progress(list.tasks().size(), style);
+  TimeLeft time_left = time_left_for(list);
+  std::exception_ptr failure;
+  bool halted = false;
 
   const auto run_task = [&](std::size_t device, std::size_t index) {
     const Task& task = list.tasks()[index];
