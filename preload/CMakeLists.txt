@@ -15,7 +15,7 @@ gpumalloc_unity_build(gpumalloc_images)
 gpumalloc_add_fatbin(gpumalloc_entry_points fatbin allocators/built_in.cu)
 
 add_library(gpumalloc_preload SHARED
-  hooks/calls.cpp hooks/exports.cpp hooks/table.cpp
+  hooks/calls.cpp hooks/deep_binding.cpp hooks/exports.cpp hooks/table.cpp
   runtime/cache.cpp runtime/driver.cpp runtime/heaps.cpp runtime/kernel_times.cpp
   runtime/null_watch.cpp runtime/recorder.cpp runtime/relink.cpp runtime/report.cpp
   runtime/settings.cpp ${fatbin})

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "preload/hooks/deep_binding.hpp"
 #include "preload/hooks/table.hpp"
 #include "preload/interface.hpp"
 #include "preload/runtime/driver.hpp"
@@ -33,14 +34,35 @@ bool is_first_found_in(const char* name, std::string_view part) {
          std::string_view(info.dli_fname).find(part) != std::string_view::npos;
 }
 
+[[gnu::noinline]] void refuse_namespace() noexcept {
+  stop("the program calls dlmopen, which would hide a library's calls of CUDA. Use dlopen");
+}
+
+template <class Function>
+[[gnu::noinline]] Function* next_in_line(const char* name) noexcept {
+  return reinterpret_cast<Function*>(real_dlsym()(RTLD_NEXT, name));
+}
+
 }  // namespace
 
-// The C library goes by its caller's address for RTLD_NEXT and RTLD_DEFAULT, so the call must be a
-// jump. This file is always optimised for that, and a test checks it.
+// The C library goes by its caller's address for RTLD_NEXT, RTLD_DEFAULT and the search path, so
+// these calls must be jumps. This file is always optimised for that, and a test checks it.
 extern "C" void* dlsym(void* __restrict handle, const char* __restrict name) noexcept {
+  check_last_opening();
   if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && is_hooked(name))
     return find_and_hook(handle, name);
   return real_dlsym()(handle, name);
+}
+
+extern "C" void* dlopen(const char* file, int mode) noexcept {
+  note_opening(mode);
+  return next_in_line<void*(const char*, int) noexcept>("dlopen")(file, mode);
+}
+
+extern "C" void* dlmopen(Lmid_t nsid, const char* file, int mode) noexcept {
+  if (nsid != LM_ID_BASE) refuse_namespace();
+  note_opening(mode);
+  return next_in_line<void*(Lmid_t, const char*, int) noexcept>("dlmopen")(nsid, file, mode);
 }
 
 extern "C" void gpumalloc_check_link_order() {

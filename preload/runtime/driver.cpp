@@ -15,21 +15,26 @@ DriverFunction* last_enlisted = nullptr;
 
 CUdeviceptr address(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
 
+/// Past our hooks, and those of a profiler.
+void* find_in_c_library(const char* name) noexcept {
+#ifdef __aarch64__
+  return ::dlvsym(RTLD_NEXT, name, "GLIBC_2.17");
+#else
+  return ::dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5");
+#endif
+}
+
 }  // namespace
 
 Dlsym real_dlsym() noexcept {
-#ifdef __aarch64__
-  constexpr const char* oldest_version = "GLIBC_2.17";
-#else
-  constexpr const char* oldest_version = "GLIBC_2.2.5";
-#endif
-  static void* const found = ::dlvsym(RTLD_NEXT, "dlsym", oldest_version);
+  static void* const found = find_in_c_library("dlsym");
   return reinterpret_cast<Dlsym>(found);
 }
 
 void* find_in_driver(const char* name) {
+  const auto open = reinterpret_cast<decltype(&::dlopen)>(find_in_c_library("dlopen"));
   // Never closed. A static here would be one more lock.
-  void* library = ::dlopen("libcuda.so.1", RTLD_NOW);
+  void* library = open("libcuda.so.1", RTLD_NOW);
   return library != nullptr ? real_dlsym()(library, name) : nullptr;
 }
 

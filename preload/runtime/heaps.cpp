@@ -50,11 +50,13 @@ void* state_in(Loaded loaded) {
   return reinterpret_cast<void*>(address);
 }
 
-}  // namespace
-
+/// A program's limit with room added: 64 MiB, and as much again as the limit, but no more than a
+/// quarter of the memory that would stay free.
 std::size_t heap_bytes_for(std::size_t limit, std::size_t free_bytes) {
   return limit + std::min(limit, (free_bytes - std::min(limit, free_bytes)) / 4) + 64 * mebibyte;
 }
+
+}  // namespace
 
 const char* kernel_name(CUfunction kernel) {
   const char* name = nullptr;
@@ -91,8 +93,7 @@ CUresult Heaps::set_limit(std::size_t bytes) {
   const std::scoped_lock lock(mutex_);
   Heap& heap = heaps_[*id];
   if (heap.is_in_use) {
-    // CUDA fails only if the heap was really used. Here a graph or a virtual call is enough to make
-    // it.
+    // CUDA fails only if the heap was really used. Here a graph or a virtual call counts as a use.
     if (!settings_.heap_bytes && bytes > heap.limit.value_or(cuda_default_limit)) {
       throw std::runtime_error("the program raises its heap's limit to " + size_text(bytes) +
                                " after a launch that may have used the heap. Give the size "

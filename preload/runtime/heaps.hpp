@@ -18,10 +18,6 @@
 
 namespace gpumalloc::preload {
 
-/// A program's limit with room added: 64 MiB, and as much again as the limit, but no more than a
-/// quarter of the memory that would stay free.
-std::size_t heap_bytes_for(std::size_t limit, std::size_t free_bytes);
-
 /// A library, or a module and the one context that it is in.
 using Loaded = std::variant<CUlibrary, CUmodule>;
 

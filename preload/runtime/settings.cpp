@@ -37,20 +37,20 @@ std::string setting(const char* name) {
   return text != nullptr ? text : "";
 }
 
-/// A whole number, which may end in K, M, G or T, and then in B or iB.
-std::optional<std::size_t> read_number(const char* name, std::size_t least, std::size_t most,
+/// A number, which may end in K, M, G or T, and then in B or iB. It is rounded down.
+std::optional<std::size_t> read_number(const char* name, double least, double most,
                                        const char* example) {
   const std::string typed = setting(name);
   if (typed.empty()) return std::nullopt;
   const std::string text = bench::canonical_name(typed);
-  std::size_t number = 0;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
-  unsigned shift = 0;
+  double number = 0;
+  const char* end =
+      std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed).ptr;
   for (const std::string prefix : {"", "k", "m", "g", "t"}) {
-    if ((end == prefix || end == prefix + "b" || end == prefix + "ib") && number <= most >> shift &&
-        number << shift >= least)
-      return number << shift;
-    shift += 10;
+    if ((end == prefix || end == prefix + "b" || end == prefix + "ib") && number >= least &&
+        number <= most)
+      return static_cast<std::size_t>(number);
+    number *= 1024;
   }
   throw std::runtime_error(std::string(name) + ": '" + typed + "' is not " + example);
 }
@@ -112,8 +112,8 @@ std::vector<Choice> list_choices(bool with_adapters) {
 }
 
 Settings::Settings()
-    : heap_bytes(read_number(variable::heap, 1 << 20, std::size_t{1} << 40,
-                             "a size from 1MiB to 1TiB, such as 512MiB")),
+    : heap_bytes(
+          read_number(variable::heap, 0x1p20, 0x1p40, "a size from 1MiB to 1TiB, such as 512MiB")),
       registers(read_number(variable::registers, 32, 255, "a number from 32 to 255")),
       cache(setting(variable::cache)),
       library(own_path()) {

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -206,14 +207,16 @@ def test_a_limit_that_comes_too_late_stops_the_program_unless_the_heap_was_given
     assert stand_in.run(*steps, options=("--heap", "200M")).stdout == "went on\n"
 
 
-@pytest.mark.parametrize(("typed", "mib"), [("2G", 2048), ("5mib", 5), ("4194304", 4), ("7MB", 7)])
+@pytest.mark.parametrize(
+    ("typed", "mib"), [("2G", 2048), ("5mib", 5), ("4194304", 4), ("7MB", 7), ("1.5G", 1536)]
+)
 def test_the_variable_sets_the_heap(stand_in, monkeypatch, typed, mib):
     monkeypatch.setenv("GPUMALLOC_HEAP", typed)
     done = stand_in.run("device=0", f"load={stand_in.module()}", "allocate=take")
     assert heaps(done) == [f"allocate {mib} MiB on 0"]
 
 
-@pytest.mark.parametrize("typed", ["1.5G", "12", "-1", "2T", "much", "8 M", "99999999999999999999"])
+@pytest.mark.parametrize("typed", ["1,5G", "12", "-1", "2T", "much", "8 M", "99999999999999999999"])
 def test_a_bad_heap_stops_the_program(stand_in, monkeypatch, typed):
     monkeypatch.setenv("GPUMALLOC_HEAP", typed)
     done = stand_in.run(f"load={stand_in.module()}")
@@ -342,6 +345,44 @@ def test_a_library_that_is_linked_too_late_to_be_found_stops_the_program(stand_i
             "./a.out", env=environment, capture_output=True, text=True, check=False
         )
         assert (done.returncode, said in done.stderr) == (70 if said else 0, True)
+
+
+def run_python(stand_in, script):
+    return stand_in.bench("exec", "--", sys.executable, "-c", f"import ctypes, os; {script}")
+
+
+@pytest.mark.parametrize(
+    "then", ["", ".start(); os._exit(0)", "; ctypes.CDLL('libm.so.6'); os._exit(0)"]
+)
+def test_a_plugin_whose_calls_would_be_hidden_stops_the_program(stand_in, then):
+    source = '__global__ void k() {} extern "C" void start() {}'
+    plugin = stand_in.nvcc("-shared", "-Xcompiler=-fPIC", source=source)
+    # It has no CUDA itself, and finds the plugin on a search path of its own.
+    Path("outer.c").write_text("void outer() {}")
+    needs = [f"-L{plugin.parent}", "-Wl,--no-as-needed", "-l:out", f"-Wl,-rpath,{plugin.parent}"]
+    subprocess.run(["cc", "-shared", "outer.c", *needs, "-o", "outer.so"], check=True)
+    for path in (plugin, "./outer.so"):
+        assert run_python(stand_in, f"ctypes.CDLL('{path}'){then}").returncode == 0
+        done = run_python(stand_in, f"ctypes.CDLL('{path}', os.RTLD_DEEPBIND){then}")
+        assert (done.returncode, f"{plugin} uses CUDA" in done.stderr) == (70, True)
+
+
+def test_other_libraries_open_as_they_would_without_us(stand_in):
+    Path("beside").mkdir()
+    Path("plain.c").write_text("int answer() { return 42; }")
+    Path("main.c").write_text(
+        "#define _GNU_SOURCE\n#include <dlfcn.h>\n#include <stdlib.h>\n"
+        "int main(int count, char** words) {\n"
+        '  void* library = count > 1 ? dlmopen(atoi(words[1]), "plain.so", RTLD_NOW)\n'
+        '                            : dlopen("plain.so", RTLD_NOW | RTLD_DEEPBIND);\n'
+        '  return library ? ((int (*)())dlsym(library, "answer"))() : 1; }'
+    )
+    subprocess.run(["cc", "-shared", "plain.c", "-o", "beside/plain.so"], check=True)
+    subprocess.run(["cc", "main.c", "-ldl", "-Wl,-rpath,$ORIGIN/beside", "-o", "main"], check=True)
+    assert stand_in.bench("exec", "--", "./main").returncode == 42
+    assert stand_in.bench("exec", "--", "./main", "0").returncode == 42
+    done = stand_in.bench("exec", "--", "./main", "-1")
+    assert (done.returncode, "dlmopen" in done.stderr) == (70, True)
 
 
 @pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="there is a GPU")

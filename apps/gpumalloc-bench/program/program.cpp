@@ -202,7 +202,7 @@ void Program::count(const Heartbeat& heartbeat) {
     result.metrics["never_freed_blocks"] = static_cast<double>(total.never_freed);
   }
   if (result.requests) result.requests = total.requests;
-  if (total.double_frees + total.foreign_frees != 0) {
+  if (has_wrong_frees(result)) {
     result.status = status::corrupt;
     result.add_caveat(fmt::format("it frees {} twice, and {} that it never got from the heap",
                                   counted(total.double_frees, "block"),
