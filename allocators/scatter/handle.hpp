@@ -16,8 +16,10 @@ class Handle {
 
   [[nodiscard]] SIMT_FN void* malloc(std::size_t size) const {
     if (size - 1 >= heap_.bytes()) return nullptr;
-    void* block = size <= heap_.page_bytes() ? malloc_slot(static_cast<std::uint32_t>(size))
-                                             : malloc_run(size);
+    const auto pages = static_cast<std::uint32_t>((size - 1) >> heap_.page_shift) + 1;
+    void* block = size <= heap_.page_bytes()
+                      ? malloc_slot(simt::opaque(static_cast<std::uint32_t>(size)))
+                      : malloc_run(simt::opaque(pages));
     // Acquire: through the slot's bit from its last owner, and through the page's state from those
     // who used the page in another way.
     simt::fence<simt::acquire>();
@@ -67,8 +69,7 @@ class Handle {
     return heap_.start_of(place.page) + granule * granule_bytes;
   }
 
-  [[nodiscard]] SIMT_FN void* malloc_run(std::size_t size) const {
-    const auto length = static_cast<std::uint32_t>((size - 1) >> heap_.page_shift) + 1;
+  [[nodiscard]] SIMT_FN void* malloc_run(std::uint32_t length) const {
     const std::uint32_t first = RunSearch(heap_, length).claim();
     return first != no_page ? heap_.start_of(first) : nullptr;
   }

@@ -61,28 +61,26 @@ class PageSearch {
   /// Clears `crowded` if it meets a page that is at most half in use.
   [[nodiscard]] SIMT_FN Reservation search_block(std::uint32_t block, bool second_pass,
                                                  bool& crowded) const {
-    const std::uint32_t first = block * heap_.block_regions;
-    const std::uint32_t regions = simt::min(heap_.block_regions, heap_.regions - first);
-    std::uint32_t region = first + start_ / region_pages % regions;
-    std::uint32_t left = second_pass ? regions : simt::min(regions, heap_.first_pass_regions);
     SIMT_ROLLED
-    for (; left != 0; --left, region = region + 1 == first + regions ? first : region + 1) {
-      const bool full = simt::load(heap_.fullness + region) >= full_region;
-      if (full && !second_pass) continue;
-      bool region_crowded = true;
-      const Reservation found = search_region(region, region_crowded);
+    for (std::uint32_t step = 0; second_pass || step < heap_.first_pass_regions; ++step) {
+      const std::uint32_t first = block * heap_.block_regions;
+      const std::uint32_t regions = simt::min(heap_.block_regions, heap_.regions - first);
+      if (step == regions) break;
+      const std::uint32_t region = first + (start_ / region_pages + step) % regions;
+      const Reservation found = search_region(region, second_pass, crowded);
       if (found.page != no_page) return found;
-      // A region that only has the wrong sizes is not full: others must go on using it.
-      if (region_crowded && !full) simt::fetch_add(heap_.fullness + region, 1);
-      crowded = crowded && region_crowded;
     }
     return {};
   }
 
-  [[nodiscard]] SIMT_FN Reservation search_region(std::uint32_t region, bool& crowded) const {
+  /// `page` is its only counter, which keeps a kernel within 32 registers.
+  [[nodiscard]] SIMT_FN Reservation search_region(std::uint32_t region, bool second_pass,
+                                                  bool& block_crowded) const {
+    const bool full = simt::load(heap_.fullness + region) >= full_region;
+    if (full && !second_pass) return {};
+    bool crowded = true;
     SIMT_ROLLED
-    for (std::uint32_t step = 0; step < region_pages; ++step) {
-      const std::uint32_t page = region * region_pages + (start_ + step) % region_pages;
+    for (std::uint32_t page = region * region_pages + start_ % region_pages;;) {
       PageState seen = heap_.state_of(page);
       if (seen.use() != granules_ && assign_if_empty(heap_.states + page, seen, granules_)) {
         return {page, granules_};
@@ -94,8 +92,13 @@ class PageSearch {
         simt::fetch_sub(heap_.states + page, 1);
       }
       crowded = crowded && seen.crowded(heap_.page_granules);
+      page = page / region_pages * region_pages + (page + 1) % region_pages;
+      if ((page - start_) % region_pages != 0) continue;
+      // A region that only has the wrong sizes is not full: others must go on using it.
+      if (crowded && !full) simt::fetch_add(heap_.fullness + page / region_pages, 1);
+      block_crowded = block_crowded && crowded;
+      return {};
     }
-    return {};
   }
 
   const Layout& heap_;

@@ -41,9 +41,10 @@ struct PageState {
 /// Gives an empty page a new use, with the caller as its one user. If somebody else is using the
 /// page, returns false and leaves its latest state in `seen`.
 SIMT_FN bool assign_if_empty(std::uint64_t* state, PageState& seen, std::uint32_t use) {
+  SIMT_ROLLED
   while (seen.empty()) {
     const std::uint64_t expected = seen.word;
-    seen.word = simt::compare_and_swap(state, expected, PageState::of(use, 1).word);
+    seen.word = simt::compare_and_swap(state, expected, PageState::of(simt::opaque(use), 1).word);
     if (seen.word == expected) return true;
   }
   return false;

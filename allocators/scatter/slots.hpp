@@ -14,12 +14,14 @@ namespace gpumalloc::scatter {
 class Slots {
  public:
   SIMT_FN Slots(const Layout& heap, std::uint32_t page, std::uint32_t slot_granules)
-      : heap_(heap), page_(page), slots_(simt::divide_small(heap.page_granules, slot_granules)) {}
+      : heap_(heap),
+        page_(page),
+        slots_(simt::divide_small(simt::opaque(heap.page_granules), slot_granules)) {}
 
   /// The count has kept a slot for the caller, so a try fails only if another thread's succeeded.
   [[nodiscard]] SIMT_FN std::uint32_t take() const {
     const std::uint32_t groups = simt::divide_up(slots_, 32);
-    const unsigned lane = simt::lane();
+    const unsigned lane = simt::opaque(simt::lane());
     std::uint32_t group = lane - simt::divide_small(lane, groups) * groups;
     std::uint32_t vacant = present(group);
     for (unsigned laps = 0;;) {
