@@ -44,6 +44,12 @@ T update(T* address, Change change) {
   return old;
 }
 
+template <class T, class Change>
+void reduce(T* address, Change change) {
+  cpu::maybe_switch();
+  write(address, static_cast<T>(change(*address)), relaxed, /*modifies=*/true);
+}
+
 }  // namespace detail
 
 template <Order order = relaxed, class T>
@@ -120,22 +126,40 @@ SIMT_FN T fetch_and(T* address, Operand<T> bits) {
 #endif
 }
 
-template <Order order = relaxed, class T>
-SIMT_FN T fetch_xor(T* address, Operand<T> bits) {
+// The next four ask for no reply, so a thread can end without waiting for one. No fence acquires
+// through them.
+
+SIMT_FN void clear_bits(std::uint32_t* address, std::uint32_t bits) {
 #ifdef __CUDA_ARCH__
-  return ptx::fetch_xor<order>(address, bits);
+  ptx::reduce_and<relaxed>(address, ~bits);
 #else
-  return detail::update<order>(address, [=](T old) { return old ^ bits; });
+  detail::reduce(address, [=](std::uint32_t old) { return old & ~bits; });
 #endif
 }
 
-/// Asks for no reply, so a thread can end without waiting for one. No fence acquires through it.
-SIMT_FN void clear_bits(std::uint32_t* address, std::uint32_t bits) {
+SIMT_FN void flip_bits(std::uint32_t* address, std::uint32_t bits) {
 #ifdef __CUDA_ARCH__
-  ptx::clear_bits<relaxed>(address, bits);
+  ptx::reduce_xor<relaxed>(address, bits);
 #else
-  cpu::maybe_switch();
-  detail::write(address, *address & ~bits, relaxed, /*modifies=*/true);
+  detail::reduce(address, [=](std::uint32_t old) { return old ^ bits; });
+#endif
+}
+
+template <class T>
+SIMT_FN void add_to(T* address, Operand<T> value) {
+#ifdef __CUDA_ARCH__
+  ptx::reduce_add<relaxed>(address, value);
+#else
+  detail::reduce(address, [=](T old) { return old + value; });
+#endif
+}
+
+template <class T>
+SIMT_FN void lower_to(T* address, Unsigned<T> value) {
+#ifdef __CUDA_ARCH__
+  ptx::reduce_min<relaxed>(address, value);
+#else
+  detail::reduce(address, [=](T old) { return min(old, value); });
 #endif
 }
 

@@ -86,7 +86,8 @@ SIMT_FN unsigned nth_bit(std::uint32_t bits, unsigned rank) {
   return lowest_bit(bits);
 }
 
-/// Division for a dividend of at most 2^16, in a quarter of the instructions.
+/// Division in a quarter of the instructions. Exact for a dividend of at most 2^16, and above that
+/// now and then a little off.
 SIMT_FN std::uint32_t divide_small(std::uint32_t dividend, std::uint32_t divisor) {
 #ifdef __CUDA_ARCH__
   // The half keeps the true quotient 2^-18 of itself from an integer; the error is under 2^-21.

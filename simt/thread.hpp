@@ -46,6 +46,15 @@ SIMT_FN unsigned block_in_row() {
 #endif
 }
 
+/// The sum of the block's coordinates, which tells neighbours apart in a grid of any shape.
+SIMT_FN unsigned block_diagonal() {
+#ifdef __CUDA_ARCH__
+  return blockIdx.x + blockIdx.y + blockIdx.z;
+#else
+  return block_in_row();
+#endif
+}
+
 SIMT_FN std::uint64_t block_count() {
 #ifdef __CUDA_ARCH__
   return std::uint64_t{gridDim.x} * (gridDim.y * gridDim.z);

@@ -36,6 +36,9 @@ struct Row {
     return {position, simt::min(group.rank(), position),
             simt::min(group.size() - group.rank(), capacity - position)};
   }
+  SIMT_FN static Row of(simt::LoneLane, std::uint32_t position, std::uint32_t /*capacity*/) {
+    return {position, 0, 1};
+  }
 
   /// The lane that counts for this one. By all of `warp`.
   [[nodiscard]] SIMT_FN unsigned first_lane(simt::Lanes warp, simt::Lanes group) const {

@@ -12,9 +12,9 @@ namespace gpumalloc::turnstile {
 
 /// Eight to a doubling, so that rounding up wastes at most a ninth of a block.
 using Classes = SizeClasses<3>;
-/// A large heap cuts each of those in four, for whole warps that ask for one size. If every request
-/// had these fine classes, a warp with mixed sizes would make more atomics, and a heap would have
-/// more spans that are partly used.
+/// A large heap cuts each of those in four, for warps whose lanes ask for one size. If every
+/// request had these fine classes, a warp with mixed sizes would make more atomics, and a heap
+/// would have more spans that are partly used.
 inline constexpr unsigned fine_class_shift = 2;
 
 /// `size` must not be zero.

@@ -33,27 +33,41 @@ enum class Source : std::uint8_t { none, pool, idle };
 
 /// Who wants a span.
 struct Applicant {
-  std::uint32_t class_index;
   std::uint32_t number;
   bool has_lost_span;  ///< The number has had one, which another has taken.
   bool insists;        ///< A search has found no room in the class.
 };
 
+/// The sizes of the sets, as one thread has seen them.
+struct Supply {
+  std::int32_t pooled;
+  std::int32_t idle;
+  std::int32_t with_room;
+
+  SIMT_FN static Supply of(const Layout& heap, const Shard& shard) {
+    return {heap.pool().size(), heap.idle().size(),
+            heap.with_room(shard.size_class().index).size()};
+  }
+};
+
 /// Where the next span should come from, when the classes reach `extent` spans down from the top.
-SIMT_FN Source choose_source(const Layout& heap, const Applicant& applicant, std::uint32_t extent) {
+SIMT_FN Source choose_source(const Layout& heap, const Shard& shard, const Applicant& applicant,
+                             const Supply& supply, std::uint32_t extent) {
   const auto spans = static_cast<std::int32_t>(heap.plan.spans);
   const auto shards = static_cast<std::int32_t>(heap.shard_mask + 1);
-  const std::int32_t pooled = heap.pool().size();
-  const std::int32_t idle = heap.idle().size();
-  const std::int32_t with_room = heap.with_room(applicant.class_index).size();
+  const auto [pooled, idle, with_room] = supply;
   const std::int32_t vacant = pooled + idle;
   if (vacant <= 0 || applicant.number >= Shard::most_numbers) return Source::none;
 
   // The last quarter of the heap is kept for classes that have few freed blocks, and the last
   // fourteenth for those that have no room at all.
   if (4 * vacant < spans) {
-    const std::int32_t allowed = 14 * vacant < spans ? 0 : shards + 2 * idle;
-    if (!applicant.insists && with_room > allowed) return Source::none;
+    // So many may have room only because they are new. A small grid uses few of the shards.
+    const auto being_filled =
+        static_cast<std::int32_t>(simt::min<std::uint64_t>(shards, 2 * simt::block_count()));
+    const std::int32_t allowed = 14 * vacant < spans ? 0 : being_filled + 2 * idle;
+    if (!applicant.insists && (with_room > allowed || shard.has_freed_blocks()))
+      return Source::none;
     return idle > 0 ? Source::idle : Source::pool;
   }
 
@@ -62,21 +76,23 @@ SIMT_FN Source choose_source(const Layout& heap, const Applicant& applicant, std
   // has lost a span holds back more, or each theft would lead to another.
   const auto reach = static_cast<std::int32_t>(extent);
   const std::int32_t most_busy = reach / (applicant.has_lost_span ? 16 : 4);
-  const bool spreads =
-      idle > 16 * (shards - 1) && (reach - idle <= most_busy || 2 * pooled < spans);
+  const std::int32_t many = 16 * (shards - 1);
+  // Not the class's own: shards that took each other's spans would do so in every round.
+  const bool fills = 2 * pooled < spans && simt::max(idle - with_room, 0) >= many;
+  const bool spreads = idle > many && (reach - idle <= most_busy || fills);
   const bool has_runs = 16 * (spans - pooled - reach) > spans;
   return pooled <= 0 || spreads || (has_runs && idle > 0) ? Source::idle : Source::pool;
 }
 
 /// A span for the holder of a number's first ticket, while spans are there for the taking. With
 /// `no_span`, it must go on to be elected.
-SIMT_RARE std::uint32_t take_quickly(Plan plan, ShardKey key, std::uint32_t number) {
-  const Layout heap(plan);
+SIMT_FN std::uint32_t take_quickly(const Layout& heap, const Shard& shard, std::uint32_t number) {
   const Pool pool(heap);
+  // First, so that these loads and the turn are one trip.
+  const Supply supply = Supply::of(heap, shard);
   const std::uint32_t turn = pool.draw_turn();
-  const std::uint32_t class_index = heap.size_class(key.granules()).index;
-  if (choose_source(heap, {class_index, number, false, false}, turn) != Source::pool ||
-      turn >= plan.spans) {
+  if (choose_source(heap, shard, {number, false, false}, supply, turn) != Source::pool ||
+      turn >= heap.plan.spans) {
     pool.return_turn(turn);
     return no_span;
   }
@@ -97,8 +113,9 @@ SIMT_RARE Election elect_opener(Plan plan, ShardKey key, Ticket ticket, RingEntr
   const RingEntry sign = RingEntry::opening(useless.word + ticket.position + 1);
   const RingEntry seen{simt::compare_and_swap(shard.entry(ticket.number), useless.word, sign.word)};
   if (seen.word != useless.word) return {seen, false, Source::none};
-  const Applicant applicant{shard.size_class().index, ticket.number, useless.has_span(), insists};
-  return {sign, true, choose_source(heap, applicant, Pool(heap).extent())};
+  const Applicant applicant{ticket.number, useless.has_span(), insists};
+  const Supply supply = Supply::of(heap, shard);
+  return {sign, true, choose_source(heap, shard, applicant, supply, Pool(heap).extent())};
 }
 
 SIMT_RARE RingEntry await_opener(Plan plan, ShardKey key, std::uint32_t number, RingEntry seen) {
@@ -113,11 +130,10 @@ SIMT_RARE std::uint32_t take_highest_pooled(Plan plan) {
 
 /// Labels a span that the caller owns, and publishes it. The opener's own claim is counted with the
 /// label, so that the span is not idle, and cannot be taken, before its tickets reach it.
-SIMT_RARE RingEntry open(Plan plan, ShardKey key, std::uint32_t number, std::uint32_t span) {
-  const Layout heap(plan);
-  const Shard shard = key.in(heap);
+SIMT_FN RingEntry open(const Layout& heap, const Shard& shard, std::uint32_t number,
+                       std::uint32_t span) {
   // An addition, because a stale ticket may have raised the count for a moment.
-  const std::uint64_t label = key.label(number).word + 1;
+  const std::uint64_t label = shard.label(number).word + 1;
   const SpanState before{simt::fetch_add(heap.state(span), label)};
   // Unordered, which saves the waiting warps a trip. One that overtakes the label tries again.
   simt::store(shard.entry(number), RingEntry::of(span).word);
@@ -126,6 +142,11 @@ SIMT_RARE RingEntry open(Plan plan, ShardKey key, std::uint32_t number, std::uin
     heap.with_room(shard.size_class().index).flip(span, true);
   }
   return RingEntry::of(span);
+}
+
+SIMT_RARE RingEntry open(Plan plan, ShardKey key, std::uint32_t number, std::uint32_t span) {
+  const Layout heap(plan);
+  return open(heap, key.in(heap), number, span);
 }
 
 /// For an opener that has got no span.

@@ -17,7 +17,7 @@ class Pool {
   [[nodiscard]] SIMT_FN bool take(std::uint32_t span, std::uint32_t bits) const {
     const std::uint32_t got = simt::fetch_and<simt::acquire>(word(span), ~bits) & bits;
     if (got == bits) {
-      simt::fetch_sub(heap_.pool().size_word, simt::count_bits(bits));
+      simt::add_to(heap_.pool().size_word, 0 - simt::count_bits(bits));
     } else if (got != 0) {
       simt::fetch_or(word(span), got);
     }

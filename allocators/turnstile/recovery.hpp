@@ -13,19 +13,20 @@
 // work the layout out anew: a kernel needs the registers of the hungriest, and not of all together.
 namespace gpumalloc::turnstile {
 
-/// Tells each lane of `warp` how the fast path's claim went for it, and reports that claim. `group`
-/// has the lanes that drew their tickets with it.
-SIMT_RARE Verdict share_replies(Plan plan, ShardKey key, simt::Lanes warp, simt::Lanes group,
-                                Ticket ticket, std::uint32_t span, Reply reply) {
-  const Layout heap(plan);
-  const std::uint32_t capacity = heap.capacity(key.granules());
+/// Tells each lane of `warp` how the fast path's claim went for it. `group` has
+/// the lanes that drew their tickets with it.
+SIMT_RARE Verdict share_replies(std::uint32_t capacity, ShardKey key, simt::Lanes warp,
+                                simt::Lanes group, Ticket ticket, Reply reply) {
   const Row row = Row::of(group, ticket.position, capacity);
-  if (row.counts()) report(heap, span, reply.before, row.ahead - reply.counted);
   const unsigned counter = row.first_lane(warp, group);
   const unsigned marker = group.nearest_of(warp.ballot(row.marks()));
   const SpanState before{warp.shuffle(reply.before.word - reply.counted, counter) + row.behind};
   const bool has_bit = (warp.shuffle(reply.taken, marker) >> row.position % 32 & 1) == 0;
   return judge(before, key.label(ticket.number), ticket.position, capacity, has_bit);
+}
+
+SIMT_RARE void report_claim(Plan plan, std::uint32_t span, SpanState before, std::uint32_t amount) {
+  report(Layout(plan), span, before, amount);
 }
 
 SIMT_RARE Verdict claim_alone(Plan plan, ShardKey key, Ticket ticket, std::uint32_t span,
@@ -95,7 +96,7 @@ SIMT_RARE void* borrow(Plan plan, std::uint32_t size) {
     const Layout heap(kept.plan);
     granules = heap.size_class(granules).granules;
     if (granules > simt::min(2 * kept.needed, heap.span_granules / fewest_blocks)) break;
-    kept.key = ShardKey::of(granules, simt::sm_id() & heap.shard_mask);
+    kept.key = ShardKey::of(granules, own_shard(heap));
     if (simt::lowest_bit(granules) < simt::lowest_bit(kept.needed)) continue;
     if (void* block = reuse(kept.plan, kept.key, kept.seed)) return block;
   }
@@ -207,6 +208,8 @@ class Recovery {
     replaces_ = verdict_.outcome == Outcome::early || verdict_.outcome == Outcome::stale ||
                 (insists_ && verdict_.outcome == Outcome::full);
     if (replaces_) return;
+    // The last spans all go to one shard, so that a class does not end up with one for each.
+    if (insists_ && draw_.entry.is_refusal()) key_ = ShardKey::of(key_.granules(), 0);
     draw_ = draw_alone(plan_, key_);
     replaces_ = !draw_.entry.has_span();
   }

@@ -37,7 +37,7 @@ SIMT_FN void release(const Layout& heap, std::uint64_t offset) {
     }
   });
   if (before.granules() == 0) {
-    free_run(heap.plan, offset);
+    free_run(heap, offset);
     return;
   }
   const bool is_sample =

@@ -268,9 +268,13 @@ SIMT_RARE void* malloc_run(Plan plan, std::size_t size, std::size_t alignment) {
   return nullptr;
 }
 
-SIMT_RARE void free_run(Plan plan, std::uint64_t offset) {
-  const Layout heap(plan);
-  tally_runs(plan, 0 - std::uint64_t{Runs(heap).free(offset)});
+/// Inlined, though it is rare: a call in a loop can keep the lanes that leave it from converging,
+/// which made a lock-free map that frees as it traverses a quarter slower.
+SIMT_FN void free_run(const Layout& heap, std::uint64_t offset) {
+  const std::uint32_t pages = Runs(heap).free(offset);
+  // One atomic for the lanes whose runs have one length.
+  const simt::Lanes group = simt::Lanes::active().matching(heap.at(pages));
+  if (group.leads()) simt::add_to(&heap.tallies()->runs, 0 - std::uint64_t{pages} * group.size());
 }
 
 }  // namespace gpumalloc::turnstile

@@ -5,6 +5,7 @@
 #include "allocators/turnstile/layout.hpp"
 #include "allocators/turnstile/span_state.hpp"
 #include "simt/atomic.hpp"
+#include "simt/thread.hpp"
 #include "simt/wait.hpp"
 #include "simt/warp.hpp"
 
@@ -30,6 +31,7 @@ struct RingEntry {
 
   [[nodiscard]] SIMT_FN bool has_span() const { return static_cast<std::int32_t>(word) > 0; }
   [[nodiscard]] SIMT_FN bool is_opening() const { return word >> 30 == 2; }
+  [[nodiscard]] SIMT_FN bool is_refusal() const { return word == refusal().word; }
   /// Somebody should be about to change it.
   [[nodiscard]] SIMT_FN bool is_pending() const { return word == 0 || is_opening(); }
   [[nodiscard]] SIMT_FN std::uint32_t span() const { return word - 1; }
@@ -56,9 +58,15 @@ struct Cursor {
   }
 };
 
-/// The tickets of one class for a group of SMs, and the ring that names their spans. The cursor
-/// goes up through the spans, and back to the lowest freed block once most behind it are free. So
-/// spans keep their class from one use to the next, and few are in use.
+/// By block and not by SM, so that a launch which is repeated asks the same of each shard again,
+/// and finds the spans that it left there.
+SIMT_FN std::uint32_t own_shard(const Layout& heap) {
+  return simt::block_diagonal() & heap.shard_mask;
+}
+
+/// The tickets of one class for some of the blocks of threads, and the ring that names their spans.
+/// The cursor goes up through the spans, and back to the lowest freed block once most behind it are
+/// free. So spans keep their class from one use to the next, and few are in use.
 class Shard {
  public:
   /// So that tickets fit in 32 bits.
@@ -89,13 +97,17 @@ class Shard {
         warp.shuffle(group.leads() ? simt::fetch_add(cursor(), Cursor::at(group.size()).word) : 0,
                      group.leader())};
     const std::uint32_t ticket = seen.ticket() + group.rank();
-    const std::uint32_t number = ticket / size_class_.capacity;
-    const std::uint32_t position = ticket - number * size_class_.capacity;
-    if (position <= group.rank()) {
+    std::uint32_t number = simt::divide_small(ticket, size_class_.capacity);
+    std::uint32_t position = ticket - number * size_class_.capacity;
+    if (position <= group.rank() || position >= size_class_.capacity) {
+      // The quick division may have been off.
+      number = ticket / size_class_.capacity;
+      position = ticket - number * size_class_.capacity;
       // Not when the cursor goes back: in a burst of frees, that would lose the lowest of them.
       if (position == 0 && seen.freed() <= 1) simt::store(&hints()->lowest_freed, 0);
       // The span starts among these tickets. If they are new, nobody has opened it.
-      if (!seen.has_gone_back() && number <= heap_.ring_mask) return {{number, position}, {0}};
+      if (position <= group.rank() && !seen.has_gone_back() && number <= heap_.ring_mask)
+        return {{number, position}, {0}};
     }
     return {{number, position}, {simt::load(entry(number))}};
   }
@@ -113,6 +125,12 @@ class Shard {
       if (seen.is_pending()) seen.word = simt::load(entry(number));
     }
     return seen;
+  }
+
+  /// Whether about half a span of them lie behind the cursor.
+  [[nodiscard]] SIMT_FN bool has_freed_blocks() const {
+    return Cursor{simt::load(cursor())}.freed() >
+           static_cast<std::int32_t>(size_class_.capacity / 2);
   }
 
   /// Passes over the remaining tickets of a span.
@@ -154,7 +172,7 @@ class Shard {
     const std::uint32_t before = ~simt::fetch_max(&hints()->lowest_freed, ~own);
     if (own >= seen.ticket()) {
       // The cursor will come to it anyway.
-      if (is_sample) simt::fetch_sub(cursor(), weight);
+      if (is_sample) simt::add_to(cursor(), -weight);
       return;
     }
     const std::uint32_t lowest = simt::min(own, before);
@@ -184,7 +202,7 @@ class Shard {
   }
 
   SIMT_FN void go_back_to(std::uint32_t ticket, std::uint32_t freed = 0) const {
-    simt::fetch_min(cursor(), Cursor::at(ticket).word | freed | 1);
+    simt::lower_to(cursor(), Cursor::at(ticket).word | freed | 1);
   }
 
   const Layout& heap_;

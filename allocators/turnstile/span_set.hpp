@@ -49,8 +49,8 @@ struct SpanSet {
   /// Records that a span has joined or left. These commute, so the threads that report a span's
   /// changes need no order among them.
   SIMT_FN void flip(std::uint32_t span, bool joined) const {
-    simt::fetch_xor(words + span / 32, bit(span));
-    simt::fetch_add(size_word, joined ? 1U : ~0U);
+    simt::flip_bits(words + span / 32, bit(span));
+    simt::add_to(size_word, joined ? 1U : ~0U);
   }
 
   /// The nearest word that has members, from that of `span` downwards and then from that of

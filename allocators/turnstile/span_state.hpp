@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "allocators/info.hpp"
-#include "simt/function.hpp"
+#include "simt/bits.hpp"
 
 namespace gpumalloc::turnstile {
 
@@ -41,7 +41,8 @@ struct SpanState {
   [[nodiscard]] SIMT_FN bool is_idle() const { return granules() != 0 && count() == 0; }
 
   [[nodiscard]] SIMT_FN bool has_room(std::uint32_t span_granules) const {
-    return granules() != 0 && std::uint64_t{count() + 1} * granules() <= span_granules;
+    // The minimum keeps the product within 32 bits.
+    return granules() != 0 && (simt::min(count(), span_granules) + 1) * granules() <= span_granules;
   }
 
  private:

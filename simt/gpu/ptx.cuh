@@ -40,15 +40,18 @@ using Word = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
 #define SIMT_ADD(...) SIMT_ATOM(".add.u", __VA_ARGS__)
 #define SIMT_AND(...) SIMT_ATOM(".and.b", __VA_ARGS__)
 #define SIMT_OR(...) SIMT_ATOM(".or.b", __VA_ARGS__)
-#define SIMT_XOR(...) SIMT_ATOM(".xor.b", __VA_ARGS__)
 #define SIMT_MIN(...) SIMT_ATOM(".min.u", __VA_ARGS__)
 #define SIMT_MAX(...) SIMT_ATOM(".max.u", __VA_ARGS__)
 #define SIMT_EXCHANGE(...) SIMT_ATOM(".exch.b", __VA_ARGS__)
 #define SIMT_CAS(qualifiers, bits, reg)                                                  \
   asm volatile("atom" qualifiers ".cas.b" bits " %0, [%1], %2, %3;"                      \
                : "=" reg(old) : "l"(at), reg(expected), reg(value) : "memory")
-#define SIMT_CLEAR(qualifiers, bits, reg)                                                \
-  asm volatile("red" qualifiers ".and.b" bits " [%0], %1;" : : "l"(at), reg(~value) : "memory")
+#define SIMT_RED(operation, qualifiers, bits, reg)                                       \
+  asm volatile("red" qualifiers operation bits " [%0], %1;" : : "l"(at), reg(value) : "memory")
+#define SIMT_RED_ADD(...) SIMT_RED(".add.u", __VA_ARGS__)
+#define SIMT_RED_AND(...) SIMT_RED(".and.b", __VA_ARGS__)
+#define SIMT_RED_XOR(...) SIMT_RED(".xor.b", __VA_ARGS__)
+#define SIMT_RED_MIN(...) SIMT_RED(".min.u", __VA_ARGS__)
 #define SIMT_LOAD(qualifiers, bits, reg)                                                 \
   asm volatile("ld" qualifiers ".b" bits " %0, [%1];" : "=" reg(old) : "l"(at) : "memory")
 #define SIMT_STORE(qualifiers, bits, reg)                                                \
@@ -73,21 +76,26 @@ SIMT_OPERATION(exchange, SIMT_EXCHANGE)
 SIMT_OPERATION(compare_and_swap, SIMT_CAS)
 SIMT_OPERATION(fetch_add, SIMT_ADD)
 SIMT_OPERATION(fetch_and, SIMT_AND)
-SIMT_OPERATION(clear_bits, SIMT_CLEAR)
 SIMT_OPERATION(fetch_or, SIMT_OR)
-SIMT_OPERATION(fetch_xor, SIMT_XOR)
 SIMT_OPERATION(fetch_min, SIMT_MIN)
 SIMT_OPERATION(fetch_max, SIMT_MAX)
+SIMT_OPERATION(reduce_add, SIMT_RED_ADD)
+SIMT_OPERATION(reduce_and, SIMT_RED_AND)
+SIMT_OPERATION(reduce_xor, SIMT_RED_XOR)
+SIMT_OPERATION(reduce_min, SIMT_RED_MIN)
 
 #undef SIMT_OPERATION
 #undef SIMT_STORE
 #undef SIMT_LOAD
-#undef SIMT_CLEAR
+#undef SIMT_RED_MIN
+#undef SIMT_RED_XOR
+#undef SIMT_RED_AND
+#undef SIMT_RED_ADD
+#undef SIMT_RED
 #undef SIMT_CAS
 #undef SIMT_EXCHANGE
 #undef SIMT_MAX
 #undef SIMT_MIN
-#undef SIMT_XOR
 #undef SIMT_OR
 #undef SIMT_AND
 #undef SIMT_ADD

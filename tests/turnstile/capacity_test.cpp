@@ -125,15 +125,15 @@ TEST_F(TurnstileCapacity, ARequestBorrowsFromALargerClassBeforeItGetsNull) {
   subject.audit();
 }
 
-TEST_F(TurnstileCapacity, WholeWarpsGetFineClassesInALargeHeap) {
+TEST_F(TurnstileCapacity, LanesWithOneSizeGetFineClassesInALargeHeap) {
   // A small heap with the spans of one of 2 GiB.
   turnstile::Geometry geometry = turnstile::Geometry::for_heap(2048 * mebibyte);
   geometry.shards = geometry.ring_entries = 1;
-  for (const std::size_t size : {1050, 2100}) {
+  for (const auto& [size, lanes] : {std::pair{1050U, 32U}, {2100U, 32U}, {2100U, 4U}}) {
     Subject subject(*device_, 32 * mebibyte, 9, geometry);
     device_->set_schedule({.seed = 9, .switch_one_in = 1U << 20, .split_one_in = 0});
-    const std::size_t blocks = subject.probe.exhaust(size, {{1}, {32}});
-    EXPECT_GT(blocks * size, subject.block_bytes() / 100 * 98) << size;
+    const std::size_t blocks = subject.probe.exhaust(size, {{1}, {lanes}});
+    EXPECT_GT(blocks * size, subject.block_bytes() / 100 * 98) << size << " by " << lanes;
     subject.audit();
   }
 }

@@ -5,6 +5,7 @@
 #include <iostream>
 #include <map>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "allocators/turnstile.hpp"
@@ -120,6 +121,36 @@ TEST(TurnstilePlacement, RandomSequencesGetNullAtMostTwiceAsOftenAsWithFirstFit)
             << " with first fit\n";
   EXPECT_LE(ours, 2 * first_fits);
   EXPECT_LT(first_fits, sequences / 4) << "the sequences are too hard to show anything";
+}
+
+/// Each thread that has a size frees its block, if any, and takes one of that size.
+struct Replace {
+  SIMT_FN static void run(const Turnstile::Handle& heap, const std::size_t* sizes, void** blocks) {
+    const std::uint64_t me = simt::thread_index();
+    if (sizes[me] == 0) return;
+    heap.free(blocks[me]);
+    blocks[me] = heap.malloc(sizes[me]);
+  }
+};
+
+TEST(TurnstilePlacement, AHeapThatHasAgedCanStillBeFilled) {
+  constexpr std::size_t threads = 1024;
+  constexpr std::size_t half_full = 256;  // Rows of `threads` blocks.
+  const auto device = simt::open_cpu();
+  const auto replace = simt::make_kernel<Replace, Turnstile::Handle, const std::size_t*, void**>();
+  const Turnstile heap(device->memory(), {std::size_t{1} << 30});
+  std::vector<void*> blocks(2 * half_full * threads);
+  std::mt19937_64 random(1);
+  const auto renew = [&](std::size_t row, unsigned one_in) {
+    std::vector<std::size_t> sizes(threads);
+    for (std::size_t& size : sizes) size = random() % one_in == 0 ? 16 + random() % 4081 : 0;
+    device->run(replace, simt::cover(threads), heap.handle(), std::as_const(sizes).data(),
+                &blocks[row * threads]);
+  };
+  for (std::size_t turn = 0; turn < 8 * half_full; ++turn)
+    renew(turn % half_full, turn < half_full ? 1 : 4);
+  for (std::size_t row = half_full; heap.statistics().nulls == 0; ++row) renew(row, 1);
+  EXPECT_LT(heap.statistics().free_bytes, heap.layout().block_bytes / 100 * 3);
 }
 
 }  // namespace
