@@ -89,13 +89,13 @@ class PageSearch {
         // Since it was seen, the page may have filled, or emptied and gone to another use.
         seen.word = simt::fetch_add(heap_.states + page, 1);
         if (seen.serves(granules_, heap_.page_granules)) return {page, seen.use()};
-        simt::fetch_sub(heap_.states + page, 1);
+        simt::add_to(heap_.states + page, ~std::uint64_t{0});
       }
       crowded = crowded && seen.crowded(heap_.page_granules);
       page = page / region_pages * region_pages + (page + 1) % region_pages;
       if ((page - start_) % region_pages != 0) continue;
       // A region that only has the wrong sizes is not full: others must go on using it.
-      if (crowded && !full) simt::fetch_add(heap_.fullness + page / region_pages, 1);
+      if (crowded && !full) simt::add_to(heap_.fullness + page / region_pages, 1);
       block_crowded = block_crowded && crowded;
       return {};
     }

@@ -273,7 +273,7 @@ SIMT_RARE void* malloc_run(Plan plan, std::size_t size, std::size_t alignment) {
 SIMT_FN void free_run(const Layout& heap, std::uint64_t offset) {
   const std::uint32_t pages = Runs(heap).free(offset);
   // One atomic for the lanes whose runs have one length.
-  const simt::Lanes group = simt::Lanes::active().matching(heap.at(pages));
+  const simt::Lanes group = simt::Lanes::active().matching(heap.run_length(pages - 1));
   if (group.leads()) simt::add_to(&heap.tallies()->runs, 0 - std::uint64_t{pages} * group.size());
 }
 

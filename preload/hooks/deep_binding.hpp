@@ -4,11 +4,11 @@
 // knows which files such a call brings in, so they are looked at once it has returned.
 namespace gpumalloc::preload {
 
-/// The calling thread is about to call `dlopen` with these flags.
+/// Some thread is about to call `dlopen` with these flags.
 void note_opening(int flags) noexcept;
 
-/// Stops the program if the thread's last opening has hidden calls of the driver. The next opening
-/// and the end of the thread do so too.
+/// Stops the program if the last opening has hidden calls of the driver. The next opening and the
+/// end of the process do so too.
 void check_last_opening() noexcept;
 
 }  // namespace gpumalloc::preload

@@ -347,6 +347,9 @@ def test_a_library_that_is_linked_too_late_to_be_found_stops_the_program(stand_i
         assert (done.returncode, said in done.stderr) == (70 if said else 0, True)
 
 
+PLUGIN = '__global__ void k() {} extern "C" void start() {}'
+
+
 def run_python(stand_in, script):
     return stand_in.bench("exec", "--", sys.executable, "-c", f"import ctypes, os; {script}")
 
@@ -355,8 +358,7 @@ def run_python(stand_in, script):
     "then", ["", ".start(); os._exit(0)", "; ctypes.CDLL('libm.so.6'); os._exit(0)"]
 )
 def test_a_plugin_whose_calls_would_be_hidden_stops_the_program(stand_in, then):
-    source = '__global__ void k() {} extern "C" void start() {}'
-    plugin = stand_in.nvcc("-shared", "-Xcompiler=-fPIC", source=source)
+    plugin = stand_in.nvcc("-shared", "-Xcompiler=-fPIC", source=PLUGIN)
     # It has no CUDA itself, and finds the plugin on a search path of its own.
     Path("outer.c").write_text("void outer() {}")
     needs = [f"-L{plugin.parent}", "-Wl,--no-as-needed", "-l:out", f"-Wl,-rpath,{plugin.parent}"]
@@ -365,6 +367,27 @@ def test_a_plugin_whose_calls_would_be_hidden_stops_the_program(stand_in, then):
         assert run_python(stand_in, f"ctypes.CDLL('{path}'){then}").returncode == 0
         done = run_python(stand_in, f"ctypes.CDLL('{path}', os.RTLD_DEEPBIND){then}")
         assert (done.returncode, f"{plugin} uses CUDA" in done.stderr) == (70, True)
+
+
+@pytest.mark.parametrize("deep", ["libm.so.6", "missing.so", "libcuda.so.1"])
+def test_a_deep_opening_is_not_blamed_for_what_another_thread_opens(stand_in, deep):
+    plugin = stand_in.nvcc("-shared", "-Xcompiler=-fPIC", source=PLUGIN)
+    done = run_python(
+        stand_in,
+        "import contextlib, threading\n"
+        f"with contextlib.suppress(OSError): ctypes.CDLL('{deep}', os.RTLD_DEEPBIND)\n"
+        f"threading.Thread(target=lambda: ctypes.CDLL('{plugin}').start()).start()",
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_sanitizer_can_look_up_symbols_before_it_has_started(stand_in):
+    Path("main.c").write_text("int main() { return 3; }")
+    subprocess.run(
+        ["cc", "-fsanitize=address", "-static-libasan", "main.c", "-o", "main"], check=True
+    )
+    done = stand_in.bench("exec", "--", "env", "ASAN_OPTIONS=detect_leaks=0", "./main")
+    assert done.returncode == 3
 
 
 def test_other_libraries_open_as_they_would_without_us(stand_in):
