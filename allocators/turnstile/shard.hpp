@@ -58,13 +58,13 @@ struct Cursor {
   }
 };
 
-/// By block and not by SM, so that a launch which is repeated asks the same of each shard again,
-/// and finds the spans that it left there.
+/// By thread block and not by SM, so that a launch which is repeated asks the same of each shard
+/// again, and finds the spans that it left there.
 SIMT_FN std::uint32_t own_shard(const Layout& heap) {
   return simt::block_diagonal() & heap.shard_mask;
 }
 
-/// The tickets of one class for some of the blocks of threads, and the ring that names their spans.
+/// The tickets of one class for some of the thread blocks, and the ring that names their spans.
 /// The cursor goes up through the spans, and back to the lowest freed block once most behind it are
 /// free. So spans keep their class from one use to the next, and few are in use.
 class Shard {
