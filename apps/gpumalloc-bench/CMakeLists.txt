@@ -15,8 +15,8 @@ add_library(gpumalloc_driver STATIC
   run/case_result.cpp run/repeats.cpp run/gpu_watch.cpp run/sampler.cpp
   run/progress.cpp run/protocol.cpp run/resume.cpp run/scheduler.cpp
   run/supervisor.cpp run/task_list.cpp run/worker.cpp run/worker_process.cpp
-  results/advice.cpp results/compare.cpp results/json.cpp results/merge.cpp results/reader.cpp results/result.cpp
-  results/standings.cpp
+  results/advice.cpp results/compare.cpp results/file_bytes.cpp results/json.cpp
+  results/merge.cpp results/reader.cpp results/result.cpp results/standings.cpp
   output/case_columns.cpp output/comparison.cpp output/csv.cpp output/destination.cpp
   output/outputs.cpp output/pivot.cpp output/program_tables.cpp
   output/result_tables.cpp output/table.cpp
@@ -42,7 +42,7 @@ target_link_libraries(gpumalloc_driver
 # Nothing here is timed, and more optimisation would only lengthen the build.
 target_compile_options(gpumalloc_driver PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 # Every byte of a results file passes through these.
-set_source_files_properties(results/json.cpp results/reader.cpp PROPERTIES
+set_source_files_properties(results/file_bytes.cpp results/json.cpp results/reader.cpp PROPERTIES
   COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)
 
 # The program, with the backends of the given registry, at the top of the build directory.

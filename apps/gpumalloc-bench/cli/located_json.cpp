@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <sstream>
 #include <string_view>
 #include <utility>
 
+#include "apps/gpumalloc-bench/results/json.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 #include "bench/inputs/text_file.hpp"
@@ -19,7 +19,6 @@ using Kind = LocatedJson::Kind;
 
 constexpr std::size_t most_bytes = std::size_t{4} << 20;
 constexpr std::size_t deepest = 16;
-constexpr std::size_t longest_cause = 200;
 
 std::string read_text(const std::string& path) {
   try {
@@ -37,28 +36,15 @@ std::string read_text(const std::string& path) {
   }
 }
 
-/// The parser's message, less its own code and position, and the text that it had read.
-std::string cause_of(std::string_view message) {
-  for (const std::string_view before : {"] ", " - "}) {
-    if (const std::size_t at = message.find(before); at != std::string_view::npos) {
-      message.remove_prefix(at + before.size());
-    }
-  }
-  if (message.starts_with("invalid literal")) {
-    return R"(this is not JSON; a key or a text, such as "100k", needs straight double quotes)";
-  }
-  return std::string(message.substr(0, std::min(message.find("; last read"), longest_cause)));
-}
-
-class TreeBuilder final : public nlohmann::json::json_sax_t {
+class TreeBuilder final : public Json::json_sax_t {
  public:
   TreeBuilder(std::string path, std::string text)
       : path_(std::move(path)), text_(std::move(text)), stream_(text_) {}
 
   LocatedJson build() {
     open_.emplace_back();
-    nlohmann::json::sax_parse(stream_, this, nlohmann::json::input_format_t::json, /*strict=*/true,
-                              /*ignore_comments=*/true);
+    Json::sax_parse(stream_, this, Json::input_format_t::json, /*strict=*/true,
+                    /*ignore_comments=*/true);
     return std::move(open_.front().children.at(0));
   }
 
@@ -77,7 +63,7 @@ class TreeBuilder final : public nlohmann::json::json_sax_t {
     return add(Kind::number, is_count ? fmt::format("{:.0f}", value) : typed);
   }
   bool string(std::string& value) override { return add(Kind::text, std::move(value)); }
-  bool binary(nlohmann::json::binary_t& /*value*/) override { return false; }
+  bool binary(Json::binary_t& /*value*/) override { return false; }
   bool start_object(std::size_t /*size*/) override { return open(Kind::object); }
   bool start_array(std::size_t /*size*/) override { return open(Kind::list); }
   bool end_object() override { return close(); }
@@ -90,7 +76,7 @@ class TreeBuilder final : public nlohmann::json::json_sax_t {
   }
 
   bool parse_error(std::size_t position, const std::string& /*token*/,
-                   const nlohmann::json::exception& error) override {
+                   const Json::exception& error) override {
     const std::size_t at = std::min(position - 1, text_.size());
     const bool at_closer = at < text_.size() && (text_[at] == ']' || text_[at] == '}');
     const std::size_t before = at_closer ? text_.find_last_not_of(" \t\n", at - 1) : at;
@@ -103,7 +89,10 @@ class TreeBuilder final : public nlohmann::json::json_sax_t {
         std::isdigit(static_cast<unsigned char>(text_[start - 1])) != 0) {
       refuse(start, "a number may have no comma in it; write 4096 for 4,096, and 0.5 for 0,5");
     }
-    refuse(at, cause_of(error.what()));
+    const std::string cause = parser_cause(error.what());
+    if (!cause.starts_with("invalid literal")) refuse(at, cause);
+    refuse(at,
+           R"(this is not JSON; a key or a text, such as "100k", needs straight double quotes)");
   }
 
  private:

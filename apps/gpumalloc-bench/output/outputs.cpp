@@ -63,7 +63,7 @@ std::string render_results(const ResultFile& file, Format format) {
   if (format == Format::csv) return results_csv(file);
   if (format == Format::sizes) return sizes_csv(file);
   if (format == Format::markdown) return draw_markdown(result_tables(file));
-  return file_body(file).append(file_end);
+  return std::move(file_body(file).append(file_end));
 }
 
 bool write_results(const ResultFile& file, const Outputs& outputs) {

@@ -1,9 +1,8 @@
 #include "apps/gpumalloc-bench/results/json.hpp"
 
+#include <fmt/compile.h>
 #include <cmath>
 #include <concepts>
-#include <future>
-#include <span>
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {
@@ -12,15 +11,15 @@ namespace {
 template <class T>
 concept HasFields = requires(T value) { value.unknown; };
 
-/// A list of these is a JSON object, by name.
-template <class T>
-concept Named = requires(T value) { value.name; };
-
 template <class T>
 concept Optional = std::same_as<T, std::optional<typename T::value_type>>;
 
 template <class T>
 concept Map = requires { typename T::mapped_type; };
+
+/// A list of things with names is one too.
+template <class T>
+concept Object = HasFields<T> || Map<T> || requires(T list) { list.front().name; };
 
 constexpr std::array<std::string_view, 2> enum_names(simt::Executor /*kind*/) {
   return {executor_name(simt::Executor::gpu), executor_name(simt::Executor::cpu)};
@@ -49,19 +48,17 @@ void read_member(std::string_view key, Json& json, T& value) try {
 
 template <HasFields T>
 void read_fields(Json::object_t& members, T& value) {
-  std::vector<bool> is_known(members.size());
   T::fields(value, [&](std::string_view key, auto& field, Key kind = Key::usual) {
     const auto found = std::ranges::find(members, key, &Json::object_t::value_type::first);
-    if (found != members.end()) is_known[static_cast<std::size_t>(found - members.begin())] = true;
     if (found != members.end() && !found->second.is_null()) {
       read_member(key, found->second, field);
     } else if (kind == Key::required) {
       throw BadValue("is missing", fmt::format(".{}", key));
     }
+    if (found != members.end()) found->second = Json::value_t::discarded;
   });
-  auto known = is_known.begin();
   for (auto& [key, member] : members) {
-    if (!*known++) value.unknown[key] = std::move(member);
+    if (!member.is_discarded()) value.unknown[key] = std::move(member);
   }
 }
 
@@ -114,8 +111,7 @@ void read_value(Json& json, T& value) {
     read_value(json, ends);
     expect(ends[0] <= ends[1], "two numbers, the lower one first");
     value = {ends[0], ends[1]};
-  } else if constexpr (HasFields<T> || Map<T> ||
-                       requires { requires Named<typename T::value_type>; }) {
+  } else if constexpr (Object<T>) {
     expect(json.is_object(), "an object");
     read_object(json.get_ref<Json::object_t&>(), value);
   } else {
@@ -130,65 +126,100 @@ void read_value(Json& json, T& value) {
   }
 }
 
-/// Without a search for the key, and without the copies that a growing object makes of its members.
-class ObjectWriter {
- public:
-  explicit ObjectWriter(std::size_t most) { members_.reserve(most); }
-  void add(std::string_view key, Json value) { members_.emplace_back(key, std::move(value)); }
-  Json take() { return std::move(members_); }
-
- private:
-  Json::object_t members_;
-};
-
+// The writer makes text at once, since a tree in between would double its time.
 template <class T>
-Json write_value(const T& value);
+void write_value(std::string& text, const T& value);
 
-template <HasFields T>
-Json write_fields(const T& value) {
-  std::size_t count = value.unknown.size();
-  T::fields(value, [&](auto&&...) { ++count; });
-  ObjectWriter object(count);
-  T::fields(value,
-            [&]<class Field>(std::string_view key, const Field& field, Key kind = Key::usual) {
-              bool is_empty = false;
-              if constexpr (Optional<Field>) {
-                is_empty = !field;
-              } else if constexpr (std::ranges::range<Field>) {
-                is_empty = kind == Key::omitted_if_empty && field.empty();
-              } else if constexpr (std::is_scalar_v<Field>) {
-                is_empty = kind == Key::omitted_if_empty && field == Field{};
-              }
-              if (!is_empty) object.add(key, write_value(field));
-            });
-  for (const auto& member : value.unknown.items()) object.add(member.key(), member.value());
-  return object.take();
+void write_number(std::string& text, double number, std::string_view after_whole = ".0") {
+  std::array<char, 32> digits{};
+  const char* end = std::isfinite(number) ? fmt::format_to(digits.data(), FMT_COMPILE("{}"), number)
+                                          : fmt::format_to(digits.data(), "null");
+  text += std::string_view(digits.data(), end);
+  // From there up it has an exponent.
+  if (std::abs(number) < 1e16 && std::trunc(number) == number) text += after_whole;
 }
 
 template <class T>
-Json write_value(const T& value) {
-  if constexpr (HasFields<T>) {
-    return write_fields(value);
-  } else if constexpr (Optional<T>) {
-    return value ? write_value(*value) : Json();
-  } else if constexpr (std::is_enum_v<T>) {
-    return enum_names(value).at(static_cast<std::size_t>(value));
-  } else if constexpr (std::same_as<T, bench::Interval>) {
-    return {value.low, value.high};
-  } else if constexpr (std::same_as<T, std::map<std::string, double>>) {
-    ObjectWriter object(value.size());
-    for (const auto& [name, number] : value) {
-      const bool is_whole = std::trunc(number) == number && std::abs(number) < 0x1p63;
-      object.add(name, is_whole ? Json(static_cast<std::int64_t>(number)) : Json(number));
-    }
-    return object.take();
-  } else if constexpr (requires { requires Named<typename T::value_type>; }) {
-    ObjectWriter object(value.size());
-    for (const auto& item : value) object.add(item.name, write_value(item));
-    return object.take();
+bool is_omitted(const T& field, Key kind) {
+  if constexpr (Optional<T>) {
+    return !field;
+  } else if constexpr (std::ranges::range<T>) {
+    return kind == Key::omitted_if_empty && field.empty();
+  } else if constexpr (std::is_scalar_v<T>) {
+    return kind == Key::omitted_if_empty && field == T{};
   } else {
-    return value;
+    return false;
   }
+}
+
+/// Each with a comma after it.
+template <class T>
+void write_members(std::string& text, const T& value) {
+  const auto write_member = [&](std::string_view key, const auto& member) {
+    write_value(text, key);
+    text += ':';
+    if constexpr (std::same_as<T, decltype(Result::metrics)>) {
+      write_number(text, member, "");  // Many are counts.
+    } else {
+      write_value(text, member);
+    }
+    text += ',';
+  };
+  if constexpr (HasFields<T>) {
+    T::fields(value, [&](std::string_view key, const auto& field, Key kind = Key::usual) {
+      if (!is_omitted(field, kind)) write_member(key, field);
+    });
+    for (const auto& member : value.unknown.items()) write_member(member.key(), member.value());
+  } else if constexpr (Map<T>) {
+    for (const auto& [key, member] : value) write_member(key, member);
+  } else {
+    for (const auto& item : value) write_member(item.name, item);
+  }
+}
+
+void close_with(std::string& text, char bracket) {
+  if (text.back() == ',') text.pop_back();
+  text += bracket;
+}
+
+template <class T>
+void write_value(std::string& text, const T& value) {
+  if constexpr (Optional<T>) {
+    if (value) write_value(text, *value);
+  } else if constexpr (std::is_enum_v<T>) {
+    write_value(text, enum_names(value).at(static_cast<std::size_t>(value)));
+  } else if constexpr (std::same_as<T, double>) {
+    write_number(text, value);
+  } else if constexpr (std::same_as<T, bench::Interval>) {
+    write_value(text, std::vector{value.low, value.high});
+  } else if constexpr (Object<T>) {
+    text += '{';
+    write_members(text, value);
+    close_with(text, '}');
+  } else if constexpr (std::same_as<T, std::vector<double>>) {
+    text += '[';
+    for (const double number : value) {
+      write_number(text, number);
+      text += ',';
+    }
+    close_with(text, ']');
+  } else if constexpr (std::same_as<T, std::string> || std::same_as<T, std::string_view>) {
+    const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+    if (std::ranges::all_of(value, is_plain)) {
+      text.append(1, '"').append(value).push_back('"');
+    } else {
+      text += json_text(Json(value));
+    }
+  } else {
+    text += json_text(Json(value));
+  }
+}
+
+template <class T>
+std::string text_of(const T& value) {
+  std::string text;
+  write_value(text, value);
+  return text;
 }
 
 }  // namespace
@@ -201,30 +232,36 @@ std::string json_text(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-Json json_of(const Device& device) { return write_value(device); }
-std::string json_text(const Run& run) { return json_text(write_value(run)); }
-std::string json_text(const Result& result) { return json_text(write_value(result)); }
+std::string parser_cause(std::string_view message) {
+  for (const std::string_view before : {"] ", " - "}) {
+    if (const std::size_t at = message.find(before); at != std::string_view::npos)
+      message.remove_prefix(at + before.size());
+  }
+  return fmt::format("{:.200}", message.substr(0, message.find("; last read")));
+}
+
+Json json_of(const Device& device) { return Json::parse(text_of(device)); }
+std::string json_text(const Run& run) { return text_of(run); }
+std::string json_text(const Result& result) { return text_of(result); }
 
 std::string file_body(const ResultFile& file) {
   std::string text = fmt::format("{{\n  \"schema\": {},", results_format);
   for (const auto& member : file.unknown.items()) {
     text += fmt::format("\n  {}: {},", json_text(member.key()), json_text(member.value()));
   }
-  text += fmt::format("\n  \"metrics\": {},\n  \"runs\": [", json_text(write_value(file.metrics)));
+  text += fmt::format("\n  \"metrics\": {},\n  \"runs\": [", text_of(file.metrics));
   for (const Run& run : file.runs) {
     text += fmt::format("{}\n    {}", &run == file.runs.data() ? "" : ",", json_text(run));
   }
   text += "\n  ],\n  \"results\": [";
-  // Most of the time goes into numbers, so a large file is worth a second thread.
-  const std::span<const Result> all(file.results);
-  const auto lines_of = [](std::span<const Result> results, std::string lines) {
-    for (const Result& result : results) lines += file_line(result);
-    return lines;
-  };
-  auto second_half = std::async(std::launch::async | std::launch::deferred, lines_of,
-                                all.subspan(all.size() / 2), "");
-  text = lines_of(all.first(all.size() / 2), std::move(text));
-  return std::move(text) + second_half.get();
+  // A text that grows is there twice for a moment, and room that stays unused costs nothing.
+  std::size_t room = text.size();
+  for (const Result& result : file.results) {
+    for (const Phase& phase : result.phases) room += 2048 + 24 * phase.samples_us.size();
+  }
+  text.reserve(room);
+  for (const Result& result : file.results) text += file_line(result);
+  return text;
 }
 
 std::string file_line(const Result& result) {

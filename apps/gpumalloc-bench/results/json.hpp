@@ -24,6 +24,9 @@ void read_json(Json& json, std::vector<Metric>& metrics);
 void read_json(Json& json, Run& run);
 void read_json(Json& json, Result& result);
 
+/// A message of the parser's, less its own code and position, and the text that it had read.
+std::string parser_cause(std::string_view message);
+
 /// Arguments and messages need not be UTF-8, and must not cost the results.
 std::string json_text(const Json& json, int indent = -1);
 Json json_of(const Device& device);

@@ -1,161 +1,180 @@
 #include "apps/gpumalloc-bench/results/reader.hpp"
 
-#include <zlib.h>
-#include <cstring>
 #include <deque>
 #include <future>
-#include <memory>
+#include <istream>
 #include <ranges>
 #include <set>
 #include <thread>
-#include "apps/gpumalloc-bench/results/json.hpp"
+#include "apps/gpumalloc-bench/results/file_bytes.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {
 namespace {
 
-constexpr int deepest_result = 64;
+constexpr std::size_t deepest = 64;
 
-/// A file's bytes, as the parser's iterator.
-class FileBytes {
- public:
-  struct State {
-    gzFile file;
-    int next = gzgetc(file);
-  };
-
-  using iterator_category = std::input_iterator_tag;
-  using value_type = char;
-  using difference_type = std::ptrdiff_t;
-  using pointer = void;
-  using reference = char;
-
-  /// Without a state it is the end.
-  explicit FileBytes(State* state = nullptr) : state_(state) {}
-
-  char operator*() const { return static_cast<char>(state_->next); }
-  FileBytes& operator++() {
-    state_->next = gzgetc(state_->file);
-    return *this;
+void keep_summary(Result& result) {
+  result.series = {};
+  for (Phase& phase : result.phases) {
+    if (phase.samples_us.empty()) continue;
+    const auto [quickest, slowest] = std::ranges::minmax(phase.samples_us);
+    phase.samples_us = std::vector{quickest, slowest};
   }
-  // The parser itself would take a zero byte for the end, and say nothing.
-  bool operator==(const FileBytes& /*end*/) const { return state_->next <= 0; }
-
- private:
-  State* state_;
-};
+}
 
 /// Takes each run and each result as the parser ends it: a whole tree would take twice the memory.
-class Collector {
+class Collector final : public Json::json_sax_t {
  public:
-  explicit Collector(const ReadOptions& options) : options_(options) {}
-
-  bool operator()(int depth, Json::parse_event_t event, Json& json) {
-    using Event = Json::parse_event_t;
-    if (depth >= deepest_result + 1) {
-      throw BadValue(fmt::format("is nested more than {} deep", deepest_result));
-    }
-    if (event == Event::object_start) keys_.emplace_back();
-    if (event == Event::object_end) keys_.pop_back();
-    if (event == Event::key) {
-      const auto& key = json.get_ref<const std::string&>();
-      if (!keys_.back().insert(key).second)
-        throw BadValue(fmt::format("has the key '{}' twice", key));
-      if (depth == 1) member_ = key;
-    }
-    if (depth == 0 && event != Event::object_start && event != Event::object_end) {
-      throw BadValue("is not a JSON object");
-    }
-    if (depth == 1)
-      in_list_ = event == Event::array_start && (member_ == "runs" || member_ == "results");
-    if (event == Event::key || event == Event::object_start || event == Event::array_start)
-      return true;
-    if (depth == 1) take_member(json);
-    if (depth == 2 && in_list_) take_element(json);
-    return depth > 2 || (depth == 2 && !in_list_);
-  }
+  Collector(const std::string& path, const ReadOptions& options)
+      : bytes_(path), options_(options) {}
 
   /// Throws BadValue.
-  ResultFile finish(bool is_cut_short) {
+  ResultFile read() {
+    std::istream stream(&bytes_);
+    Json::sax_parse(stream, this);
+    if (const std::string damage = bytes_.damage(complaint_); !damage.empty()) {
+      if (options_.was_cut_short == nullptr || !is_torn()) throw BadValue(damage);
+      *options_.was_cut_short = true;
+      // A torn gzip member may decode to rubbish.
+      if (fault_.starts_with("results[")) {
+        file_.results.pop_back();
+        fault_.clear();
+      }
+    }
     if (format_ > results_format) {
       throw BadValue(fmt::format("has schema {}, which is newer than this build; it reads up to {}",
                                  format_, results_format));
     }
-    // A torn gzip member may decode to rubbish.
-    if (is_cut_short && fault_.starts_with("results[")) {
-      file_.results.pop_back();
-      fault_.clear();
-    }
     if (!fault_.empty()) throw BadValue(fault_);
-    if (format_ == 0 || lists_ + (is_cut_short && in_list_ ? 1 : 0) != 2) {
+    if (format_ == 0 || lists_ != 2)
       throw BadValue("is not a results file, which has the keys schema, runs and results");
-    }
-    for (const Result& result : file_.results) {
-      if (result.run < file_.runs.size()) continue;
-      throw BadValue(fmt::format("results[{}] names run {}, which the file lacks",
-                                 &result - file_.results.data(), result.run));
-    }
     return std::move(file_);
   }
 
   [[nodiscard]] double format() const { return format_; }
-  [[nodiscard]] bool has_reached_results() const { return member_ == "results" && lists_ > 0; }
+
+  bool null() override { return add(nullptr); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(std::int64_t value) override { return add(value); }
+  bool number_unsigned(std::uint64_t value) override { return add(value); }
+  bool number_float(double value, const std::string& /*typed*/) override { return add(value); }
+  bool string(std::string& value) override { return add(value); }
+  bool binary(Json::binary_t& /*value*/) override { return false; }
+  bool start_object(std::size_t /*size*/) override { return open(); }
+  bool end_array() override { return add(close().items); }
+
+  bool start_array(std::size_t /*size*/) override {
+    if (open_.empty()) throw BadValue("is not a JSON object");
+    open();
+    if (is_in_list()) {
+      ++lists_;
+    } else {
+      bytes_.take_decimals(open_.back().items);
+    }
+    return true;
+  }
+
+  bool key(std::string& name) override {
+    std::vector<Member>& members = open_.back().members;
+    if (std::ranges::count(members, name, &Member::first) > 0)
+      throw BadValue(fmt::format("has the key '{}' twice", name));
+    if (open_.size() == 1) member_ = name;
+    members.emplace_back(name, nullptr);
+    return true;
+  }
+
+  bool end_object() override {
+    std::vector<Member> members = close().members;
+    return open_.empty() || add(Json::object_t(std::move_iterator(members.begin()),
+                                               std::move_iterator(members.end())));
+  }
+
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const Json::exception& error) override {
+    complaint_ = error.what();
+    return false;
+  }
 
  private:
+  /// Not the library's own, which a growing object would copy.
+  using Member = std::pair<std::string, Json>;
+  /// An object or a list that the parser has begun.
+  struct Open {
+    std::vector<Member> members;
+    Json::array_t items;
+  };
+
+  bool open() {
+    if (open_.size() > deepest) throw BadValue(fmt::format("is nested more than {} deep", deepest));
+    open_.emplace_back();
+    return true;
+  }
+
+  Open close() {
+    Open closed = std::move(open_.back());
+    open_.pop_back();
+    return closed;
+  }
+
+  [[nodiscard]] bool names_list() const { return member_ == "runs" || member_ == "results"; }
+  [[nodiscard]] bool is_in_list() const {
+    return open_.size() == 2 && open_.back().members.empty() && names_list();
+  }
+
+  bool add(Json json) {
+    if (open_.empty()) throw BadValue("is not a JSON object");
+    if (open_.size() == 1 || is_in_list()) {
+      take(json);
+    } else if (open_.back().members.empty()) {
+      open_.back().items.push_back(std::move(json));
+    } else {
+      open_.back().members.back().second = std::move(json);
+    }
+    return true;
+  }
+
   /// The schema may come last, and a newer one explains any fault, so the first is only noted.
-  template <class Read>
-  void noting_fault(std::string_view name, std::optional<std::size_t> index, const Read& read) {
-    try {
-      if (fault_.empty()) read();
-    } catch (const BadValue& fault) {
-      fault_ = fmt::format("{}{}{} {}", name, index ? fmt::format("[{}]", *index) : "", fault.place,
-                           fault.cause);
-    }
-  }
-
-  void take_member(Json& json) {
+  void take(Json& json) try {
     if (member_ == "schema" && json.is_number()) json.get_to(format_);
-    noting_fault(member_, std::nullopt, [&] {
-      if (member_ == "runs" || member_ == "results") {
-        ++lists_;
-        if (!json.is_array()) throw BadValue("is not a list");
-      } else if (member_ == "metrics") {
-        read_json(json, file_.metrics);
-      } else if (member_ != "schema") {
-        file_.unknown[member_] = std::move(json);
-      } else if (format_ != 1 && format_ != results_format) {
-        throw BadValue(fmt::format("is not a number from 1 to {}", results_format));
-      }
-    });
-  }
-
-  void take_element(Json& json) {
-    if (member_ == "runs") {
-      noting_fault(member_, file_.runs.size(), [&] { read_json(json, file_.runs.emplace_back()); });
-      return;
+    if (!fault_.empty()) return;
+    if (is_in_list() && member_ == "runs") {
+      read_json(json, file_.runs.emplace_back());
+    } else if (is_in_list()) {
+      read_json(json, file_.results.emplace_back());
+      if (options_.summaries) keep_summary(file_.results.back());
+    } else if (names_list()) {
+      if (!json.is_array()) throw BadValue("is not a list");
+    } else if (member_ == "metrics") {
+      read_json(json, file_.metrics);
+    } else if (member_ != "schema") {
+      file_.unknown[member_] = std::move(json);
+    } else if (format_ != 1 && format_ != results_format) {
+      throw BadValue(fmt::format("is not a number from 1 to {}", results_format));
     }
-    noting_fault(member_, file_.results.size(), [&] {
-      Result& result = file_.results.emplace_back();
-      read_json(json, result);
-      if (!options_.summaries) return;
-      result.series = {};
-      for (Phase& phase : result.phases) {
-        if (phase.samples_us.empty()) continue;
-        const auto [quickest, slowest] = std::ranges::minmax(phase.samples_us);
-        phase.samples_us = std::vector{quickest, slowest};
-      }
-    });
+  } catch (const BadValue& fault) {
+    const std::size_t count = member_ == "runs" ? file_.runs.size() : file_.results.size();
+    fault_ = fmt::format("{}{}{} {}", member_, is_in_list() ? fmt::format("[{}]", count - 1) : "",
+                         fault.place, fault.cause);
   }
 
+  /// A torn write spoils one result's line and the file's end. More is another kind of damage.
+  bool is_torn() {
+    return member_ == "results" && lists_ == 2 &&
+           std::count(std::istreambuf_iterator(&bytes_), {}, '\n') <=
+               std::ranges::count(file_end, '\n') + 1;
+  }
+
+  FileBytes bytes_;
   const ReadOptions& options_;
   ResultFile file_;
-  std::vector<std::set<std::string>> keys_;  ///< Of each object that is open.
-  std::string member_;                       ///< Of the document.
-  bool in_list_ = false;
+  std::vector<Open> open_;
+  std::string member_;  ///< The document's latest key.
   int lists_ = 0;
   double format_ = 0;
   std::string fault_;
+  std::string complaint_;  ///< The parser's.
 };
 
 /// Format 1 does not say which floor is a case's. It is the floor with the most params, all of
@@ -221,50 +240,16 @@ void make_ids_indices(std::vector<Result>& results) {
   }
 }
 
-/// Why the bytes are no JSON, or nothing if they are.
-std::string parse_file(FileBytes::State& bytes, Collector& collector) {
-  const bool is_empty = bytes.next < 0;
-  std::string cause;
-  try {
-    std::ignore = Json::parse(FileBytes(&bytes), FileBytes(), std::ref(collector));
-  } catch (const Json::exception& error) {
-    std::string_view text = error.what();
-    // Without the library's code for the error, and the text that it had read.
-    text.remove_prefix(
-        text.find(text.find(" at line") != std::string_view::npos ? " at line" : " "));
-    cause = fmt::format("is not JSON in UTF-8{:.200}", text.substr(0, text.find("; last read")));
-    if (bytes.next < 0 && text.find("; expected end of input") == std::string_view::npos)
-      cause = is_empty ? "is empty" : "is cut short";
-  }
-  int error = Z_OK;
-  gzerror(bytes.file, &error);
-  if (error == Z_ERRNO) throw BadValue(std::strerror(errno));
-  if (error != Z_OK) return "its gzip data is damaged or cut short";
-  return bytes.next == 0 ? "holds a zero byte, and so is not JSON in UTF-8" : cause;
-}
-
-/// A torn write spoils one result's line and the file's end. More is another kind of damage.
-bool is_near_end(gzFile file) {
-  auto lines = std::ranges::count(file_end, '\n') + 1;
-  for (int byte = 0; lines >= 0 && (byte = gzgetc(file)) >= 0;) lines -= byte == '\n' ? 1 : 0;
-  return lines >= 0;
-}
-
 }  // namespace
 
 ResultFile read_results(const std::string& path, const ReadOptions& options) try {
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> handle(gzopen(path.c_str(), "rbe"), gzclose_r);
-  if (handle == nullptr) throw BadValue(std::strerror(errno));
-  FileBytes::State bytes{handle.get()};
-  Collector collector(options);
-  const std::string damage = parse_file(bytes, collector);
-  if (!damage.empty()) {
-    if (options.was_cut_short == nullptr || !collector.has_reached_results() ||
-        !is_near_end(bytes.file))
-      throw BadValue(damage);
-    *options.was_cut_short = true;
+  Collector collector(path, options);
+  ResultFile file = collector.read();
+  for (const Result& result : file.results) {
+    if (result.run < file.runs.size()) continue;
+    throw BadValue(fmt::format("results[{}] names run {}, which the file lacks",
+                               &result - file.results.data(), result.run));
   }
-  ResultFile file = collector.finish(!damage.empty());
   if (collector.format() == 1) upgrade_format_1(file, options.known_metrics);
   make_ids_indices(file.results);
   return file;

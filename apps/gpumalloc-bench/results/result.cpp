@@ -8,6 +8,7 @@ namespace {
 
 std::string param_value_text(const Json& value) {
   if (value.is_string()) return value.get<std::string>();
+  if (value.is_number_unsigned()) return std::to_string(value.get<std::uint64_t>());
   return value.is_number_float() ? fmt::format("{}", value.get<double>()) : value.dump();
 }
 
