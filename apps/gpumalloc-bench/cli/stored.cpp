@@ -62,8 +62,7 @@ int compare_command(const Invocation& call) {
   remarks.reserve(comparison.warnings.size() + comparison.failures.size());
   for (const std::string& warning : comparison.warnings) remarks.push_back("warning: " + warning);
   for (const std::string& failure : comparison.failures) remarks.push_back("failure: " + failure);
-  InputVersions versions;
-  for (const ResultFile& file : files) add_versions(versions, file);
+  const InputVersions versions = versions_in(files);
   const auto tables = [&] {
     return comparison_tables(comparison, versions, call.options.contains("all"));
   };

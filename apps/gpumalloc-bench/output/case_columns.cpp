@@ -13,7 +13,9 @@ std::string number_text(std::optional<double> value) {
   return fmt::format("{:.{}f}", *value, decimals);
 }
 
-std::string metric_text(const bench::Metric& metric, double value) {
+std::string metric_text(const bench::Metric& metric, std::optional<double> measured) {
+  if (!measured) return not_measured;
+  double value = *measured;
   if (metric.unit == bench::Unit::share) return fmt::format("{:.1f}%", value * 100);
   if (metric.unit != bench::Unit::bytes) {
     const bool is_whole = metric.unit != bench::Unit::us && std::trunc(value) == value;
@@ -28,11 +30,15 @@ std::string metric_text(const bench::Metric& metric, double value) {
   return unit.empty() ? fmt::format("{:.0f}B", value) : number_text(value).append(unit);
 }
 
-void add_versions(InputVersions& versions, const ResultFile& file) {
-  for (const Result& result : file.results) {
-    for (const Input& input : result.inputs)
-      versions[input.path].insert(result.param(input.name).value_or(""));
+InputVersions versions_in(std::span<const ResultFile> files) {
+  InputVersions versions;
+  for (const ResultFile& file : files) {
+    for (const Result& result : file.results) {
+      for (const Input& input : result.inputs)
+        versions[input.path].insert(result.param(input.name).value_or(""));
+    }
   }
+  return versions;
 }
 
 std::vector<std::string> Section::params() const {
@@ -45,6 +51,12 @@ std::vector<std::string> Section::params() const {
     }
   }
   return names;
+}
+
+bool Section::shows(const bench::Metric& figure) const {
+  return (is_of_gpu || !figure.is_time()) && std::ranges::any_of(results, [&](const Result* each) {
+           return each->figure(figure.name).has_value();
+         });
 }
 
 std::vector<Section> sections_of(const ResultFile& file, std::string (*subject)(const Result&)) {

@@ -20,11 +20,11 @@ inline constexpr const char* not_measured = "-";
 
 /// To three digits or more.
 std::string number_text(std::optional<double> value);
-std::string metric_text(const bench::Metric& metric, double value);
+std::string metric_text(const bench::Metric& metric, std::optional<double> measured);
 
 /// The digests that each input file has had.
 using InputVersions = std::map<std::string, std::set<std::string>>;
-void add_versions(InputVersions& versions, const ResultFile& file);
+InputVersions versions_in(std::span<const ResultFile> files);
 
 /// The results that share a table: those of one subject on one kind of device.
 struct Section {
@@ -35,6 +35,8 @@ struct Section {
 
   /// In an order that agrees with each result's.
   [[nodiscard]] std::vector<std::string> params() const;
+  /// Whether any result has the figure, unless it is a time of the CPU executor's.
+  [[nodiscard]] bool shows(const bench::Metric& figure) const;
 };
 std::vector<Section> sections_of(const ResultFile& file, std::string (*subject)(const Result&));
 

@@ -1,25 +1,17 @@
 #include "apps/gpumalloc-bench/output/pivot.hpp"
 
 #include "apps/gpumalloc-bench/output/case_columns.hpp"
+#include "apps/gpumalloc-bench/results/standings.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {
 namespace {
 
 bench::Metric describe_figure(const ResultFile& file, const std::string& name) {
-  if (name == "floor-ratio") return {name, bench::Unit::us, "time over the floor's"};
+  if (name == figure::floor_ratio) return {name, bench::Unit::us, "time over the floor's"};
   if (const Metric* metric = find_named(file.metrics, name))
     return {name, metric->unit, fmt::format("{} ({})", metric->label, name)};
   return {name, bench::Unit::us, name + " µs"};
-}
-
-std::optional<double> figure_of(const Result& result, const std::string& name) {
-  if (name == "total") return result.total_us();
-  if (name == "cold") return result.cold_us();
-  if (name == "floor-ratio") return result.floor_ratio();
-  if (const Phase* phase = find_named(result.phases, name)) return phase->median_us;
-  const auto metric = result.metrics.find(name);
-  return metric != result.metrics.end() ? std::optional(metric->second) : std::nullopt;
 }
 
 bool drifts(const Result& result, const bench::Metric& figure) {
@@ -29,11 +21,11 @@ bool drifts(const Result& result, const bench::Metric& figure) {
 }
 
 std::string cell_of(const Result& result, const bench::Metric& figure, bool exact) {
-  const std::optional<double> value = figure_of(result, figure.name);
+  const std::optional<double> value = result.figure(figure.name);
   // A time with nulls in it, or under a profiler, cannot stand beside the others.
   if (!result.is_ok() || result.profiled) return result.profiled ? "profiled" : result.status;
   if (exact) return value ? fmt::format("{}", *value) : "";
-  return (value ? metric_text(figure, *value) : not_measured) + (result.fallback > 0U ? "†" : "") +
+  return metric_text(figure, value) + (result.fallback > 0U ? "†" : "") +
          (drifts(result, figure) ? "‡" : "");
 }
 
@@ -41,7 +33,11 @@ Table pivot_table(const Section& section, const bench::Metric& figure,
                   const InputVersions& versions, bool exact) {
   // Its columns are the params that vary, the allocator, perhaps its revision, and the mode.
   Table cases{fmt::format("{}, {}", section.title, figure.label)};
-  CaseColumns columns(cases, section.results, section.params(), versions);
+  std::vector<std::string> names = section.params();
+  for (const char* name : strategy_params) {
+    if (strategy_of(*section.results.front())) std::erase(names, name);
+  }
+  CaseColumns columns(cases, section.results, names, versions);
   const auto params = std::ranges::find(cases.columns, "allocator", &Table::Column::heading) -
                       cases.columns.begin();
   Table table{cases.title, {cases.columns.begin(), cases.columns.begin() + params}};
@@ -50,25 +46,24 @@ Table pivot_table(const Section& section, const bench::Metric& figure,
   std::map<std::vector<std::string>, std::size_t> row_of;
   std::map<std::string, std::size_t> column_of;
   for (const Result* result : section.results) {
-    if (result->is_floor() && figure.name == "floor-ratio") continue;
+    if (result->is_floor() && figure.name == figure::floor_ratio) continue;
     const std::vector<std::string> cells = columns.add_row(*result, false);
     std::vector<std::string> key(cells.begin(), cells.begin() + params);
     key.push_back(cells.back());
     const std::string heading = result->allocator == "none"
-                                    ? figure.name
+                                    ? strategy_of(*result).value_or(figure.name)
                                     : join({cells.begin() + params, cells.end() - 1}, " ");
     const auto [row, is_new_row] = row_of.try_emplace(key, table.rows.size());
     if (is_new_row) table.rows.push_back(key);
     const auto [column, is_new_column] = column_of.try_emplace(heading, table.columns.size());
     if (is_new_column) table.columns.push_back({heading, Table::Align::right});
     std::vector<std::string>& own = table.rows[row->second];
-    own.resize(std::max(own.size(), column->second + 1), exact ? "" : not_measured);
+    own.resize(std::max(own.size(), column->second + 1), not_measured);
     own[column->second] = cell_of(*result, figure, exact);
     if (result->fallback > 0U) cases.add_note(fmt::format("† {}", fallback_note));
     if (drifts(*result, figure)) cases.add_note("‡ The time drifts as the rounds go on.");
   }
-  for (std::vector<std::string>& row : table.rows)
-    row.resize(table.columns.size(), exact ? "" : not_measured);
+  for (std::vector<std::string>& row : table.rows) row.resize(table.columns.size(), not_measured);
   table.notes = cases.notes;
   return table;
 }
@@ -76,7 +71,7 @@ Table pivot_table(const Section& section, const bench::Metric& figure,
 }  // namespace
 
 std::vector<std::string> figure_names(const ResultFile& file) {
-  std::set<std::string> names{"total", "floor-ratio", "cold"};
+  std::set<std::string> names{figure::total, figure::floor_ratio, figure::cold};
   for (const Result& result : file.results) {
     for (const Phase& phase : result.phases) names.insert(phase.name);
     for (const auto& [name, value] : result.metrics) names.insert(name);
@@ -86,16 +81,11 @@ std::vector<std::string> figure_names(const ResultFile& file) {
 
 std::vector<Table> pivot_tables(const ResultFile& file, const std::string& figure, bool exact) {
   const bench::Metric metric = describe_figure(file, figure);
-  InputVersions versions;
-  add_versions(versions, file);
+  const InputVersions versions = versions_in({&file, 1});
   std::vector<Table> tables;
   for (const Section& section :
        sections_of(file, [](const Result& result) { return result.workload; })) {
-    const auto has_it = [&](const Result* result) {
-      return figure_of(*result, figure).has_value();
-    };
-    if ((section.is_of_gpu || !metric.is_time()) && std::ranges::any_of(section.results, has_it))
-      tables.push_back(pivot_table(section, metric, versions, exact));
+    if (section.shows(metric)) tables.push_back(pivot_table(section, metric, versions, exact));
   }
   return tables;
 }

@@ -1,7 +1,6 @@
 #include "apps/gpumalloc-bench/output/result_tables.hpp"
 
 #include <cmath>
-#include <span>
 #include "apps/gpumalloc-bench/output/case_columns.hpp"
 #include "apps/gpumalloc-bench/output/program_tables.hpp"
 #include "apps/gpumalloc-bench/results/advice.hpp"
@@ -11,81 +10,31 @@
 namespace gpumalloc::driver {
 namespace {
 
-using ResultRows = std::span<const Result* const>;
-
-/// The worst of the phases that are sampled in every round.
-std::string noise_text(const Result& result) {
-  std::optional<double> worst;
-  for (const Phase& phase : result.phases) {
-    if (phase.is_drain()) continue;
-    if (!phase.noise) return not_measured;
-    worst = std::max(worst.value_or(0), *phase.noise);
+/// Those that some of the results have, with their headings for labels.
+std::vector<bench::Metric> figures_of(const ResultFile& file, const Section& section) {
+  using bench::Unit;
+  std::vector<bench::Metric> figures;
+  std::size_t in_rounds = 0;
+  for (const Result* result : section.results) {
+    for (const Phase& phase : result->phases) {
+      if (!section.is_of_gpu || find_named(figures, phase.name) != nullptr) continue;
+      figures.push_back({phase.name, Unit::us, phase.name + " µs"});
+      in_rounds += phase.is_drain() ? 0 : 1;
+    }
   }
-  return worst ? fmt::format("{:.1f}%", *worst * 100) : not_measured;
+  if (in_rounds > 1) figures.push_back({figure::total, Unit::us, "total µs"});
+  for (const Metric& metric : file.metrics) {
+    if (metric.headline && section.shows(metric))
+      figures.push_back({metric.name, metric.unit, metric.name, metric.better});
+  }
+  if (const bench::Metric ratio{figure::floor_ratio, Unit::us, "× floor"}; section.shows(ratio))
+    figures.push_back(ratio);
+  if (in_rounds > 0) {
+    figures.push_back({figure::noise, Unit::share, "noise"});
+    figures.push_back({figure::cold, Unit::us, "cold µs"});
+  }
+  return figures;
 }
-
-/// The columns that some of a table's results have a figure for.
-struct FigureColumns {
-  FigureColumns(const ResultFile& file, ResultRows results, bool shows_times) {
-    for (const Result* result : shows_times ? results : ResultRows()) {
-      for (const Phase& phase : result->phases) {
-        if (std::ranges::count(phases, phase.name) == 0) phases.push_back(phase.name);
-        has_rounds = has_rounds || !phase.is_drain();
-      }
-      has_ratios = has_ratios || result->floor_ratio();
-    }
-    for (const Metric& metric : file.metrics) {
-      const auto has_it = [&](const Result* result) {
-        return result->metrics.contains(metric.name);
-      };
-      if (metric.headline && (shows_times || !metric.is_time()) &&
-          std::ranges::any_of(results, has_it))
-        metrics.push_back(&metric);
-    }
-  }
-
-  [[nodiscard]] bool has_total() const {
-    return std::ssize(phases) - std::ranges::count(phases, bench::drain_phase) > 1;
-  }
-
-  /// What a workload without rounds is ranked by, if anything.
-  [[nodiscard]] const Metric* deciding_metric() const {
-    const auto found = std::ranges::find_if(
-        metrics, [](const Metric* metric) { return metric->better != bench::Better::neither; });
-    return has_rounds || found == metrics.end() ? nullptr : *found;
-  }
-
-  void add_headings(Table& table) const {
-    const auto add = [&](const std::string& heading) {
-      table.columns.push_back({heading, Table::Align::right});
-    };
-    for (const std::string& phase : phases) add(phase + " µs");
-    if (has_total()) add("total µs");
-    for (const Metric* metric : metrics) add(metric->name);
-    if (has_ratios) add("× floor");
-    if (has_rounds) std::ranges::for_each(std::array{"noise", "cold µs"}, add);
-  }
-
-  void add_cells(std::vector<std::string>& row, const Result& result) const {
-    for (const std::string& name : phases) {
-      const Phase* phase = find_named(result.phases, name);
-      row.push_back(phase != nullptr ? number_text(phase->median_us) : not_measured);
-    }
-    if (has_total()) row.push_back(number_text(result.total_us()));
-    for (const Metric* metric : metrics) {
-      // What a case had reached when it failed is no result.
-      const bool stands = result.metrics.contains(metric->name) && result.requests;
-      row.push_back(stands ? metric_text(*metric, result.metrics.at(metric->name)) : not_measured);
-    }
-    if (has_ratios) row.push_back(number_text(result.floor_ratio()));
-    if (has_rounds) row.insert(row.end(), {noise_text(result), number_text(result.cold_us())});
-  }
-
-  std::vector<std::string> phases;
-  std::vector<const Metric*> metrics;
-  bool has_ratios = false;
-  bool has_rounds = false;
-};
 
 std::string rival_text(const Standings::Rival& rival, std::string_view adjective,
                        bool is_one_case) {
@@ -107,7 +56,7 @@ std::string rival_text(const Standings::Rival& rival, std::string_view adjective
 }
 
 /// `metric` is null for the time.
-std::vector<std::string> summary_of(const Standings& standings, const Metric* metric) {
+std::vector<std::string> summary_of(const Standings& standings, const bench::Metric* metric) {
   if (standings.cases == 0) return {};
   const bool is_one_case = standings.cases == 1;
   std::vector<std::string> lines{
@@ -129,23 +78,21 @@ std::vector<std::string> summary_of(const Standings& standings, const Metric* me
 
 Table table_of(const ResultFile& file, const Section& section, const InputVersions& versions) {
   Table table{section.title};
-  const bool is_of_gpu = section.is_of_gpu;
   CaseColumns cases(table, section.results, section.params(), versions);
   table.columns.push_back({"status"});
-  const FigureColumns figures(file, section.results, is_of_gpu);
-  const Metric* metric = figures.deciding_metric();
-  const Standings standings(section.results,
-                            {[&](const Result& result) -> std::optional<double> {
-                               if (metric == nullptr)
-                                 return is_of_gpu ? result.total_us() : std::nullopt;
-                               const auto found = result.metrics.find(metric->name);
-                               return found != result.metrics.end() ? std::optional(found->second)
-                                                                    : std::nullopt;
-                             },
-                             metric != nullptr && metric->better == bench::Better::higher});
+  const std::vector<bench::Metric> figures = figures_of(file, section);
+  for (const bench::Metric& figure : figures)
+    table.columns.push_back({figure.label, Table::Align::right});
+
+  // A workload without rounds is ranked by its first metric that can be better or worse.
+  const bench::Metric time{figure::total, bench::Unit::us};
+  const bool by_time = section.shows(time);
+  const auto deciding = std::ranges::find_if(
+      figures, [](const bench::Metric& each) { return each.better != bench::Better::neither; });
+  const bench::Metric* metric = by_time || deciding == figures.end() ? nullptr : &*deciding;
+  const Standings standings(section.results, by_time ? &time : metric);
   table.summary = summary_of(standings, metric);
-  figures.add_headings(table);
-  if (!is_of_gpu) {
+  if (!section.is_of_gpu) {
     table.notes.push_back(fmt::format("{} They are in the JSON and the CSV alone.", cpu_warning));
     table.notes.emplace_back("For speed, docs/measured.md has figures from an H100.");
   }
@@ -161,7 +108,8 @@ Table table_of(const ResultFile& file, const Section& section, const InputVersio
       if (is_new) footnotes.push_back(fmt::format("[{}] {}", entry->second, result->message));
       row.back() += fmt::format(" [{}]", entry->second);
     }
-    figures.add_cells(row, *result);
+    for (const bench::Metric& figure : figures)
+      row.push_back(metric_text(figure, result->figure(figure.name)));
   }
   table.notes.insert(table.notes.end(), footnotes.begin(), footnotes.end());
   return table;
@@ -170,8 +118,7 @@ Table table_of(const ResultFile& file, const Section& section, const InputVersio
 }  // namespace
 
 std::vector<Table> result_tables(const ResultFile& file) {
-  InputVersions versions;
-  add_versions(versions, file);
+  const InputVersions versions = versions_in({&file, 1});
   const auto subject = [](const Result& result) {
     return is_of_program(result) ? program_subject(result) : result.workload;
   };

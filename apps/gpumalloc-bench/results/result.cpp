@@ -1,6 +1,5 @@
 #include "apps/gpumalloc-bench/results/result.hpp"
 
-#include <cmath>
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {
@@ -10,6 +9,25 @@ std::string param_value_text(const Json& value) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number_unsigned()) return std::to_string(value.get<std::uint64_t>());
   return value.is_number_float() ? fmt::format("{}", value.get<double>()) : value.dump();
+}
+
+std::optional<double> cold_us(const std::vector<Phase>& phases) {
+  std::optional<double> total;
+  for (const Phase& phase : phases) {
+    if (phase.cold_us) total = total.value_or(0) + *phase.cold_us;
+  }
+  return total;
+}
+
+/// Of the phases that are sampled in every round.
+std::optional<double> worst_noise(const std::vector<Phase>& phases) {
+  std::optional<double> worst;
+  for (const Phase& phase : phases) {
+    if (phase.is_drain()) continue;
+    if (!phase.noise) return std::nullopt;
+    worst = std::max(worst, phase.noise);
+  }
+  return worst;
 }
 
 }  // namespace
@@ -38,18 +56,21 @@ std::string Result::identity() const {
   return text;
 }
 
+std::optional<double> Result::figure(const std::string& name) const {
+  if (name == figure::total) return total_us();
+  if (name == figure::cold) return cold_us(phases);
+  if (name == figure::floor_ratio) return floor_ratio();
+  if (name == figure::noise) return worst_noise(phases);
+  if (const Phase* phase = find_named(phases, name)) return phase->median_us;
+  // What a case had reached when it failed is no result.
+  const auto metric = is_ok() || requests ? metrics.find(name) : metrics.end();
+  return metric != metrics.end() ? std::optional(metric->second) : std::nullopt;
+}
+
 std::optional<double> Result::total_us() const {
   std::optional<double> total;
   for (const Phase& phase : phases) {
     if (!phase.is_drain()) total = total.value_or(0) + phase.median_us;
-  }
-  return total;
-}
-
-std::optional<double> Result::cold_us() const {
-  std::optional<double> total;
-  for (const Phase& phase : phases) {
-    if (phase.cold_us) total = total.value_or(0) + *phase.cold_us;
   }
   return total;
 }

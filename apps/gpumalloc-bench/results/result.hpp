@@ -47,6 +47,14 @@ constexpr std::string_view executor_name(simt::Executor executor) {
   return executor == simt::Executor::gpu ? "gpu" : "cpu";
 }
 
+/// The numbers that sum up the phases of a result.
+namespace figure {
+inline constexpr const char* total = "total";
+inline constexpr const char* cold = "cold";
+inline constexpr const char* floor_ratio = "floor-ratio";
+inline constexpr const char* noise = "noise";
+}  // namespace figure
+
 struct Metric : bench::Metric {
   Json unknown;
 
@@ -253,9 +261,10 @@ struct Result {
     return adapter ? adapter->reuses_memory.value_or(true) : allocator != "bump";
   }
 
+  /// One of the names in `figure`, the time of a phase, or a metric.
+  [[nodiscard]] std::optional<double> figure(const std::string& name) const;
   /// Of the phases that run in every round.
   [[nodiscard]] std::optional<double> total_us() const;
-  [[nodiscard]] std::optional<double> cold_us() const;
   /// Of the sums over the phases that the floor also has.
   [[nodiscard]] std::optional<double> floor_ratio() const;
   /// Replaces the ratios. There are none unless both results are measurements that are `ok`.

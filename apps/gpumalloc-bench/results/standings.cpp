@@ -10,43 +10,80 @@ namespace {
 constexpr double unscored = std::numeric_limits<double>::infinity();
 
 struct Entrant {
-  const Result* result;
   std::string name;
-  double cost;  ///< Lower is better.
+  double cost;                     ///< Lower is better.
+  const Result* result = nullptr;  ///< The prefix sum has none.
+
+  [[nodiscard]] bool has_failed() const { return result != nullptr && !result->is_ok(); }
 };
 
 using Contest = std::vector<Entrant>;
 
-double cost_of(const Result& result, const Score& score) {
-  const std::optional<double> value = result.is_ok() ? score.of(result) : std::nullopt;
-  if (!value || *value <= 0 || result.profiled) return unscored;
-  return score.higher_is_better ? 1 / *value : *value;
+double cost_of(const Result& result, const bench::Metric* figure) {
+  if (figure == nullptr || !result.is_ok() || result.profiled) return unscored;
+  const double value = result.figure(figure->name).value_or(0);
+  if (value <= 0) return unscored;
+  return figure->better == bench::Better::higher ? 1 / value : value;
 }
 
-std::vector<Contest> cases_of(std::span<const Result* const> results, const Score& score) {
+/// The workload `output` times one for each of its phases.
+double prefix_sum_us(const Result& result) {
+  double total = 0;
+  for (const Phase& phase : result.phases) {
+    if (!phase.is_drain())
+      total += result.figure("prefix_sum_" + phase.name + "_us").value_or(unscored);
+  }
+  return total > 0 && !result.profiled ? total : unscored;
+}
+
+std::vector<Contest> cases_of(std::span<const Result* const> results, const bench::Metric* figure) {
   std::map<std::string, std::set<std::string_view>> revisions;
-  for (const Result* result : results) revisions[result->allocator].insert(result->revision());
-  revisions.erase("floor");
-  const bool by_mode = revisions.size() == 1 && revisions.begin()->second.size() == 1;
-  const auto name_of = [&](const Result& result) {
-    if (by_mode) return result.mode;
-    if (revisions[result.allocator].size() < 2) return result.allocator;
-    return result.allocator + ' ' + std::string(result.revision());
-  };
+  std::set<std::string_view> modes;
+  for (const Result* result : results) {
+    if (result->is_floor()) continue;
+    revisions[strategy_of(*result).value_or(result->allocator)].insert(result->revision());
+    modes.insert(result->mode);
+  }
+  const bool by_mode =
+      revisions.size() == 1 && revisions.begin()->second.size() == 1 && modes.size() > 1;
   std::vector<Contest> cases;
   std::map<std::pair<std::string, std::map<std::string, std::string>>, std::size_t> places;
   for (const Result* result : results) {
+    const std::optional<std::string> strategy = strategy_of(*result);
+    std::string name = strategy.value_or(result->allocator);
+    if (revisions[name].size() > 1) name.append(" ").append(result->revision());
+    std::pair key(result->is_floor() ? "floor" : result->mode, result->sorted_params());
+    for (const char* param : strategy_params) {
+      if (strategy) key.second.erase(param);
+    }
     // A service's modes have params of their own, but share their floor with the direct ones.
-    const auto key =
-        by_mode && result->floor
-            ? decltype(places)::key_type(std::to_string(*result->floor), {})
-            : std::pair(result->is_floor() ? "floor" : result->mode, result->sorted_params());
-    const auto [place, is_new] = places.try_emplace(key, cases.size());
+    if (by_mode && result->floor) key = {std::to_string(*result->floor), {}};
+    const auto [place, is_new] = places.try_emplace(std::move(key), cases.size());
     if (is_new) cases.emplace_back();
-    cases[place->second].push_back({result, name_of(*result), cost_of(*result, score)});
+    cases[place->second].push_back(
+        {by_mode ? result->mode : name, cost_of(*result, figure), result});
   }
   for (Contest& each : cases) std::ranges::stable_sort(each, {}, &Entrant::cost);
   return cases;
+}
+
+/// Takes out the floor, and what never reuses memory unless all are like that. Adds the fastest of
+/// the prefix sums, which is the one to beat.
+void choose_contenders(Contest& contest, bool by_time, std::vector<std::string>& unranked) {
+  double prefix_sum = unscored;
+  bool any_reuses = false;
+  for (const Entrant& entrant : contest) {
+    if (by_time) prefix_sum = std::min(prefix_sum, prefix_sum_us(*entrant.result));
+    any_reuses = any_reuses || entrant.result->reuses_memory();
+  }
+  std::erase_if(contest, [&](const Entrant& entrant) {
+    if (entrant.result->reuses_memory() || !any_reuses) return entrant.result->is_floor();
+    if (std::ranges::count(unranked, entrant.name) == 0) unranked.push_back(entrant.name);
+    return true;
+  });
+  if (prefix_sum == unscored) return;
+  contest.insert(std::ranges::upper_bound(contest, prefix_sum, {}, &Entrant::cost),
+                 {"the prefix sum", prefix_sum});
 }
 
 std::vector<Standings::Rival> rivals_of(const std::string& leader,
@@ -60,7 +97,7 @@ std::vector<Standings::Rival> rivals_of(const std::string& leader,
       Standings::Rival* rival = find_named(rivals, other.name);
       if (rival == nullptr) rival = &rivals.emplace_back(Standings::Rival{other.name});
       if (other.cost != unscored) rival->leads.push_back(other.cost / own->cost);
-      if (!other.result->is_ok()) ++rival->failures;
+      if (other.has_failed()) ++rival->failures;
     }
   }
   std::ranges::stable_sort(rivals, {}, &Standings::Rival::mean_lead);
@@ -69,33 +106,33 @@ std::vector<Standings::Rival> rivals_of(const std::string& leader,
 
 }  // namespace
 
+std::optional<std::string> strategy_of(const Result& result) {
+  if (result.workload != "staging") return std::nullopt;
+  const std::optional<std::string> name = result.param(strategy_params[0]);
+  const std::optional<std::string> lines = result.param(strategy_params[1]);
+  return name && lines ? *name + " of " + *lines + (lines == "1" ? " line" : " lines") : name;
+}
+
 double Standings::Rival::mean_lead() const {
   double logs = 0;
   for (const double lead : leads) logs += std::log(lead);
   return leads.empty() ? unscored : std::exp(logs / static_cast<double>(leads.size()));
 }
 
-Standings::Standings(std::span<const Result* const> results, const Score& score) {
-  std::vector<Contest> contests = cases_of(results, score);
+Standings::Standings(std::span<const Result* const> results, const bench::Metric* figure) {
+  std::vector<Contest> contests = cases_of(results, figure);
   std::map<std::string, std::size_t> wins_of;
   std::map<std::string, std::size_t> failures_of;
   for (Contest& each : contests) {
     for (const Entrant& entrant : each) order.push_back(entrant.result);
-    const auto reuses = [](const Entrant& entrant) { return entrant.result->reuses_memory(); };
-    const bool any_reuses = std::ranges::any_of(each, reuses);
-    std::erase_if(each, [&](const Entrant& entrant) {
-      if (reuses(entrant) || !any_reuses) return entrant.result->is_floor();
-      if (std::ranges::count(unranked, entrant.name) == 0) unranked.push_back(entrant.name);
-      return true;
-    });
+    choose_contenders(each, figure != nullptr && figure->name == figure::total, unranked);
     const auto is_another = [&](const Entrant& entrant) {
       return entrant.name != each.front().name;
     };
     if (std::ranges::none_of(each, is_another) || each.front().cost == unscored) continue;
     ++cases;
     ++wins_of[each.front().name];
-    for (const Entrant& entrant : each)
-      failures_of[entrant.name] += entrant.result->is_ok() ? 0 : 1;
+    for (const Entrant& entrant : each) failures_of[entrant.name] += entrant.has_failed() ? 1 : 0;
   }
   for (const auto& [name, count] : wins_of) {
     if (count > wins || (count == wins && failures_of[name] < failures))

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,16 +9,19 @@
 // Who does best among the results of one workload on one kind of device.
 namespace gpumalloc::driver {
 
-/// What results are ranked by.
-struct Score {
-  std::function<std::optional<double>(const Result&)> of;
-  bool higher_is_better = false;
-};
+/// The workload `staging` has no allocator, and sets its strategies against one another. These
+/// params then say which contender a result is, and not which case.
+inline constexpr std::array strategy_params{"strategy", "lines"};
+/// `pool` or `cache of 16 lines`. None in other workloads.
+std::optional<std::string> strategy_of(const Result& result);
 
-/// The contenders are the allocators, or the modes if there is only one allocator. A case is all
-/// else about a result, so that only results of one case are compared.
+/// The contenders are the allocators or the strategies, or the modes if there is only one of those.
+/// A prefix sum that was timed beside them is one too. A case is all else about a result, so that
+/// only results of one case are compared.
 struct Standings {
-  Standings(std::span<const Result* const> results, const Score& score);
+  /// By a figure, which is the better for being lower unless it says otherwise. Without one there
+  /// is only an order.
+  Standings(std::span<const Result* const> results, const bench::Metric* figure);
 
   struct Rival {
     std::string name;

@@ -109,6 +109,48 @@ def test_cases_against_allocators(show):
     ]
 
 
+def staged(strategy, tiles, time, **lines):
+    params = {"strategy": strategy, "tiles": tiles, **lines}
+    return result("none", 0, time, workload="staging") | {"params": params}
+
+
+def test_the_strategies_of_staging_are_set_against_one_another(show):
+    results = [staged("pool", tiles, 10 * tiles) for tiles in (16, 32)]
+    results += [staged("cache", t, t * t / n, lines=n) for t in (16, 32) for n in (1, 16)]
+    assert rows_of(show("--pivot", "total", "--csv", "-", results=results)) == [
+        ["tiles", "mode", "pool", "cache of 1 line", "cache of 16 lines"],
+        ["16", "per-thread", "160", "256", "16"],
+        ["32", "per-thread", "320", "1024", "64"],
+    ]
+    assert show(results=results).stdout.splitlines()[-3:] == [
+        "  cache of 16 lines is the fastest in 2 of 2 cases. By the geometric mean it is:",
+        "    7.07 times as fast as pool (from 5.00 to 10.0)",
+        "    16.0 times as fast as cache of 1 line",
+    ]
+
+
+def beside_prefix_sum(allocator, time, prefix_sum):
+    metrics = {f"prefix_sum_{phase}_us": prefix_sum for phase in ("alloc", "free")}
+    return result(allocator, 16, time, time, workload="output", metrics=metrics)
+
+
+@pytest.mark.parametrize(
+    ("times", "conclusion"),
+    [
+        ([("a", 1, 3)], ["a is the fastest:", "3.00 times as fast as the prefix sum"]),
+        (
+            [("a", 4, 3), ("b", 8, 2)],
+            ["the prefix sum is the fastest:", "2.00 times as fast as a", "4.00 times as fast as b"],
+        ),
+    ],
+)
+def test_the_fastest_prefix_sum_is_a_contender(show, times, conclusion):
+    results = [beside_prefix_sum(*each) for each in times]
+    said = show(results=results).stdout.split("\n\n")[-1]
+    assert [line.strip() for line in said.splitlines()] == conclusion
+    assert "fastest" not in show(results=results, executor="cpu").stdout
+
+
 def test_a_time_that_drifts_is_marked(show):
     drifting = result("a", 16, 1, 1)
     drifting["phases"]["alloc"]["drift"] = 0.5
