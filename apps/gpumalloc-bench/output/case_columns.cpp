@@ -113,28 +113,39 @@ CaseColumns::CaseColumns(Table& table, std::span<const Result* const> results,
     return revisions.try_emplace(result->allocator, result->revision()).first->second !=
            result->revision();
   });
-  table.columns.push_back({"allocator"});
-  if (has_revisions_) table.columns.push_back({"revision"});
-  table.columns.push_back({"mode"});
 }
 
-std::vector<std::string>& CaseColumns::add_row(const Result& result, bool used_fallback) {
-  std::vector<std::string>& row = table_.rows.emplace_back();
+Row CaseColumns::params_of(const Result& result) const {
+  Row row;
   row.reserve(table_.columns.size());
   for (const std::string& name : variables_) row.push_back(param_text(result, name));
-  row.push_back(result.allocator);
-  const auto mark = [&](std::string_view sign, std::string_view meaning) {
-    row.back() += sign;
-    table_.add_note(fmt::format("{} {}", sign, meaning));
-  };
+  return row;
+}
+
+Row CaseColumns::allocator_of(const Result& result, bool used_fallback) {
+  Row row{result.allocator};
   if (result.origin == origin::reimplementation)
-    mark("*", "A reimplementation of the published design, not its authors' code.");
-  if (result.origin == origin::external) mark("§", "Outside code, run through an adapter.");
-  if (used_fallback) mark("†", fallback_note);
+    table_.mark(row[0], "*", "A reimplementation of the published design, not its authors' code.");
+  if (result.origin == origin::external)
+    table_.mark(row[0], "§", "Outside code, run through an adapter.");
+  if (used_fallback) table_.mark(row[0], "†", fallback_note);
   if (has_revisions_)
     row.emplace_back(result.revision().empty() ? not_measured : result.revision());
-  row.push_back(result.mode);
   return row;
+}
+
+void CaseColumns::add_columns(std::span<const Table::Column> more) {
+  table_.columns.push_back({"allocator"});
+  if (has_revisions_) table_.columns.push_back({"revision"});
+  table_.columns.push_back({"mode"});
+  table_.columns.insert(table_.columns.end(), more.begin(), more.end());
+}
+
+void CaseColumns::add_row(const Result& result, bool used_fallback, Row more) {
+  Row& row = table_.rows.emplace_back(params_of(result));
+  std::ranges::move(allocator_of(result, used_fallback), std::back_inserter(row));
+  row.push_back(result.mode);
+  std::ranges::move(more, std::back_inserter(row));
 }
 
 std::string CaseColumns::param_text(const Result& result, const std::string& name) const {

@@ -43,13 +43,18 @@ std::vector<Section> sections_of(const ResultFile& file, std::string (*subject)(
 /// The first columns of a table, which say what case a row is. Only the params that vary get one.
 class CaseColumns {
  public:
-  /// Adds the columns to `table`, and the other params to its title or its notes. `names` are the
-  /// params, in the order to show them.
+  /// Adds those to `table`, and the other params to its title or its notes. `names` are the params,
+  /// in the order to show them.
   CaseColumns(Table& table, std::span<const Result* const> results,
               std::span<const std::string> names, const InputVersions& versions);
 
-  /// Starts a row. The allocator's name gets its marks, and the table their meanings.
-  std::vector<std::string>& add_row(const Result& result, bool used_fallback);
+  [[nodiscard]] Row params_of(const Result& result) const;
+  /// Its name with its marks, whose meanings the table gets, and its revision if those differ.
+  Row allocator_of(const Result& result, bool used_fallback);
+
+  // After the params come the allocator, the mode, and `more`.
+  void add_columns(std::span<const Table::Column> more);
+  void add_row(const Result& result, bool used_fallback, Row more);
 
  private:
   [[nodiscard]] std::string param_text(const Result& result, const std::string& name) const;

@@ -138,8 +138,8 @@ void add_figure_row(Csv& csv, const Pairing& pairing, const Match& match, const 
   csv.text("new_status", match.after != nullptr ? match.after->status : "");
   if (figure != nullptr) {
     csv.text("figure", key_of(*figure));
-    csv.number("old", figure->before ? std::optional(figure->before->value) : std::nullopt);
-    csv.number("new", figure->after ? std::optional(figure->after->value) : std::nullopt);
+    csv.number("old", value_of(figure->before));
+    csv.number("new", value_of(figure->after));
     csv.number("change_percent", figure->change_percent());
     csv.text("verdict", name_of(figure->verdict));
     csv.text("has_intervals", figure->is_confident() ? "true" : "false");

@@ -14,57 +14,47 @@ bench::Metric describe_figure(const ResultFile& file, const std::string& name) {
   return {name, bench::Unit::us, name + " µs"};
 }
 
-bool drifts(const Result& result, const bench::Metric& figure) {
-  return figure.is_time() && result.is_ok() &&
-         std::ranges::any_of(result.phases,
-                             [](const Phase& phase) { return phase.drift.has_value(); });
-}
-
-std::string cell_of(const Result& result, const bench::Metric& figure, bool exact) {
-  const std::optional<double> value = result.figure(figure.name);
+/// The table gets the meanings of its marks.
+std::string cell_of(const Result& result, const bench::Metric& figure, bool exact, Table& table) {
   // A time with nulls in it, or under a profiler, cannot stand beside the others.
   if (!result.is_ok() || result.profiled) return result.profiled ? "profiled" : result.status;
+  const std::optional<double> value = result.figure(figure.name);
   if (exact) return value ? fmt::format("{}", *value) : "";
-  return metric_text(figure, value) + (result.fallback > 0U ? "†" : "") +
-         (drifts(result, figure) ? "‡" : "");
+  std::string cell = metric_text(figure, value);
+  if (result.fallback > 0U) table.mark(cell, "†", fallback_note);
+  const auto drifts = [](const Phase& phase) { return phase.drift.has_value(); };
+  if (figure.is_time() && std::ranges::any_of(result.phases, drifts))
+    table.mark(cell, "‡", "The time drifts as the rounds go on.");
+  return cell;
 }
 
 Table pivot_table(const Section& section, const bench::Metric& figure,
                   const InputVersions& versions, bool exact) {
-  // Its columns are the params that vary, the allocator, perhaps its revision, and the mode.
-  Table cases{fmt::format("{}, {}", section.title, figure.label)};
-  std::vector<std::string> names = section.params();
+  Table table{fmt::format("{}, {}", section.title, figure.label)};
+  std::vector<std::string> params = section.params();
   for (const char* name : strategy_params) {
-    if (strategy_of(*section.results.front())) std::erase(names, name);
+    if (strategy_of(*section.results.front())) std::erase(params, name);
   }
-  CaseColumns columns(cases, section.results, names, versions);
-  const auto params = std::ranges::find(cases.columns, "allocator", &Table::Column::heading) -
-                      cases.columns.begin();
-  Table table{cases.title, {cases.columns.begin(), cases.columns.begin() + params}};
-  table.columns.push_back(cases.columns.back());
+  CaseColumns cases(table, section.results, params, versions);
+  table.columns.push_back({"mode"});
 
-  std::map<std::vector<std::string>, std::size_t> row_of;
+  std::map<Row, std::size_t> row_of;
   std::map<std::string, std::size_t> column_of;
   for (const Result* result : section.results) {
     if (result->is_floor() && figure.name == figure::floor_ratio) continue;
-    const std::vector<std::string> cells = columns.add_row(*result, false);
-    std::vector<std::string> key(cells.begin(), cells.begin() + params);
-    key.push_back(cells.back());
+    Row key = cases.params_of(*result);
+    key.push_back(result->mode);
     const std::string heading = result->allocator == "none"
                                     ? strategy_of(*result).value_or(figure.name)
-                                    : join({cells.begin() + params, cells.end() - 1}, " ");
+                                    : join(cases.allocator_of(*result, false), " ");
     const auto [row, is_new_row] = row_of.try_emplace(key, table.rows.size());
     if (is_new_row) table.rows.push_back(key);
     const auto [column, is_new_column] = column_of.try_emplace(heading, table.columns.size());
     if (is_new_column) table.columns.push_back({heading, Table::Align::right});
-    std::vector<std::string>& own = table.rows[row->second];
-    own.resize(std::max(own.size(), column->second + 1), not_measured);
-    own[column->second] = cell_of(*result, figure, exact);
-    if (result->fallback > 0U) cases.add_note(fmt::format("† {}", fallback_note));
-    if (drifts(*result, figure)) cases.add_note("‡ The time drifts as the rounds go on.");
+    table.rows[row->second].resize(table.columns.size(), not_measured);
+    table.rows[row->second][column->second] = cell_of(*result, figure, exact, table);
   }
-  for (std::vector<std::string>& row : table.rows) row.resize(table.columns.size(), not_measured);
-  table.notes = cases.notes;
+  for (Row& row : table.rows) row.resize(table.columns.size(), not_measured);
   return table;
 }
 

@@ -42,8 +42,8 @@ std::string size_cell(std::uint64_t bytes) {
   return metric_text({.unit = bench::Unit::bytes}, static_cast<double>(bytes));
 }
 
-std::vector<std::string> counts_row(const std::string& name, const preload::KernelCounts& counts) {
-  std::vector<std::string> row{name, std::to_string(counts.requests)};
+Row counts_row(const std::string& name, const preload::KernelCounts& counts) {
+  Row row{name, std::to_string(counts.requests)};
   if (counts.requests == 0) {
     row.resize(5, not_measured);
   } else {
@@ -94,7 +94,7 @@ Table ranking_table(const Ranking& ranking, const std::string& device) {
       table_with("The time of all its kernels on " + device, 2,
                  {"allocator", "status", "ms", "95% interval", "speed-up", "wall s", "runs"});
   for (const Result* result : ranking.all) {
-    std::vector<std::string>& row = table.rows.emplace_back();
+    Row& row = table.rows.emplace_back();
     row = {result->allocator, result->status};
     if (!result->message.empty())
       table.notes.push_back(fmt::format("{}: {}.", result->allocator, result->message));
@@ -129,9 +129,9 @@ Table changes_table(const Ranking& ranking, const Result& baseline) {
   for (const Result* result : columns) headings.push_back(result->allocator + " ms");
   Table table = table_with("The kernels that changed most", 1, headings);
 
-  std::multimap<double, std::vector<std::string>, std::greater<>> by_change;
+  std::multimap<double, Row, std::greater<>> by_change;
   for (const Kernel& kernel : baseline.kernels) {
-    std::vector<std::string> row{short_name(kernel.name), std::to_string(kernel.launches)};
+    Row row{short_name(kernel.name), std::to_string(kernel.launches)};
     double change = 0;
     for (const Result* result : columns) {
       const Kernel* own = find_named(result->kernels, kernel.name);

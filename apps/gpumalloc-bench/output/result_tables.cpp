@@ -79,7 +79,7 @@ std::vector<std::string> summary_of(const Standings& standings, const bench::Met
 Table table_of(const ResultFile& file, const Section& section, const InputVersions& versions) {
   Table table{section.title};
   CaseColumns cases(table, section.results, section.params(), versions);
-  table.columns.push_back({"status"});
+  cases.add_columns(std::array{Table::Column{"status"}});
   const std::vector<bench::Metric> figures = figures_of(file, section);
   for (const bench::Metric& figure : figures)
     table.columns.push_back({figure.label, Table::Align::right});
@@ -100,8 +100,7 @@ Table table_of(const ResultFile& file, const Section& section, const InputVersio
   std::map<std::string_view, std::size_t> footnote_numbers;
   std::vector<std::string> footnotes;
   for (const Result* result : standings.order) {
-    std::vector<std::string>& row = cases.add_row(*result, result->fallback > 0U);
-    row.push_back(result->status);
+    Row row{result->status};
     if (!result->message.empty()) {
       const auto [entry, is_new] =
           footnote_numbers.try_emplace(result->message, footnotes.size() + 1);
@@ -110,6 +109,7 @@ Table table_of(const ResultFile& file, const Section& section, const InputVersio
     }
     for (const bench::Metric& figure : figures)
       row.push_back(metric_text(figure, result->figure(figure.name)));
+    cases.add_row(*result, result->fallback > 0U, std::move(row));
   }
   table.notes.insert(table.notes.end(), footnotes.begin(), footnotes.end());
   return table;

@@ -10,7 +10,6 @@
 namespace gpumalloc::driver {
 namespace {
 
-using Row = std::vector<std::string>;
 using Escape = std::string (*)(std::string_view);
 
 std::string escape_markdown(std::string_view text) {

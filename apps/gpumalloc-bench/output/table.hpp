@@ -8,6 +8,8 @@
 
 namespace gpumalloc::driver {
 
+using Row = std::vector<std::string>;
+
 /// Plain text throughout: each way of drawing it does its own escaping.
 struct Table {
   enum class Align : std::uint8_t { left, right };
@@ -19,12 +21,14 @@ struct Table {
 
   std::string title;
   std::vector<Column> columns;
-  std::vector<std::vector<std::string>> rows;
+  std::vector<Row> rows;
   std::vector<std::string> notes;
   std::vector<std::string> summary;  ///< The conclusion. A line that starts with blanks is an item.
 
-  /// Unless it has that note.
-  void add_note(const std::string& note) {
+  /// Adds a sign to a cell, and its meaning to the notes unless they have it.
+  void mark(std::string& cell, std::string_view sign, std::string_view meaning) {
+    cell += sign;
+    const std::string note = std::string(sign).append(" ").append(meaning);
     if (std::ranges::count(notes, note) == 0) notes.push_back(note);
   }
 };

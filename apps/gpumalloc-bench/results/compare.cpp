@@ -16,7 +16,7 @@ using Repeats = std::vector<const Result*>;
 
 /// Leaves those that say most: measurements before profiles, anything before a lack of memory, and
 /// the last revision of an outside allocator.
-void keep_telling(Repeats& repeats) {
+Repeats& keep_telling(Repeats& repeats) {
   const auto rank = [](const Result* result) {
     return std::pair(result->status == status::out_of_memory, result->profiled);
   };
@@ -24,6 +24,7 @@ void keep_telling(Repeats& repeats) {
   std::erase_if(repeats, [&](const Result* result) { return rank(result) != best; });
   const std::string_view revision = repeats.back()->revision();
   std::erase_if(repeats, [&](const Result* result) { return result->revision() != revision; });
+  return repeats;
 }
 
 /// One figure of a case, from every result that has it.
@@ -61,97 +62,82 @@ Reading reading_of(double value, std::optional<bench::Interval> ci95, bool is_ti
   return {value, ci95.value_or(guess), ci95.has_value()};
 }
 
-/// One of the two sets of results, and where its readings go.
-struct Side {
-  std::string_view name;
-  const ResultFile& file;
-  std::optional<Reading> Figure::* reading_slot;
-  std::map<DeviceKind, std::vector<const Result*>> by_device;
-
-  void add_readings(Match& match, const Repeats& repeats) const {
-    std::map<std::size_t, Evidence> evidence;  // By figure.
-    const auto of = [&](std::string_view figure_name, const bench::Metric* metric) -> Evidence& {
-      auto figure = std::ranges::find_if(match.figures, [&](const Figure& each) {
-        return each.name == figure_name && (each.metric == nullptr) == (metric == nullptr);
-      });
-      if (figure == match.figures.end())
-        figure = match.figures.insert(figure, {figure_name, metric});
-      return evidence[static_cast<std::size_t>(figure - match.figures.begin())];
-    };
-    for (const Result* result : repeats) {
-      if (!result->is_ok()) continue;
-      for (const Phase& phase : result->phases) {
-        if (!phase.is_drain())
-          of(phase.name, nullptr)
-              .add(reading_of(phase.median_us, phase.ci95_us, true, phase.samples_us),
-                   phase.process_us);
-      }
-      for (const auto& [metric_name, value] : result->metrics) {
-        const Metric* metric = find_named(file.metrics, metric_name);
-        if (metric == nullptr || metric->better == bench::Better::neither) continue;
-        const auto found = result->process_metrics.find(metric_name);
-        const std::vector values = found != result->process_metrics.end() && !found->second.empty()
-                                       ? found->second
-                                       : std::vector{value};
-        of(metric_name, metric)
-            .add(reading_of(value, bench::summarize_repeats(values).ci95, metric->is_time()),
-                 values);
-      }
+/// `side` is where the readings of these repeats go.
+void add_readings(Match& match, std::optional<Reading> Figure::* side, const ResultFile& file,
+                  const Repeats& repeats) {
+  std::map<std::size_t, Evidence> evidence;  // By figure.
+  const auto of = [&](std::string_view name, const bench::Metric* metric) -> Evidence& {
+    auto figure = std::ranges::find_if(match.figures, [&](const Figure& each) {
+      return each.name == name && (each.metric == nullptr) == (metric == nullptr);
+    });
+    if (figure == match.figures.end()) figure = match.figures.insert(figure, {name, metric});
+    return evidence[static_cast<std::size_t>(figure - match.figures.begin())];
+  };
+  for (const Result* result : repeats) {
+    if (!result->is_ok()) continue;
+    for (const Phase& phase : result->phases) {
+      if (phase.is_drain()) continue;
+      const Reading own = reading_of(phase.median_us, phase.ci95_us, true, phase.samples_us);
+      of(phase.name, nullptr).add(own, phase.process_us);
     }
-    for (const auto& [index, each] : evidence) match.figures[index].*reading_slot = each.reading();
+    for (const auto& [name, value] : result->metrics) {
+      const Metric* metric = find_named(file.metrics, name);
+      if (metric == nullptr || metric->better == bench::Better::neither) continue;
+      const auto found = result->process_metrics.find(name);
+      const std::vector values = found != result->process_metrics.end() && !found->second.empty()
+                                     ? found->second
+                                     : std::vector{value};
+      const std::optional ci95 = bench::summarize_repeats(values).ci95;
+      of(name, metric).add(reading_of(value, ci95, metric->is_time()), values);
+    }
   }
-
-  [[nodiscard]] std::string devices() const {
-    std::vector<std::string> names;
-    names.reserve(by_device.size());
-    for (const auto& group : by_device) names.push_back(group.first.text());
-    return join(names, " and ");
-  }
-};
-
-Verdict verdict_on(const Figure& figure, double threshold_percent) {
-  if (!figure.before || !figure.after) return Verdict::unmatched;
-  const Reading& before = *figure.before;
-  const Reading& after = *figure.after;
-  const bool rose = after.value > before.value;
-  const bool apart =
-      rose ? after.interval.low > before.interval.high : after.interval.high < before.interval.low;
-  const double threshold = threshold_percent / 100 * before.value;
-  const bool moved = std::abs(after.value - before.value) > threshold;
-  // Intervals this wide would hide a change of three times the threshold.
-  const bool are_wide =
-      (before.interval.high - before.interval.low + after.interval.high - after.interval.low) / 2 >
-      3 * threshold;
-  if (!moved || !apart)
-    return moved || (are_wide && threshold > 0) ? Verdict::unclear : Verdict::unchanged;
-  const bench::Metric* metric = figure.metric;
-  const bool improved = rose == (metric != nullptr && metric->better == bench::Better::higher);
-  if (metric == nullptr || metric->is_time()) return improved ? Verdict::faster : Verdict::slower;
-  return improved ? Verdict::better : Verdict::worse;
+  for (const auto& [index, each] : evidence) match.figures[index].*side = each.reading();
 }
 
-/// The CPU executor's times vary with the host's load, and are no evidence about a GPU.
-Verdict verdict_in(const Pairing& pairing, Verdict verdict) {
-  const bool is_of_time = verdict == Verdict::slower || verdict == Verdict::faster;
-  return is_of_time && pairing.involves_cpu() ? Verdict::unclear : verdict;
+void judge(Figure& figure, double threshold_percent, bool involves_cpu) {
+  if (!figure.before || !figure.after) return;
+  const auto [before, was] = std::pair(figure.before->value, figure.before->interval);
+  const auto [after, is] = std::pair(figure.after->value, figure.after->interval);
+  const bool rose = after > before;
+  const double threshold = threshold_percent / 100 * before;
+  const bool is_time = figure.metric == nullptr || figure.metric->is_time();
+  const bool improved =
+      rose == (figure.metric != nullptr && figure.metric->better == bench::Better::higher);
+  figure.is_within_threshold = std::abs(after - before) <= threshold;
+  figure.verdict = Verdict::unclear;
+  if (figure.is_within_threshold) {
+    // Wider intervals would hide a change of three times the threshold.
+    if (threshold <= 0 || (was.high - was.low + is.high - is.low) / 2 <= 3 * threshold)
+      figure.verdict = Verdict::unchanged;
+  } else if (rose ? is.low > was.high : is.high < was.low) {
+    if (!is_time) figure.verdict = improved ? Verdict::better : Verdict::worse;
+    // The CPU executor's times vary with the host's load, and are no evidence about a GPU.
+    if (is_time && !involves_cpu) figure.verdict = improved ? Verdict::faster : Verdict::slower;
+  }
 }
 
-void pair_devices(const Side& before, const Side& after, Comparison& comparison) {
-  std::set<DeviceKind> kinds;
-  for (const Side* side : {&before, &after}) {
-    for (const auto& group : side->by_device) kinds.insert(group.first);
-  }
-  const std::size_t fewest = std::min(before.by_device.size(), after.by_device.size());
-  const bool one_each = before.by_device.size() == 1 && after.by_device.size() == 1;
+std::string listed(const std::set<DeviceKind>& kinds) {
+  std::vector<std::string> names(kinds.size());
+  std::ranges::transform(kinds, names.begin(), &DeviceKind::text);
+  return join(names, " and ");
+}
+
+void pair_devices(const ResultFile& before, const ResultFile& after, Comparison& comparison) {
+  std::array<std::set<DeviceKind>, 2> sides;
+  for (const Result& result : before.results) sides[0].insert(before.run_of(result).kind());
+  for (const Result& result : after.results) sides[1].insert(after.run_of(result).kind());
+  std::set<DeviceKind> kinds = sides[0];
+  kinds.insert(sides[1].begin(), sides[1].end());
+  const std::size_t fewest = std::min(sides[0].size(), sides[1].size());
+  const bool one_each = sides[0].size() == 1 && sides[1].size() == 1;
   if (fewest > 0 && kinds.size() > fewest) {
     comparison.warnings.push_back(fmt::format(
-        "the devices differ: OLD is from {}, and NEW from {}; {}", before.devices(),
-        after.devices(),
+        "the devices differ: OLD is from {}, and NEW from {}; {}", listed(sides[0]),
+        listed(sides[1]),
         one_each ? "a change may be the device's" : "each is compared only with its own kind"));
   }
   if (one_each) {
-    comparison.pairings.push_back(
-        {before.by_device.begin()->first, after.by_device.begin()->first});
+    comparison.pairings.push_back({*sides[0].begin(), *sides[1].begin()});
     return;
   }
   for (const DeviceKind& kind : kinds) comparison.pairings.push_back({kind, kind});
@@ -202,17 +188,17 @@ std::string fault_of(const Match& match, bool strict) {
   return has(Verdict::worse) ? "worse" : "";
 }
 
-void match_cases(const Side& before, const Side& after, Pairing& pairing,
+void match_cases(const ResultFile& before, const ResultFile& after, Pairing& pairing,
                  double threshold_percent) {
   std::unordered_map<std::string, std::size_t> places;
   std::vector<std::array<Repeats, 2>> cases;  // The new repeats, and the old.
-  for (const auto& [side, device] :
-       {std::pair(&after, pairing.new_device), std::pair(&before, pairing.old_device)}) {
-    if (!side->by_device.contains(device)) continue;
-    for (const Result* result : side->by_device.at(device)) {
-      const auto [place, is_new] = places.try_emplace(result->identity(), cases.size());
+  for (const auto& [side, file, device] :
+       {std::tuple(0U, &after, pairing.new_device), std::tuple(1U, &before, pairing.old_device)}) {
+    for (const Result& result : file->results) {
+      if (file->run_of(result).kind() != device) continue;
+      const auto [place, is_new] = places.try_emplace(result.identity(), cases.size());
       if (is_new) cases.emplace_back();
-      cases[place->second][side == &after ? 0 : 1].push_back(result);
+      cases[place->second].at(side).push_back(&result);
     }
   }
   const auto badness = [](const Result* result) {
@@ -220,24 +206,17 @@ void match_cases(const Side& before, const Side& after, Pairing& pairing,
   };
   for (auto& [new_repeats, old_repeats] : cases) {
     Match& match = pairing.matches.emplace_back();
-    for (Repeats* repeats : {&new_repeats, &old_repeats}) {
-      if (!repeats->empty()) keep_telling(*repeats);
-    }
-    if (!old_repeats.empty()) match.before = std::ranges::min(old_repeats, {}, badness);
-    if (!new_repeats.empty()) match.after = std::ranges::max(new_repeats, {}, badness);
+    if (!old_repeats.empty())
+      match.before = std::ranges::min(keep_telling(old_repeats), {}, badness);
+    if (!new_repeats.empty())
+      match.after = std::ranges::max(keep_telling(new_repeats), {}, badness);
     if (match.standing() == Standing::ok) {
-      after.add_readings(match, new_repeats);
-      before.add_readings(match, old_repeats);
+      add_readings(match, &Figure::after, after, new_repeats);
+      add_readings(match, &Figure::before, before, old_repeats);
     }
-    for (Figure& figure : match.figures)
-      figure.verdict = verdict_in(pairing, verdict_on(figure, threshold_percent));
+    for (Figure& figure : match.figures) judge(figure, threshold_percent, pairing.involves_cpu());
     pairing.tally.add(match);
   }
-}
-
-void sort_by_device(Side& side) {
-  for (const Result& result : side.file.results)
-    side.by_device[side.file.run_of(result).kind()].push_back(&result);
 }
 
 }  // namespace
@@ -275,18 +254,15 @@ std::optional<double> Tally::time_change_percent() const {
 
 Comparison compare(const ResultFile& before, const ResultFile& after, double threshold_percent,
                    bool strict) {
-  Side old_side{"OLD", before, &Figure::before};
-  Side new_side{"NEW", after, &Figure::after};
   Comparison comparison{threshold_percent};
-  for (Side* side : {&old_side, &new_side}) sort_by_device(*side);
-  pair_devices(old_side, new_side, comparison);
+  pair_devices(before, after, comparison);
 
   std::set<std::string> conditions;
   std::map<std::string, std::size_t> faults;
   std::size_t moved_floors = 0;
   bool any_match = false;
   for (Pairing& pairing : comparison.pairings) {
-    match_cases(old_side, new_side, pairing, threshold_percent);
+    match_cases(before, after, pairing, threshold_percent);
     for (const Match& match : pairing.matches) {
       const bool is_floor = match.latest().is_floor();
       if (const std::string fault = fault_of(match, strict); !fault.empty())

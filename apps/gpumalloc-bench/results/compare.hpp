@@ -34,6 +34,10 @@ struct Reading {
   bool is_confident = false;
 };
 
+inline std::optional<double> value_of(const std::optional<Reading>& reading) {
+  return reading ? std::optional(reading->value) : std::nullopt;
+}
+
 /// A phase or a metric of one case, in both files.
 struct Figure {
   std::string_view name;
@@ -41,6 +45,7 @@ struct Figure {
   std::optional<Reading> before;
   std::optional<Reading> after;
   Verdict verdict = Verdict::unmatched;
+  bool is_within_threshold = false;
 
   /// None without both readings, or from zero.
   [[nodiscard]] std::optional<double> change_percent() const;

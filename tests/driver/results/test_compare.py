@@ -49,7 +49,9 @@ def test_a_change_is_beyond_the_threshold_and_both_intervals(compare, old, new, 
     )
     assert figures(found) == {"alloc_us": verdict}
     assert done.returncode == found["regression"] == (verdict == "slower")
-    assert ("Changes" in done.stdout) == (verdict != "unchanged")
+    has_moved = verdict != "unchanged" and old["median_us"] != new["median_us"]
+    assert ("Changes" in done.stdout) == has_moved
+    assert ("1 unclear figure" in done.stdout) == (verdict == "unclear" and not has_moved)
     assert ("slower ?" in done.stdout) == (verdict == "slower" and "ci95_us" not in old)
 
 
@@ -93,6 +95,18 @@ Summary on H100 (132 SMs), with a threshold of 5%
   Time is the change in the geometric mean of the phases, floors aside.
   Verdicts count the phases and metrics of the cases that are ok in both files: 3 of 5.
 """  # fmt: skip
+
+
+def test_an_unclear_figure_is_listed_if_it_moved_and_says_what_the_change_could_be(compare):
+    steady = result("steady", phase(100, (80, 125)))
+    old = document(steady, result("moved", phase(100, (80, 125))))
+    new = document(steady, result("moved", phase(110, (100, 120))))
+
+    def rows(*options):
+        return re.findall(r"(\w+) +per-thread .*?([-+].*)", compare(old, new, options=options)[1].stdout)
+
+    assert rows() == [("moved", "+10.0%  unclear (-20.0% to +50.0%)")]
+    assert rows("--all") == [("steady", "+0.0%  unclear (-36.0% to +56.2%)"), *rows()]
 
 
 def test_cases_match_in_any_order_and_the_rest_are_apart(compare):
