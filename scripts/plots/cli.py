@@ -11,7 +11,7 @@ from plots.model import InputError
 from plots.output import FORMATS
 from plots.select import select
 
-BAD_INPUT = 2
+NO_FIGURE, BAD_INPUT = 1, 2
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -21,7 +21,7 @@ def main(arguments: Sequence[str]) -> int:
     try:
         results = read_results(options.results)
         selection = select(results, options.only, options.baseline, options.label)
-        output.write(selection, options.output, options.format, options.all_figures)
+        has_drawn = output.write(selection, options.output, options.format, options.all_figures)
     except InputError as error:
         output.notify(str(error))
         return BAD_INPUT
@@ -29,7 +29,7 @@ def main(arguments: Sequence[str]) -> int:
         place = error.filename or options.output
         output.notify(f"--output: cannot write {place}: {error.strerror}")
         return BAD_INPUT
-    return 0
+    return 0 if has_drawn else NO_FIGURE
 
 
 def _parser() -> argparse.ArgumentParser:

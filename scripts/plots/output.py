@@ -24,7 +24,8 @@ def notify(notice: str) -> None:
     print(f"plot.py: {labels.plain(notice, 1000)}", file=sys.stderr)
 
 
-def write(selection: Selection, folder: Path, formats: Sequence[str], draws_all: bool) -> None:
+def write(selection: Selection, folder: Path, formats: Sequence[str], draws_all: bool) -> bool:
+    """Whether there was any figure. The report has its tables even if there was none."""
     charts, omission = _charts(selection, draws_all)
     if omission:
         notify(omission)
@@ -49,6 +50,7 @@ def write(selection: Selection, folder: Path, formats: Sequence[str], draws_all:
             pictures.append((chart, files["svg"]))
     if "html" in formats:
         save("index.html", document.html(selection, pictures, omission))
+    return bool(charts)
 
 
 def _charts(selection: Selection, draws_all: bool) -> tuple[list[Chart], str]:
@@ -59,7 +61,10 @@ def _charts(selection: Selection, draws_all: bool) -> tuple[list[Chart], str]:
     if missing := set(kinds) - {chart.kind for chart in charts}:
         charts += [chart for chart in charts_of(cases, baseline) if chart.kind in missing]
     if not charts:
-        return [], "These cases make no such figure. Times from the CPU executor are never drawn."
+        named = " named " + " or ".join(sorted(kinds)) if kinds else ""
+        is_timed = all(case.device.is_timed for case in cases)
+        why = "" if is_timed else " Times from the CPU executor are never drawn."
+        return [], f"These cases make no figure{named}.{why}"
     # Devices and kinds of figure take turns, so that one cannot use up the panels.
     queues = grouped(charts, lambda chart: (chart.cases[0].device, chart.kind)).values()
     in_turn = list(filter(None, chain.from_iterable(zip_longest(*queues))))

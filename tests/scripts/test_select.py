@@ -194,6 +194,13 @@ def test_figures_that_are_left_out_are_counted_aloud(tmp_path, plot, monkeypatch
     assert plot(results, "--format", "svg", "--all-figures") == (0, ["cold-warm.svg", *written], "")
 
 
+def test_drawing_nothing_is_no_success(tmp_path, plot):
+    results = write(tmp_path, [record()])
+    said = "plot.py: These cases make no figure named size.\n"
+    assert plot(results, "--only", "figure=size", "--format", "pdf") == (1, [], said)
+    assert plot(results, "--only", "figure=size") == (1, ["index.html"], said)
+
+
 def test_a_figure_that_only_repeats_a_line_is_drawn_when_asked_for(tmp_path, plot):
     results = write(tmp_path, [record(params={"size": size}) for size in ("16", "64")])
     assert plot(results, "--format", "svg")[1] == ["size.svg"]

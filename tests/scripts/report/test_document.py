@@ -64,7 +64,9 @@ def show(browser, tmp_path):
 
     def opened(records, runs=(H100,), options=("--only", "figure=callback")):
         results = write(tmp_path, records, runs)
-        assert cli.main([str(results), "-o", str(tmp_path / "out"), "--format=html", *options]) == 0
+        status = cli.main([str(results), "-o", str(tmp_path / "out"), "--format=html", *options])
+        # Most tests ask for a figure that their records do not make, to save drawing.
+        assert status == (cli.NO_FIGURE if "figure=callback" in options else 0)
         browser.get((tmp_path / "out/index.html").rename(tmp_path / "alone.html").as_uri())
 
     yield opened
