@@ -4,7 +4,6 @@
 #include <array>
 #include "apps/gpumalloc-bench/cli/options.hpp"
 #include "apps/gpumalloc-bench/plan/axes.hpp"
-#include "apps/gpumalloc-bench/plan/commas.hpp"
 #include "apps/gpumalloc-bench/support/build.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/names.hpp"

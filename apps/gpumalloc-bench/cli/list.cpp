@@ -64,17 +64,19 @@ void list_modes(Catalogue& list) {
   }
 }
 
-void list_workload(const bench::Workload& workload, Catalogue& list) {
+void list_workload(const bench::Workload& workload, std::span<const OptionSpec> specs,
+                   Catalogue& list) {
   constexpr std::array kinds{"count", "bytes", "sizes", "block", "word", "graph", "share"};
   Table& table = list.tables.emplace_back(
       Table{fmt::format("Workload {} (--workload): {}", workload.name, workload.description),
             {{"option"}, {"default"}, {"description"}}});
+  const OptionSpec& histogram = *find_named(specs, histogram_axis);
   Json options = Json::array();
   for (const bench::Option& option : workload.options) {
     table.rows.push_back(
-        {describe_axis(option).flags(), defaults_of(option), std::string(option.help)});
+        {find_named(specs, option.name)->flags(), defaults_of(option), std::string(option.help)});
     if (&option == size_axis(workload))
-      table.rows.push_back({describe_histogram_axis().flags(), "", describe_histogram_axis().help});
+      table.rows.push_back({histogram.flags(), "", histogram.help});
 
     Json& json =
         options.emplace_back(Json{{"name", option.name},
@@ -123,12 +125,14 @@ int list_command(const Invocation& call) {
   Catalogue list;
   list_backends(call.registry, list);
   list_modes(list);
-  for (const bench::Workload& workload : call.registry.workloads) list_workload(workload, list);
+  const std::vector specs = options_of(call.registry, "run");
+  for (const bench::Workload& workload : call.registry.workloads)
+    list_workload(workload, specs, list);
   list_devices(list);
-  if (!outputs.write([&](Format) { return json_text(list.json, 2) + '\n'; }))
-    return exit_code::driver_failed;
-  if (!outputs.takes_standard_output()) print(draw_text(list.tables));
-  return exit_code::success;
+  const bool written = outputs.write([&](Format format) {
+    return format == Format::text ? draw_text(list.tables) : json_text(list.json, 2) + '\n';
+  });
+  return written ? exit_code::success : exit_code::driver_failed;
 }
 
 }  // namespace gpumalloc::driver

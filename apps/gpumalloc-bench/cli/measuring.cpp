@@ -9,21 +9,20 @@
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/signals.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
+#include "bench/inputs/digest.hpp"
 
 namespace gpumalloc::driver {
 namespace {
 
-/// FNV-1a of the executable: it tells builds apart, and is no signature. Empty if unreadable.
+/// It tells builds apart, and is no signature. Empty if the executable cannot be read.
 std::string binary_hash() {
   std::ifstream file(own_executable, std::ios::binary);
-  std::string buffer(std::size_t{1} << 16, '\0');
-  std::uint64_t hash = 0xcbf29ce484222325;
-  while (file) {
-    file.read(buffer.data(), std::ssize(buffer));
-    const std::string_view bytes(buffer.data(), static_cast<std::size_t>(file.gcount()));
-    for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  bench::Digest digest;
+  for (std::string piece(std::size_t{1} << 16, '\0'); file;) {
+    file.read(piece.data(), std::ssize(piece));
+    digest.add(std::hash<std::string>{}(piece));
   }
-  return file.eof() ? fmt::format("{:016x}", hash) : "";
+  return file.eof() ? fmt::format("{:016x}", digest.value()) : "";
 }
 
 }  // namespace
@@ -45,13 +44,12 @@ Run describe_run(const Invocation& call, const simt::DeviceInfo& device) {
 int run_and_write(TaskList& list, const Devices& devices, const Run& run, Outputs& outputs,
                   Progress::Style style) {
   const auto shares = list.begin(run, devices.info);
-  std::optional<GrowingFile> file;
-  if (outputs.json_file() != nullptr && !list.is_complete())
-    file.emplace(*outputs.json_file(), file_body(list.so_far()), file_end);
+  Destination* const file = list.is_complete() ? nullptr : outputs.json_file();
+  if (file != nullptr) file->start(file_body(list.so_far()), file_end);
   int code = exit_code::success;
   try {
     run_tasks(list, devices, shares, style, [&](const Result& result) {
-      if (file) file->append(file_line(result));
+      if (file != nullptr) file->append(file_line(result));
     });
     if (list.has_failures()) code = exit_code::case_failed;
   } catch (const std::exception& error) {

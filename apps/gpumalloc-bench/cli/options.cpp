@@ -7,6 +7,8 @@
 namespace gpumalloc::driver {
 namespace {
 
+constexpr std::string_view measuring = "run sweep";
+
 /// With a line for each way in which other workloads differ from the first.
 OptionSpec describe_shared_axis(const bench::Registry& registry, const bench::Option& first) {
   std::vector<std::pair<std::string, std::vector<std::string>>> variants;
@@ -20,8 +22,11 @@ OptionSpec describe_shared_axis(const bench::Registry& registry, const bench::Op
     if (variant == variants.end()) variant = variants.insert(variant, {text, {}});
     variant->second.emplace_back(workload.name);
   }
-  OptionSpec axis = describe_axis(first);
-  axis.help += fmt::format(" ({})", defaults_of(first));
+  OptionSpec axis{std::string(first.name), measuring, Shape::list, Scope::grid, "LIST"};
+  if (first.kind == bench::OptionKind::graph) axis.shape = Shape::graphs;
+  axis.help = fmt::format("{} ({})", first.help, defaults_of(first));
+  axis.short_name = first.short_name;
+  axis.axes_heading = "Axes";
   for (const auto& [text, workloads] : std::span(variants).subspan(1))
     axis.help += fmt::format("\n  in {}: {}", join(workloads, ", "), text);
   if (variants.size() == 1 && variants[0].second.size() == 1)
@@ -38,7 +43,6 @@ std::string OptionSpec::flags() const {
 std::vector<OptionSpec> options_of(const bench::Registry& registry, std::string_view command) {
   using enum Shape;
   using enum Scope;
-  constexpr std::string_view measuring = "run sweep";
   constexpr std::string_view running = "run sweep verify";
   constexpr std::string_view writing = "run sweep program show merge compare";
   std::vector<std::string> usual;
@@ -111,29 +115,14 @@ std::vector<OptionSpec> options_of(const bench::Registry& registry, std::string_
   };
   for (const bench::Option* axis : all_axes(registry)) {
     table.push_back(describe_shared_axis(registry, *axis));
-    if (axis->name == "size") table.push_back(describe_histogram_axis());
+    if (axis->name != "size") continue;
+    table.push_back({histogram_axis, measuring, input_paths, grid, "LIST",
+                     "A CSV file of size and count, to draw sizes from", 0, "Axes"});
   }
   std::erase_if(table, [&](const OptionSpec& option) {
     return std::ranges::count(split(option.commands, ' '), command) == 0;
   });
   return table;
-}
-
-OptionSpec describe_axis(const bench::Option& option) {
-  const Shape shape = option.kind == bench::OptionKind::graph ? Shape::graphs : Shape::list;
-  return {std::string(option.name), "run sweep",       shape, Scope::grid, "LIST",
-          std::string(option.help), option.short_name, "Axes"};
-}
-
-OptionSpec describe_histogram_axis() {
-  return {histogram_axis,
-          "run sweep",
-          Shape::input_paths,
-          Scope::grid,
-          "LIST",
-          "A CSV file of size and count, to draw sizes from",
-          0,
-          "Axes"};
 }
 
 std::string defaults_of(const bench::Option& option) {

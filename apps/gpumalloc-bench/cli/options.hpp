@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 #include "apps/gpumalloc-bench/plan/values.hpp"
@@ -32,9 +31,6 @@ struct OptionSpec {
 
 std::vector<OptionSpec> options_of(const bench::Registry& registry, std::string_view command);
 
-/// One workload's own account of an axis.
-OptionSpec describe_axis(const bench::Option& option);
-OptionSpec describe_histogram_axis();
 /// For people: `64`, or `100k; 2048 on the CPU`.
 std::string defaults_of(const bench::Option& option);
 

@@ -11,16 +11,15 @@
 namespace gpumalloc::driver {
 namespace {
 
-Shard read_shard(const Entry* entry) {
-  if (entry == nullptr) return {};
-  const auto parts = split(entry->text, '/');
+Shard read_shard(const Entry& entry) {
+  const auto parts = split(entry.text, '/');
   if (parts.size() != 2)
-    throw UsageError(entry->place, fmt::format("'{}' is not I/N, such as 0/4", entry->text));
-  const std::uint64_t count = parse_count({std::string(parts[1]), entry->place}, 1, most_cases);
-  const std::uint64_t index = parse_count({std::string(parts[0]), entry->place}, 0, most_cases);
+    throw UsageError(entry.place, fmt::format("'{}' is not I/N, such as 0/4", entry.text));
+  const std::uint64_t count = parse_count({std::string(parts[1]), entry.place}, 1, most_cases);
+  const std::uint64_t index = parse_count({std::string(parts[0]), entry.place}, 0, most_cases);
   if (index < count) return {index, count};
-  throw UsageError(entry->place, fmt::format("there is no shard {}; they are numbered from 0 to {}",
-                                             index, count - 1));
+  throw UsageError(entry.place, fmt::format("there is no shard {}; they are numbered from 0 to {}",
+                                            index, count - 1));
 }
 
 void describe_start(const Plan& plan, const TaskList& list) {
@@ -35,7 +34,7 @@ void describe_start(const Plan& plan, const TaskList& list) {
 
 /// `for_cpu`, if given, takes the place of the sweep on the CPU executor.
 int measure(const Invocation& call, const Sweep& sweep, const Sweep* for_cpu = nullptr) {
-  const Shard shard = read_shard(call.options.get("shard"));
+  const Shard shard = read_shard(call.options.get_or("shard", "0/1"));
   const Plan plan(call.registry, sweep, call.options);
   const Entries& options = plan.options();
   const bool is_dry = options.contains("dry-run");
@@ -54,7 +53,7 @@ int measure(const Invocation& call, const Sweep& sweep, const Sweep* for_cpu = n
           ? Plan(call.registry, *for_cpu, call.options).tasks(pool.devices.front())
           : plan.tasks(pool.devices.front());
   EarlierResults earlier;
-  if (resumes) earlier = read_earlier_results(json->typed_path(), run, tasks);
+  if (resumes) earlier = read_earlier_results(json->request().path, run, tasks);
   earlier.file.declare(bench::all_metrics(call.registry.workloads));
   TaskList list(share_of(std::move(tasks), shard), std::move(earlier.file));
 

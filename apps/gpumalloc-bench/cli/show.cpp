@@ -1,11 +1,9 @@
 #include <ranges>
 #include "apps/gpumalloc-bench/cli/commands.hpp"
 #include "apps/gpumalloc-bench/output/csv.hpp"
-#include "apps/gpumalloc-bench/output/pivot.hpp"
 #include "apps/gpumalloc-bench/output/result_tables.hpp"
 #include "apps/gpumalloc-bench/plan/axes.hpp"
 #include "apps/gpumalloc-bench/results/merge.hpp"
-#include "apps/gpumalloc-bench/results/reader.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/names.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
@@ -13,13 +11,11 @@
 namespace gpumalloc::driver {
 namespace {
 
-std::map<std::string, std::string> keys_of(const Result& result) {
-  std::map<std::string, std::string> keys = result.sorted_params();
-  keys.insert({{"allocator", result.allocator},
-               {"workload", result.workload},
-               {"mode", result.mode},
-               {"status", result.status}});
-  return keys;
+std::optional<std::string> value_for(const Result& result, const std::string& key) {
+  if (key == "allocator") return result.allocator;
+  if (key == "workload") return result.workload;
+  if (key == "mode") return result.mode;
+  return key == "status" ? result.status : result.param(key);
 }
 
 /// What a list means among the values that the results have. Numbers are read as an axis reads
@@ -47,9 +43,11 @@ std::set<std::string> values_meant(const bench::Registry& registry, const std::s
 
 /// The lists of `--only`, by key. Its repeats have been joined with commas.
 std::map<std::string, std::string> read_choices(const ResultFile& file, const std::string& text) {
-  std::set<std::string> known;
+  std::set<std::string_view> known{"allocator", "workload", "mode", "status"};
   for (const Result& result : file.results) {
-    for (const auto& [key, value] : keys_of(result)) known.insert(key);
+    for (const auto& [key, value] : result.params) {
+      if (!value.is_null()) known.insert(key);
+    }
   }
   const std::vector<std::string_view> keys(known.begin(), known.end());
   std::map<std::string, std::string> lists;
@@ -73,15 +71,15 @@ void keep_chosen(const bench::Registry& registry, ResultFile& file, const std::s
   for (const auto& [key, list] : read_choices(file, text)) {
     std::set<std::string> present;
     for (const Result& result : file.results) {
-      if (const auto own = keys_of(result); own.contains(key)) present.insert(own.at(key));
+      if (const auto value = value_for(result, key)) present.insert(*value);
     }
     wanted[key] = values_meant(registry, key, list, present);
   }
   // Not `select`: a case keeps its ratio though its floor is not shown.
   std::erase_if(file.results, [&](const Result& result) {
-    const auto own = keys_of(result);
     return std::ranges::any_of(wanted, [&](const auto& choice) {
-      return !own.contains(choice.first) || !choice.second.contains(own.at(choice.first));
+      const std::optional<std::string> value = value_for(result, choice.first);
+      return !value || !choice.second.contains(*value);
     });
   });
   if (file.results.empty()) throw UsageError("--only", "no result is all of those");
@@ -92,32 +90,28 @@ void keep_chosen(const bench::Registry& registry, ResultFile& file, const std::s
 int show_command(const Invocation& call) {
   if (call.paths.empty()) throw UsageError("show", "needs a results file");
   const Outputs outputs(read_outputs(call.options), call.paths);
-  std::vector read = read_results(call.paths, {bench::all_metrics(call.registry.workloads)});
-  Merged merged = read.size() == 1 ? Merged{std::move(read.front())}
-                                   : merge(std::move(read), call.paths, Keep::last);
+  const std::vector known = bench::all_metrics(call.registry.workloads);
+  Merged merged = call.paths.size() == 1 ? Merged{read_results(call.paths[0], {known})}
+                                         : merge(call.paths, {known}, Keep::last);
   std::ranges::for_each(merged.notices, notify);
   ResultFile& file = merged.file;
   if (file.results.empty()) throw UsageError(call.paths.front(), "has no results");
   if (const Entry* only = call.options.get("only")) keep_chosen(call.registry, file, only->text);
 
-  std::optional<std::string> figure;
-  if (const Entry* pivot = call.options.get("pivot")) {
-    const std::vector<std::string> known = figure_names(file);
-    figure = known[find_name(pivot->place, pivot->text,
-                             std::vector<std::string_view>(known.begin(), known.end()))];
-  }
+  const Entry* pivot = call.options.get("pivot");
+  const std::string figure = pivot != nullptr ? find_figure(file, pivot->text) : "";
   const std::vector<Table> tables =
-      figure ? pivot_tables(file, *figure, false) : result_tables(file);
-  if (figure && tables.empty())
-    throw UsageError("--pivot", fmt::format("no result from a GPU has {}", *figure));
-  if (figure && tables.size() > 1 && call.options.contains("csv"))
+      pivot != nullptr ? pivot_tables(file, figure, false) : result_tables(file);
+  if (pivot != nullptr && tables.empty())
+    throw UsageError("--pivot", fmt::format("no result from a GPU has {}", figure));
+  if (pivot != nullptr && tables.size() > 1 && call.options.contains("csv"))
     throw UsageError("--csv", "holds one table; choose one workload with --only, on one device");
   const bool written = outputs.write([&](Format format) {
-    if (format != Format::csv)
-      return format == Format::latex ? draw_latex(tables) : draw_markdown(tables);
-    return figure ? table_csv(pivot_tables(file, *figure, true).front()) : results_csv(file);
+    if (format == Format::text) return draw_text(tables);
+    if (format == Format::markdown) return draw_markdown(tables);
+    if (format == Format::latex) return draw_latex(tables);
+    return pivot != nullptr ? table_csv(pivot_tables(file, figure, true).at(0)) : results_csv(file);
   });
-  if (!outputs.takes_standard_output()) print(draw_text(tables));
   return written ? exit_code::success : exit_code::driver_failed;
 }
 

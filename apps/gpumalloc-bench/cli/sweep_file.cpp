@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
 #include <filesystem>
 #include <span>
 #include <utility>
 
 #include "apps/gpumalloc-bench/cli/located_json.hpp"
 #include "apps/gpumalloc-bench/cli/options.hpp"
-#include "apps/gpumalloc-bench/plan/commas.hpp"
 #include "apps/gpumalloc-bench/plan/values.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/names.hpp"

@@ -1,5 +1,5 @@
+#include <climits>
 #include <csignal>
-#include <limits>
 #include "apps/gpumalloc-bench/cli/commands.hpp"
 #include "apps/gpumalloc-bench/plan/grid.hpp"
 #include "apps/gpumalloc-bench/results/json.hpp"
@@ -19,25 +19,18 @@ std::pair<std::string, std::string> finding_of(const Reply& reply) {
           verdict.message};
 }
 
-std::vector<const bench::Backend*> backends_to_verify(const Invocation& call) {
-  const Entry* named = call.options.get("allocator");
-  std::vector backends = find_backends(call.registry, named != nullptr ? *named : Entry{"all"});
-  for (const bench::Backend* backend : backends) {
-    if (backend->info.is_floor)
-      throw UsageError("--allocator", fmt::format("'{}' is a yardstick, not an allocator to verify",
-                                                  backend->info.name));
-  }
-  return backends;
-}
-
 }  // namespace
 
 int verify_command(const Invocation& call) {
   const Entries& options = call.options;
-  const std::vector backends = backends_to_verify(call);
+  const std::vector backends = find_backends(call.registry, options.get_or("allocator", "all"));
   std::size_t backend_width = 0;
-  for (const bench::Backend* backend : backends)
+  for (const bench::Backend* backend : backends) {
+    if (backend->info.is_floor)
+      throw UsageError("--allocator", fmt::format("'{}' is a yardstick, not an allocator to verify",
+                                                  backend->info.name));
     backend_width = std::max(backend_width, backend->info.name.size());
+  }
   std::size_t check_width = 0;
   for (const bench::Check& check : call.registry.checks)
     check_width = std::max(check_width, check.name.size());
@@ -45,10 +38,7 @@ int verify_command(const Invocation& call) {
   if (seeds.size() != 1) throw UsageError("--seed", "takes one value in verify");
   const std::uint64_t seed = std::get<std::uint64_t>(seeds.front());
   const double timeout_seconds = read_limits(options).timeout_seconds;
-  const Entry* device = options.get("device");
-  const auto index = static_cast<int>(
-      device != nullptr ? parse_count(*device, 0, std::numeric_limits<int>::max()) : 0);
-
+  const auto index = static_cast<int>(parse_count(options.get_or("device", "0"), 0, INT_MAX));
   const Outputs outputs(read_outputs(options), {});
 
   defer_interrupts();
@@ -85,8 +75,10 @@ int verify_command(const Invocation& call) {
                     {"seed", seed},
                     {"counts", counts},
                     {"checks", checks}};
-  if (!outputs.write([&](Format /*format*/) { return json_text(report, 2) + '\n'; }))
-    return exit_code::driver_failed;
+  const auto render = [&](Format format) {
+    return format == Format::json ? json_text(report, 2) + '\n' : "";
+  };
+  if (!outputs.write(render)) return exit_code::driver_failed;
   return counts["failed"] > 0 ? exit_code::case_failed : exit_code::success;
 }
 

@@ -1,21 +1,17 @@
 #include "apps/gpumalloc-bench/output/destination.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <fstream>
 #include <iterator>
-#include <optional>
 #include <system_error>
 #include <utility>
 
 #include "apps/gpumalloc-bench/support/errors.hpp"
-#include "apps/gpumalloc-bench/support/posix.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {
@@ -145,26 +141,24 @@ bool try_to_lock(const Descriptor& file) {
 
 }  // namespace
 
-Destination::Destination(std::string flag, const std::string& path)
-    : flag_(std::move(flag)), typed_path_(path), path_(path) {
+Destination::Destination(const OutputRequest& request) : request_(request), path_(request.path) {
+  const auto& [format, flag, path] = request;
   if (path == "-") return;
-  if (path.empty()) throw UsageError(flag_, "the path is empty");
-  if (path.starts_with('-')) {
-    throw UsageError(flag_, fmt::format("needs a path, and '{}' looks like an option", path));
-  }
-  const std::string ending = lower_case(path_.extension().string());
-  is_gzipped_ = ending == ".gz";
+  if (path.empty()) throw UsageError(flag, "the path is empty");
+  if (path.starts_with('-'))
+    throw UsageError(flag, fmt::format("needs a path, and '{}' looks like an option", path));
   // Readers such as pandas go by the name.
-  constexpr std::array archives{".7z", ".bz2", ".lz4", ".tar", ".tgz", ".xz", ".zip", ".zst"};
-  if (std::ranges::count(archives, ending) > 0 || lower_case(path).ends_with(".tar.gz")) {
-    throw UsageError(flag_, fmt::format("'{}' names a kind of archive that cannot be written; for "
-                                        "gzip, add .gz to a plain name",
-                                        path));
+  for (const char* archive :
+       {".7z", ".bz2", ".lz4", ".tar", ".tar.gz", ".tgz", ".xz", ".zip", ".zst"}) {
+    if (!lower_case(path).ends_with(archive)) continue;
+    throw UsageError(flag, fmt::format("'{}' names a kind of archive that cannot be written; for "
+                                       "gzip, add .gz to a plain name",
+                                       path));
   }
   try {
     examine();
   } catch (const std::system_error& error) {
-    throw UsageError(failure(error));
+    throw UsageError(failure(error).what());
   }
 }
 
@@ -197,18 +191,16 @@ bool Destination::is_same_as(const Destination& other) const {
 
 void Destination::take_over() { taken_over_ = status_of(path_); }
 
-std::string Destination::encode(std::string_view text) const {
-  return is_gzipped_ ? gzip(text) : std::string(text);
+std::string Destination::encode(std::string text) const {
+  return lower_case(request_.path).ends_with(".gz") ? gzip(text) : std::move(text);
 }
 
-std::string Destination::failure(const std::system_error& cause) const {
-  return fmt::format("{}: cannot write '{}': {}", flag_, typed_path_, cause.code().message());
+std::system_error Destination::failure(const std::system_error& cause) const {
+  return {cause.code(), fmt::format("{}: cannot write '{}'", request_.flag, request_.path)};
 }
 
-void Destination::write(std::string_view document) const try {
-  // A large document is not copied for nothing.
-  const std::string gzipped = is_gzipped_ ? gzip(document) : "";
-  const std::string_view bytes = is_gzipped_ ? gzipped : document;
+void Destination::write(std::string document) const try {
+  const std::string bytes = encode(std::move(document));
   if (kind_ == Kind::file) {
     replace_file(bytes);
   } else if (kind_ == Kind::stream) {
@@ -221,7 +213,7 @@ void Destination::write(std::string_view document) const try {
 } catch (const std::system_error& error) {
   // The reader has seen enough, as `head` has.
   if (is_standard_output() && error.code() == std::errc::broken_pipe) return;
-  throw WriteError(failure(error));
+  throw failure(error);
 }
 
 void Destination::replace_file(std::string_view bytes) const {
@@ -234,41 +226,37 @@ void Destination::replace_file(std::string_view bytes) const {
   const std::optional<FileStatus> earlier = status_of(path_);
   if (earlier && earlier->st_size > 0 && !is_same_file(earlier, taken_over_) &&
       !holds(path_, bytes)) {
-    notify(fmt::format("the earlier '{}' is kept as '{}'", typed_path_, set_aside(path_).string()));
+    notify(
+        fmt::format("the earlier '{}' is kept as '{}'", request_.path, set_aside(path_).string()));
   }
   fs::rename(temporary.path(), path_);
   temporary.keep();
 }
 
-GrowingFile::GrowingFile(Destination& destination, std::string_view start,
-                         std::string_view ending) try
-    : destination_(destination), ending_(destination.encode(ending)) {
-  std::string bytes = destination.encode(start);
-  end_ = std::ssize(bytes);
-  destination.replace_file(bytes.append(ending_));
-  file_ = open_stream(destination.path());
-  destination.take_over();
+void Destination::start(std::string body, std::string_view ending) try {
+  ending_ = encode(std::string(ending));
+  replace_file(encode(std::move(body)) + ending_);
+  growing_ = open_stream(path_);
+  take_over();
 } catch (const std::system_error& error) {
-  throw WriteError(destination.failure(error));
+  throw failure(error);
 }
 
-void GrowingFile::append(std::string_view text) {
-  const std::string bytes = destination_.encode(text);
+void Destination::append(std::string text) {
+  const off_t size = checked(::lseek(growing_.get(), 0, SEEK_END), "lseek");
+  const auto write_over_ending = [&](const std::string& bytes) {
+    checked(::lseek(growing_.get(), size - std::ssize(ending_), SEEK_SET), "lseek");
+    write_all(growing_.get(), bytes + ending_);
+    checked(::fdatasync(growing_.get()), "fdatasync");
+  };
   try {
-    write_at_end(bytes + ending_);
+    write_over_ending(encode(std::move(text)));
   } catch (const std::system_error& error) {
     // Within the old length, this needs no more room.
-    checked(::ftruncate(file_.get(), end_ + std::ssize(ending_)), "ftruncate");
-    write_at_end(ending_);
-    throw WriteError(destination_.failure(error));
+    checked(::ftruncate(growing_.get(), size), "ftruncate");
+    write_over_ending("");
+    throw failure(error);
   }
-  end_ += std::ssize(bytes);
-}
-
-void GrowingFile::write_at_end(std::string_view bytes) {
-  checked(::lseek(file_.get(), end_, SEEK_SET), "lseek");
-  write_all(file_.get(), bytes);
-  checked(::fdatasync(file_.get()), "fdatasync");
 }
 
 OutputLock::OutputLock(const Destination& output)
@@ -282,12 +270,12 @@ OutputLock::OutputLock(const Destination& output)
           checked(::open(path_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666), "open"));
       if (try_to_lock(file_)) continue;
       throw UsageError(
-          output.flag(),
+          output.request().flag,
           fmt::format("another command is writing '{}'; wait for it, or give another path",
                       output.path().string()));
     }
   } catch (const std::system_error& error) {
-    throw UsageError(output.flag(),
+    throw UsageError(output.request().flag,
                      fmt::format("cannot lock '{}': {}", path_.string(), error.code().message()));
   }
 }

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <list>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,16 +9,6 @@
 #include "apps/gpumalloc-bench/results/result.hpp"
 
 namespace gpumalloc::driver {
-
-/// `sizes` is a histogram of a program's requests.
-enum class Format : std::uint8_t { json, csv, markdown, latex, sizes };
-
-/// An option such as `--json`, as given.
-struct OutputRequest {
-  Format format = Format::json;
-  std::string flag;
-  std::string path;
-};
 
 /// The places that a command writes to.
 class Outputs {
@@ -33,18 +22,19 @@ class Outputs {
   [[nodiscard]] Destination* json_file();
   [[nodiscard]] bool takes_standard_output() const;
 
-  /// False if any could not be written, which standard error says. The others still are.
+  /// The `text` is printed, unless standard output is taken. False if any could not be written,
+  /// which standard error says. The others still are.
   [[nodiscard]] bool write(const std::function<std::string(Format)>& render) const;
 
  private:
-  std::vector<std::pair<Format, Destination>> outputs_;
+  std::vector<Destination> outputs_;
   std::list<OutputLock> locks_;
 };
 
 std::string render_results(const ResultFile& file, Format format);
 
-/// Writes every output, and the table if standard output is free. False if any could not be
-/// written; the results, which cannot be made again, are then kept elsewhere.
+/// False if any output could not be written; the results, which cannot be made again, are then kept
+/// elsewhere.
 [[nodiscard]] bool write_results(const ResultFile& file, const Outputs& outputs);
 
 }  // namespace gpumalloc::driver

@@ -1,7 +1,6 @@
-#include "apps/gpumalloc-bench/output/pivot.hpp"
-
-#include "apps/gpumalloc-bench/output/case_columns.hpp"
+#include "apps/gpumalloc-bench/output/result_tables.hpp"
 #include "apps/gpumalloc-bench/results/standings.hpp"
+#include "apps/gpumalloc-bench/support/names.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 
 namespace gpumalloc::driver {
@@ -60,13 +59,14 @@ Table pivot_table(const Section& section, const bench::Metric& figure,
 
 }  // namespace
 
-std::vector<std::string> figure_names(const ResultFile& file) {
-  std::set<std::string> names{figure::total, figure::floor_ratio, figure::cold};
+std::string find_figure(const ResultFile& file, const std::string& typed) {
+  std::set<std::string_view> names{figure::total, figure::floor_ratio, figure::cold};
   for (const Result& result : file.results) {
     for (const Phase& phase : result.phases) names.insert(phase.name);
     for (const auto& [name, value] : result.metrics) names.insert(name);
   }
-  return {names.begin(), names.end()};
+  const std::vector known(names.begin(), names.end());
+  return std::string(known[find_name("--pivot", typed, known)]);
 }
 
 std::vector<Table> pivot_tables(const ResultFile& file, const std::string& figure, bool exact) {

@@ -1,8 +1,6 @@
-#include "apps/gpumalloc-bench/output/program_tables.hpp"
-
 #include <cmath>
 #include "allocators/info.hpp"
-#include "apps/gpumalloc-bench/output/case_columns.hpp"
+#include "apps/gpumalloc-bench/output/result_tables.hpp"
 #include "apps/gpumalloc-bench/results/advice.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 #include "preload/interface.hpp"
@@ -224,17 +222,16 @@ std::vector<std::string> advice(const Ranking& ranking, const Result* heap) {
 
 }  // namespace
 
-std::vector<Table> program_tables(std::span<const Result* const> results,
-                                  const std::string& device) {
+std::vector<Table> program_tables(const Section& section) {
   std::vector<Table> tables;
   const Result* heap = nullptr;
-  for (const Result* result : results) {
+  for (const Result* result : section.results) {
     if (result->workload == program_case::counts) tables.push_back(counts_table(*result));
     if (result->workload == program_case::heap) heap = result;
   }
-  const Ranking ranking(results);
+  const Ranking ranking(section.results);
   if (ranking.all.empty()) return tables;
-  tables.push_back(ranking_table(ranking, device));
+  tables.push_back(ranking_table(ranking, section.device));
   if (ranking.baseline != nullptr) tables.push_back(changes_table(ranking, *ranking.baseline));
   tables.push_back({.title = "Advice", .notes = advice(ranking, heap)});
   return tables;

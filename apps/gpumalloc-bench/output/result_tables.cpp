@@ -1,8 +1,6 @@
 #include "apps/gpumalloc-bench/output/result_tables.hpp"
 
 #include <cmath>
-#include "apps/gpumalloc-bench/output/case_columns.hpp"
-#include "apps/gpumalloc-bench/output/program_tables.hpp"
 #include "apps/gpumalloc-bench/results/advice.hpp"
 #include "apps/gpumalloc-bench/results/standings.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
@@ -125,8 +123,7 @@ std::vector<Table> result_tables(const ResultFile& file) {
   std::vector<Table> tables;
   for (const Section& section : sections_of(file, subject)) {
     if (is_of_program(*section.results.front())) {
-      std::ranges::move(program_tables(section.results, section.device),
-                        std::back_inserter(tables));
+      std::ranges::move(program_tables(section), std::back_inserter(tables));
     } else {
       tables.push_back(table_of(file, section, versions));
     }

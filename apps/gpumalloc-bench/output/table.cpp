@@ -24,10 +24,7 @@ std::string escape_markdown(std::string_view text) {
 
 /// The headings and then the rows, escaped, with each column's cells padded to one width.
 std::vector<Row> lay_out(const Table& table, Escape escape) {
-  std::vector<Row> rows(1, Row(table.columns.size()));
-  std::ranges::transform(table.columns, rows.front().begin(), &Table::Column::heading);
-  rows.insert(rows.end(), table.rows.begin(), table.rows.end());
-
+  std::vector<Row> rows = table.with_headings();
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     std::size_t width = 2;  // Markdown's rule needs a colon and a dash.
     for (Row& row : rows) {
@@ -133,6 +130,19 @@ std::string draw(std::span<const Table> tables, std::string (*draw_one)(const Ta
 }
 
 }  // namespace
+
+std::vector<Row> Table::with_headings() const {
+  std::vector<Row> all(1, Row(columns.size()));
+  std::ranges::transform(columns, all.front().begin(), &Column::heading);
+  all.insert(all.end(), rows.begin(), rows.end());
+  return all;
+}
+
+void Table::mark(std::string& cell, std::string_view sign, std::string_view meaning) {
+  cell += sign;
+  const std::string note = fmt::format("{} {}", sign, meaning);
+  if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+}
 
 std::string draw_text(std::span<const Table> tables) { return draw(tables, text_of); }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -25,12 +24,9 @@ struct Table {
   std::vector<std::string> notes;
   std::vector<std::string> summary;  ///< The conclusion. A line that starts with blanks is an item.
 
+  [[nodiscard]] std::vector<Row> with_headings() const;
   /// Adds a sign to a cell, and its meaning to the notes unless they have it.
-  void mark(std::string& cell, std::string_view sign, std::string_view meaning) {
-    cell += sign;
-    const std::string note = std::string(sign).append(" ").append(meaning);
-    if (std::ranges::count(notes, note) == 0) notes.push_back(note);
-  }
+  void mark(std::string& cell, std::string_view sign, std::string_view meaning);
 };
 
 std::string draw_text(std::span<const Table> tables);

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <map>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,10 +11,9 @@
 // The options of the workloads, and their values.
 namespace gpumalloc::driver {
 
-/// It adds values to the option `size`, and is no param itself.
 /// What an input of `-` stands for.
 inline constexpr const char* standard_input = "/dev/stdin";
-
+/// It adds values to the option `size`, and is no param itself.
 inline constexpr const char* histogram_axis = "size-histogram";
 
 /// The options of every workload. Of those that share a name, the first stands for all.

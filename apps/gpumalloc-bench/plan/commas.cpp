@@ -1,5 +1,3 @@
-#include "apps/gpumalloc-bench/plan/commas.hpp"
-
 #include <algorithm>
 #include <bit>
 #include <cctype>
@@ -7,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "apps/gpumalloc-bench/plan/values.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 #include "bench/inputs/text_file.hpp"

@@ -29,14 +29,14 @@ std::uint64_t automatic_heap(const simt::DeviceInfo& device) {
   return std::min(std::uint64_t{8} << 30, std::bit_floor(device.memory_bytes / 3 * 2));
 }
 
-/// The items that a list names, or else the first.
+/// The items that an option names, or else the first.
 template <class Items>
-auto choose_items(const Entry* list, const Items& items) {
+auto choose_items(const Entries& options, std::string_view option, const Items& items) {
   std::vector<std::string_view> names(items.size());
   std::ranges::transform(items, names.begin(), &Items::value_type::name);
-  if (list == nullptr) return std::vector{&items.front()};
+  const Entry list = options.get_or(option, std::string(names.front()));
   std::vector<const typename Items::value_type*> chosen;
-  for (const std::size_t index : find_names(list->place, list->text, names))
+  for (const std::size_t index : find_names(list.place, list.text, names))
     chosen.push_back(&items[index]);
   return chosen;
 }
@@ -136,8 +136,8 @@ Grid::Grid(const bench::Registry& registry, AxisValues& values,
       profiling_(profiling),
       seeds_(read_seeds(options_)),
       limits_(read_limits(options_)),
-      workloads_(choose_items(options_.get("workload"), registry.workloads)),
-      modes_(choose_items(options_.get("mode"), bench::modes)) {
+      workloads_(choose_items(options_, "workload", registry.workloads)),
+      modes_(choose_items(options_, "mode", bench::modes)) {
   for (const Entries* layer : layers) {
     for (const auto& [name, entry] : *layer) {
       if (!options_.contains(name)) overridden_[name] = entry;
@@ -256,8 +256,7 @@ void Grid::refuse(std::string_view subject, std::string_view cause) const {
 }
 
 bool Grid::lists(std::string_view axis, std::string_view word) const {
-  const Entry* entry = options_.get(axis);
-  return entry != nullptr && lists_word(entry->text, word);
+  return lists_word(options_.get_or(axis, "").text, word);
 }
 
 bool Grid::uses_service() const {

@@ -1,6 +1,5 @@
 #include "apps/gpumalloc-bench/plan/tasks.hpp"
 
-#include <algorithm>
 #include <iterator>
 #include <limits>
 #include "apps/gpumalloc-bench/plan/axes.hpp"
@@ -9,6 +8,16 @@
 #include "bench/inputs/digest.hpp"
 
 namespace gpumalloc::driver {
+namespace {
+
+/// As text, which takes a tenth of the memory of the params.
+std::string setting_of(const bench::Case& spec) {
+  std::string text(spec.workload->name);
+  for (const auto& [name, value] : spec.params) text += ' ' + name + '=' + value_text(value);
+  return text;
+}
+
+}  // namespace
 
 SamplingLimits read_limits(const Entries& options) {
   constexpr double most_seconds = 1e6;
@@ -34,9 +43,8 @@ SamplingLimits read_limits(const Entries& options) {
 }
 
 Values read_seeds(const Entries& options) {
-  const Entry* list = options.get("seed");
   return parse_axis({.name = "seed", .most = std::numeric_limits<std::uint64_t>::max()},
-                    list != nullptr ? *list : Entry{"1"});
+                    options.get_or("seed", "1"));
 }
 
 std::string case_arguments(const bench::Case& spec) {
@@ -59,12 +67,12 @@ std::string case_arguments(const bench::Case& spec) {
 
 void FloorGroups::add(const bench::Case& spec, const bench::Case& floor,
                       const SamplingLimits& limits) {
-  const auto [entry, is_new] =
-      group_of_.try_emplace({floor.workload, floor.params}, groups_.size());
+  const auto [entry, is_new] = group_of_.try_emplace(setting_of(floor), groups_.size());
   if (is_new) groups_.emplace_back();
   std::vector<Task>& group = groups_[entry->second];
   const auto enter = [&](const bench::Case& each) {
-    if (!seen_.emplace(each.backend, each.mode, Setting(each.workload, each.params)).second) return;
+    const std::string name = fmt::format("{} {} ", each.backend->info.name, each.mode->name);
+    if (!seen_.insert(name + setting_of(each)).second) return;
     group.push_back({each, limits, floor.backend != nullptr ? group.size() : 0});
   };
   if (is_new && floor.backend != nullptr) enter(floor);

@@ -51,10 +51,8 @@ class FloorGroups {
   std::vector<Task> take();
 
  private:
-  using Setting = std::pair<const bench::Workload*, bench::Params>;
-
-  std::set<std::tuple<const bench::Backend*, const bench::Mode*, Setting>> seen_;
-  std::map<Setting, std::size_t> group_of_;
+  std::set<std::string> seen_;
+  std::map<std::string, std::size_t> group_of_;
   std::vector<std::vector<Task>> groups_;
 };
 

@@ -8,7 +8,6 @@
 #include <set>
 #include <system_error>
 
-#include "apps/gpumalloc-bench/plan/commas.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/names.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"

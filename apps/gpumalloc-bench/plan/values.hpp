@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,10 @@ struct Entries : std::map<std::string, Entry, std::less<>> {
     const auto found = find(name);
     return found != end() ? &found->second : nullptr;
   }
+  [[nodiscard]] Entry get_or(std::string_view name, std::string usual) const {
+    const Entry* given = get(name);
+    return given != nullptr ? *given : Entry{std::move(usual)};
+  }
 };
 
 using Values = std::vector<bench::Value>;
@@ -41,6 +46,12 @@ std::uint64_t parse_count(const Entry& entry, std::uint64_t least, std::uint64_t
 double parse_real(const Entry& entry, std::string_view unit, double most);
 /// A list of values and series, in order and without repeats. More than `most_cases` are refused.
 Values parse_axis(const bench::Option& option, const Entry& list);
+
+/// A comma parts the values of a list, but people also write commas within numbers, as in `4,096`
+/// or `1,5M`. One with a space after it is never taken for that.
+void refuse_ambiguous_commas(const bench::Option& option, const Entry& entry);
+/// Makes one list of values that were given apart, so that no two can be taken for one number.
+std::string join_values(std::span<const std::string> values);
 
 /// As `parse_axis` reads it, without units: `100000`, `16-4096`, `16x16`. For a value from a file
 /// it is a digest of the contents, after `histogram:` or `file:`. Equal values have equal texts.

@@ -1,7 +1,9 @@
 #include "apps/gpumalloc-bench/results/merge.hpp"
 
-#include <numeric>
+#include <deque>
+#include <future>
 #include <set>
+#include <thread>
 #include <tuple>
 #include "apps/gpumalloc-bench/results/json.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
@@ -190,10 +192,16 @@ class Merger {
 
 }  // namespace
 
-Merged merge(std::vector<ResultFile> files, std::span<const std::string> names, Keep keep) {
+Merged merge(std::span<const std::string> paths, const ReadOptions& options, Keep keep) {
   Merger merger(keep);
-  for (std::size_t index = 0; index < files.size(); ++index)
-    merger.add(std::move(files[index]), names[index]);
+  std::deque<std::future<ResultFile>> reading;
+  auto next = paths.begin();
+  for (const std::string& path : paths) {
+    while (next != paths.end() && reading.size() <= std::thread::hardware_concurrency())
+      reading.push_back(std::async(std::launch::async, read_results, *next++, options));
+    merger.add(reading.front().get(), path);
+    reading.pop_front();
+  }
   return merger.finish();
 }
 

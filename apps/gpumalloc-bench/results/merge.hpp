@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 #include <vector>
-#include "apps/gpumalloc-bench/results/result.hpp"
+#include "apps/gpumalloc-bench/results/reader.hpp"
 
 namespace gpumalloc::driver {
 
@@ -17,7 +17,7 @@ struct Merged {
   std::vector<std::string> notices;
 };
 
-/// Notices call the files by their `names`.
-Merged merge(std::vector<ResultFile> files, std::span<const std::string> names, Keep keep);
+/// Reads the files, several at a time. Throws UsageError.
+Merged merge(std::span<const std::string> paths, const ReadOptions& options, Keep keep);
 
 }  // namespace gpumalloc::driver

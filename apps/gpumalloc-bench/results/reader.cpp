@@ -1,11 +1,8 @@
 #include "apps/gpumalloc-bench/results/reader.hpp"
 
-#include <deque>
-#include <future>
 #include <istream>
 #include <ranges>
 #include <set>
-#include <thread>
 #include "apps/gpumalloc-bench/results/file_bytes.hpp"
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
@@ -255,21 +252,6 @@ ResultFile read_results(const std::string& path, const ReadOptions& options) try
   return file;
 } catch (const BadValue& fault) {
   throw UsageError(path, fault.cause);
-}
-
-std::vector<ResultFile> read_results(std::span<const std::string> paths,
-                                     const ReadOptions& options) {
-  std::vector<ResultFile> files;
-  std::deque<std::future<ResultFile>> reading;
-  for (std::size_t started = 0; files.size() < paths.size(); reading.pop_front()) {
-    for (; started < paths.size() && reading.size() <= std::thread::hardware_concurrency();
-         ++started) {
-      reading.push_back(std::async(std::launch::async,
-                                   [&, started] { return read_results(paths[started], options); }));
-    }
-    files.push_back(reading.front().get());
-  }
-  return files;
 }
 
 }  // namespace gpumalloc::driver

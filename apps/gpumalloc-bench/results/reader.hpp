@@ -19,8 +19,4 @@ struct ReadOptions {
 /// and the cause.
 ResultFile read_results(const std::string& path, const ReadOptions& options);
 
-/// The same for several files at once.
-std::vector<ResultFile> read_results(std::span<const std::string> paths,
-                                     const ReadOptions& options);
-
 }  // namespace gpumalloc::driver

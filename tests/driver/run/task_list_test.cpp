@@ -160,14 +160,14 @@ TEST_P(GrowingFiles, AreWholeAfterEachResultAndMendedWhereverAWriteEnds) {
   const Scratch directory;
   ResultFile results = file_of({});
   results.runs[0].argv.clear();
-  Destination destination("--json", directory.path() / GetParam());
-  GrowingFile file(destination, file_body(results), file_end);
+  Destination destination({Format::json, "--json", directory.path() / GetParam()});
+  destination.start(file_body(results), file_end);
   for (const Task& task : tasks({})) {
     const std::string before = directory.read(GetParam());
     const std::string without = render_results(results, Format::json);
     results.results.push_back(result_taking(task, 1));
     results.results.back().id = results.results.size() - 1;
-    file.append(file_line(results.results.back()));
+    destination.append(file_line(results.results.back()));
     const std::string after = directory.read(GetParam());
     const std::string with = render_results(results, Format::json);
     ASSERT_EQ(render_results(read_results(destination.path(), {}), Format::json), with);
