@@ -34,16 +34,15 @@ std::vector<bench::Metric> figures_of(const ResultFile& file, const Section& sec
   return figures;
 }
 
-std::string rival_text(const Standings::Rival& rival, std::string_view adjective,
-                       bool is_one_case) {
-  std::string text = rival.name + " was not measured";
+std::string rival_text(const Standings::Rival& rival, bool by_time, bool is_one_case) {
+  std::string text = rival.name + (by_time ? " was not measured" : " has none");
   if (!rival.leads.empty()) {
     const auto [least, most] = std::ranges::minmax(rival.leads);
     // Closer than that, two runs of one allocator may differ.
     const bool is_level = std::abs(rival.mean_lead() - 1) < 0.02;
     text = fmt::format("{} as {} as {}",
-                       is_level ? "about" : number_text(rival.mean_lead()) + " times", adjective,
-                       rival.name);
+                       is_level ? "about" : number_text(rival.mean_lead()) + " times",
+                       by_time ? "fast" : "good", rival.name);
     if (number_text(least) != number_text(most))
       text += fmt::format(" (from {} to {})", number_text(least), number_text(most));
   }
@@ -64,7 +63,7 @@ std::vector<std::string> summary_of(const Standings& standings, const bench::Met
                               : fmt::format(" in {} of {} cases. By the geometric mean it is",
                                             standings.wins, standings.cases))};
   for (const Standings::Rival& rival : standings.rivals)
-    lines.push_back("  " + rival_text(rival, metric != nullptr ? "good" : "fast", is_one_case));
+    lines.push_back("  " + rival_text(rival, metric == nullptr, is_one_case));
   if (standings.failures != 0)
     lines.push_back(fmt::format("But {} is not ok in {}.", standings.leader,
                                 counted(standings.failures, "case")));

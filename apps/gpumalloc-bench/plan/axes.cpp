@@ -59,47 +59,50 @@ std::vector<std::string> split_paths(std::string_view list,
   }
 }
 
-template <class Read>
-Values AxisValues::read_files(const Entry& entry, const Read& read) try {
-  Values values;
-  for (const std::string& item : split_paths(entry.text)) {
-    if (item.empty()) throw UsageError(entry.place, "a value is empty");
-    for (bench::Value& value : read(item)) {
-      if (std::ranges::count(values, value) == 0) values.push_back(std::move(value));
-    }
+std::size_t bins_in(const Values& values) {
+  std::size_t bins = 0;
+  for (const bench::Value& value : values) {
+    if (const auto* histogram = std::get_if<bench::SizeHistogram>(&value))
+      bins += histogram->bins.size();
   }
+  return bins;
+}
+
+const Values& AxisValues::read(const bench::Option* option, const Entry& list,
+                               bench::SizeRange limits) {
+  Values& values = values_[{option, list.text, limits}];
+  if (!values.empty()) return values;
+  if (option != nullptr && option->kind != bench::OptionKind::graph) {
+    values = parse_axis(*option, list);
+  } else {
+    Values found;
+    for (const std::string& item : split_paths(list.text)) {
+      for (bench::Value& value : read_file(option, {item, list.place}, limits)) {
+        if (std::ranges::count(found, value) == 0) found.push_back(std::move(value));
+      }
+    }
+    values = std::move(found);
+  }
+  count_ += values.size() + bins_in(values);
   return values;
+}
+
+Values AxisValues::read_file(const bench::Option* option, const Entry& item,
+                             bench::SizeRange limits) try {
+  if (item.text.empty()) throw UsageError(item.place, "a value is empty");
+  const auto noted = [&](const auto& file) {
+    const auto& [value, summary] = file;
+    if (std::ranges::count(paths_, item.text) == 0) {
+      paths_.push_back(item.text);
+      summaries_.push_back(fmt::format("{}: read {}", item.text, summary));
+    }
+    return Values{value};
+  };
+  if (option == nullptr) return noted(bench::read_histogram(item.text, limits));
+  if (lower_case(item.text).starts_with(rmat_prefix)) return parse_axis(*option, item);
+  return noted(bench::file_source(item.text));
 } catch (const bench::BadFile& error) {
-  throw UsageError(entry.place, error.what());
-}
-
-void AxisValues::note(const std::string& path, const std::string& summary) {
-  if (std::ranges::count(paths_, path) > 0) return;
-  paths_.push_back(path);
-  summaries_.push_back(fmt::format("{}: read {}", path, summary));
-}
-
-const Values& AxisValues::of(const bench::Option& option, const Entry& entry) {
-  Values& values = values_[{&option, entry.text}];
-  if (!values.empty()) return values;
-  if (option.kind != bench::OptionKind::graph) return values = parse_axis(option, entry);
-  return values = read_files(entry, [&](const std::string& item) {
-           if (lower_case(item).starts_with(rmat_prefix))
-             return parse_axis(option, {item, entry.place});
-           const bench::GraphFile file = bench::file_source(item);
-           note(item, file.summary);
-           return Values{file.source};
-         });
-}
-
-const Values& AxisValues::histograms(const Entry& entry, bench::SizeRange limits) {
-  Values& values = histograms_[{limits, entry.text}];
-  if (!values.empty()) return values;
-  return values = read_files(entry, [&](const std::string& item) {
-           const bench::HistogramFile file = bench::read_histogram(item, limits);
-           note(item, file.summary);
-           return Values{file.histogram};
-         });
+  throw UsageError(item.place, error.what());
 }
 
 }  // namespace gpumalloc::driver

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
-#include <utility>
+#include <tuple>
 #include <vector>
 #include "apps/gpumalloc-bench/plan/values.hpp"
 #include "bench/registry.hpp"
@@ -23,6 +23,9 @@ const bench::Option* axis_of(const bench::Workload& workload, std::string_view n
 /// The option that a histogram may stand in for, or null.
 const bench::Option* size_axis(const bench::Workload& workload);
 
+/// Of those that are histograms.
+std::size_t bins_in(const Values& values);
+
 /// Parts a list at its commas, except for those within the path of a file that exists.
 std::vector<std::string> split_paths(std::string_view list,
                                      const std::filesystem::path& directory = {});
@@ -31,20 +34,26 @@ std::vector<std::string> split_paths(std::string_view list,
 /// change. Files with the same contents are one value. Throws UsageError.
 class AxisValues {
  public:
-  const Values& of(const bench::Option& option, const Entry& entry);
-  const Values& histograms(const Entry& entry, bench::SizeRange limits);
+  const Values& of(const bench::Option& option, const Entry& list) {
+    return read(&option, list, {});
+  }
+  const Values& histograms(const Entry& list, bench::SizeRange limits) {
+    return read(nullptr, list, limits);
+  }
 
+  /// Of all the texts, with their series written out, and the bins of histograms.
+  [[nodiscard]] std::size_t count() const { return count_; }
   /// A line for each file that says what was read from it.
   [[nodiscard]] const std::vector<std::string>& summaries() const { return summaries_; }
   [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
 
  private:
-  template <class Read>
-  Values read_files(const Entry& entry, const Read& read);
-  void note(const std::string& path, const std::string& summary);
+  // `option` is null for histograms.
+  const Values& read(const bench::Option* option, const Entry& list, bench::SizeRange limits);
+  Values read_file(const bench::Option* option, const Entry& item, bench::SizeRange limits);
 
-  std::map<std::pair<const bench::Option*, std::string>, Values> values_;
-  std::map<std::pair<bench::SizeRange, std::string>, Values> histograms_;
+  std::map<std::tuple<const bench::Option*, std::string, bench::SizeRange>, Values> values_;
+  std::size_t count_ = 0;
   std::vector<std::string> summaries_;
   std::vector<std::string> paths_;
 };

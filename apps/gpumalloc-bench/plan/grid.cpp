@@ -45,15 +45,6 @@ bool only_for_service(const bench::Option& option) {
   return std::ranges::count(bench::service_options, option.name) > 0;
 }
 
-std::size_t bins_in(const Values& values) {
-  std::size_t bins = 0;
-  for (const bench::Value& value : values) {
-    if (const auto* histogram = std::get_if<bench::SizeHistogram>(&value))
-      bins += histogram->bins.size();
-  }
-  return bins;
-}
-
 bool environment_serialises_kernels() {
   const auto number = [](const char* name) {
     const char* text = std::getenv(name);
@@ -150,9 +141,7 @@ Grid::Grid(const bench::Registry& registry, AxisValues& values,
   if (const Entry* entry = options_.get(histogram_axis)) read_histograms(*entry);
   for (const bench::Workload* workload : workloads_) {
     for (const bench::Option& option : workload->options) {
-      const Entry* entry = given(*workload, option);
-      if (entry != nullptr && !options_.contains(option.name))
-        values_read_ += values.of(option, *entry).size();
+      if (const Entry* entry = given(*workload, option)) values.of(option, *entry);
     }
   }
   check_placement();
@@ -192,7 +181,7 @@ void Grid::check_axis(const bench::Registry& registry, const bench::Option& any,
     const bench::Option* own = axis_of(*workload, any.name);
     if (own == nullptr) continue;
     try {
-      values_read_ += values_->of(*own, entry).size();
+      values_->of(*own, entry);
     } catch (const UsageError& error) {
       if (!is_used) throw;
       throw UsageError(fmt::format("{} (in {})", error.what(), workload->name));
@@ -208,8 +197,7 @@ void Grid::check_axis(const bench::Registry& registry, const bench::Option& any,
     const auto takes_it = [&](const bench::Workload& workload) {
       const bench::Option* own = axis_of(workload, any.name);
       try {
-        if (own != nullptr) values_read_ += values_->of(*own, entry).size();
-        return own != nullptr;
+        return own != nullptr && !values_->of(*own, entry).empty();
       } catch (const UsageError&) {
         return false;
       }
@@ -234,7 +222,6 @@ void Grid::read_histograms(const Entry& entry) {
     ignored_.erase(histogram_axis);
   }
   histograms_ = &values_->histograms(entry, limits);
-  values_read_ += bins_in(*histograms_);
 }
 
 void Grid::check_placement() const {
@@ -278,8 +265,9 @@ Values Grid::values_of(const bench::Workload& workload, const bench::Option& opt
   const Entry* entry = given(workload, option);
   const Entry usual{std::string(device.executor == simt::Executor::gpu ? option.gpu_default
                                                                        : option.cpu_default)};
-  Values values = values_->of(option, entry != nullptr ? *entry : usual);
-  if (only_for_service(option) && !uses_service()) values.resize(1);
+  const Values& listed = values_->of(option, entry != nullptr ? *entry : usual);
+  if (only_for_service(option) && !uses_service()) return {listed.front()};
+  Values values = listed;
   if (histograms_ != nullptr && &option == size_axis(workload)) {
     if (entry == nullptr) values.clear();
     values.insert(values.end(), histograms_->begin(), histograms_->end());

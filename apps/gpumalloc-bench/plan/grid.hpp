@@ -33,8 +33,6 @@ class Grid {
   /// The options that shape no case, each with the reason.
   [[nodiscard]] const std::map<std::string, std::string>& ignored() const { return ignored_; }
   [[nodiscard]] const std::set<std::string>& unbuilt_backends() const { return unbuilt_; }
-  /// The values of the axes that were given, with the series written out.
-  [[nodiscard]] std::size_t values_read() const { return values_read_; }
 
   struct Count {
     std::size_t cases = 0;
@@ -76,7 +74,6 @@ class Grid {
   const Values* histograms_ = nullptr;
   std::map<std::string, std::string> ignored_;
   std::set<std::string> unbuilt_;
-  std::size_t values_read_ = 0;
 };
 
 }  // namespace gpumalloc::driver

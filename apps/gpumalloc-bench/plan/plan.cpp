@@ -29,14 +29,13 @@ Plan::Plan(const bench::Registry& registry, const Sweep& sweep, const Entries& t
   const simt::DeviceInfo any_device{.executor = simt::Executor::gpu,
                                     .memory_bytes = std::numeric_limits<std::size_t>::max()};
   Grid::Count total;
-  std::size_t values = 0;
+  std::size_t commas = 0;
   std::size_t characters = 0;
   for (const Sweep::Section& section : sweep.grids) {
     const std::array layers{&sweep.defaults, &section.options, &typed};
     const Grid& grid =
         grids_.emplace_back(registry, values_, layers, section.place, typed.contains("profile"));
     const Grid::Count count = grid.count(any_device);
-    std::size_t commas = 0;
     for (const Entries* layer : layers) {
       for (const auto& [name, entry] : *layer) {
         characters += entry.text.size();
@@ -47,7 +46,7 @@ Plan::Plan(const bench::Registry& registry, const Sweep& sweep, const Entries& t
                     grid);
     require_at_most(most_bins_in_all * most_cases_with_repeats / most_cases,
                     total.bins += count.bins, "bins of histograms in their results", grid);
-    require_at_most(most_values, values += std::max(commas, grid.values_read()),
+    require_at_most(most_values, std::max(commas, values_.count()),
                     "values, each with the defaults", grid);
     require_at_most(most_characters, characters, "characters, each with the defaults", grid);
   }

@@ -36,6 +36,8 @@ std::string FileBytes::damage(std::string_view complaint) {
   if (complaint.empty()) return "";
   if (buffer_.empty() && !complaint.ends_with("expected end of input"))
     return gztell(file_.get()) == 0 ? "is empty" : "is cut short";
+  // The parser reads a byte past a number.
+  if (complaint.find("unexpected number") != std::string_view::npos) sungetc();
   count_lines();
   return fmt::format("is not JSON in UTF-8 at line {}, column {}: {}", line_, column_,
                      parser_cause(complaint));

@@ -226,6 +226,14 @@ TEST_F(SweepFileTest, ReadingStopsAtTheGridThatPassesALimit) {
               HasSubstr("grids[50]: the grids up to this one make 51000000 characters"));
 }
 
+TEST_F(SweepFileTest, SeriesThatMakeNoCaseAreLimitedToo) {
+  std::vector<std::string> grids;
+  for (int first = 1; first <= 60; ++first)
+    grids.push_back(fmt::format(R"({{"size": "{}:90000:1", "exclude": "all"}})", first));
+  EXPECT_THAT(refusal(fmt::format(R"({{"grids": [{}]}})", join(grids, ","))),
+              HasSubstr("grids[55]: the grids up to this one make 5038460 values"));
+}
+
 TEST_F(SweepFileTest, AnOverrideOfTheBackendsKeepsTheFilesExclusions) {
   const std::string text = R"({"grids": [{"exclude": "cuda-malloc", "size": [16, 32]},
                                          {"allocator": "cuda-malloc", "size": 16}]})";

@@ -115,6 +115,7 @@ def spoilt(old, new):
         ("[]", "is not a JSON object"),
         ("allocator,origin\n", "is not JSON in UTF-8 at line 1, column 1"),
         ('{"a": [[1,\n2, 3, x]]}', "at line 2, column 7"),
+        ('{"a": [1.5, 2.5, 3.5 4]}', "at line 1, column 22: unexpected number"),
         ("{}".encode("utf-16"), "UTF-8"),
         ('{"grids": []}', "is not a results file"),
         (json.dumps(document()) * 2, "expected end of input"),
@@ -139,6 +140,10 @@ def spoilt(old, new):
         *(
             (spoilt("[7, 8, 9]", samples), "is not JSON")
             for samples in ("[7, 8,]", "[07, 8]", "[7., 8]", "[7 8, 9]", "[7,, 8]", "[1e999, 8]")
+        ),
+        *(
+            (spoilt("[7, 8, 9]", f"[6.5, {samples}]"), "is not JSON")
+            for samples in ("7.5,", "07.5, 8.5", "7.e1, 8.5", "7.5e, 8.5", "1.0e999, 8.5")
         ),
     ],
     ids=lambda value: repr(value)[:40],

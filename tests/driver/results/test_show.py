@@ -129,6 +129,11 @@ def test_the_strategies_of_staging_are_set_against_one_another(show):
     ]
 
 
+def test_without_a_gpu_the_strategies_are_ranked_by_their_hits(bench):
+    done = bench("-w", "staging", "--executor", "cpu", "--samples", "1", "--strategy", "pool,cache")
+    assert done.stdout.endswith("cache of 16 lines has the best hit_rate:\n    pool has none\n")
+
+
 def beside_prefix_sum(allocator, time, prefix_sum):
     metrics = {f"prefix_sum_{phase}_us": prefix_sum for phase in ("alloc", "free")}
     return result(allocator, 16, time, time, workload="output", metrics=metrics)
