@@ -24,13 +24,14 @@ std::pair<std::string, std::string> finding_of(const Reply& reply) {
 int verify_command(const Invocation& call) {
   const Entries& options = call.options;
   const std::vector backends = find_backends(call.registry, options.get_or("allocator", "all"));
-  std::size_t backend_width = 0;
-  for (const bench::Backend* backend : backends) {
-    if (backend->info.is_floor)
-      throw UsageError("--allocator", fmt::format("'{}' is a yardstick, not an allocator to verify",
-                                                  backend->info.name));
-    backend_width = std::max(backend_width, backend->info.name.size());
+  const auto floor = std::ranges::find_if(backends, [](auto* each) { return each->info.is_floor; });
+  if (floor != backends.end()) {
+    throw UsageError("--allocator", fmt::format("'{}' is a yardstick, not an allocator to verify",
+                                                (*floor)->info.name));
   }
+  std::size_t backend_width = 0;
+  for (const bench::Backend* backend : backends)
+    backend_width = std::max(backend_width, backend->info.name.size());
   std::size_t check_width = 0;
   for (const bench::Check& check : call.registry.checks)
     check_width = std::max(check_width, check.name.size());
