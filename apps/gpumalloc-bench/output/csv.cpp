@@ -33,54 +33,60 @@ class Csv {
   /// Ends with a section for the params.
   void start_row(const Result& result, const auto& params) {
     rows_.emplace_back();
-    next_section();
     add("allocator", result.allocator);
     add("origin", result.origin);
     add("workload", result.workload);
     add("mode", result.mode);
-    next_section();
+    end_section();
     for (const auto& param : params)
       add(param.first, undated(result.param(param.first).value_or("")));
-    next_section();
+    end_section();
   }
 
-  void next_section() {
-    rows_.back().emplace_back();
-    names_.resize(std::max(names_.size(), rows_.back().size()));
+  void end_section() {
+    Part& part = rows_.back().emplace_back(Part{"", cells_.size()});
+    for (const std::string& cell : cells_) part.text.append(cell).push_back(',');
+    cells_.clear();
   }
 
   /// Text, or a number that may be optional.
   template <class T>
   void add(std::string_view column, const T& value) {
-    Row& names = names_[rows_.back().size() - 1];
+    Row& names = names_[rows_.back().size()];
     const auto index = static_cast<std::size_t>(std::ranges::find(names, column) - names.begin());
     if (index == names.size()) names.emplace_back(column);
-    Row& cells = rows_.back().back();
-    cells.resize(names.size());
+    if (index >= cells_.size()) cells_.resize(names.size());
     if constexpr (std::convertible_to<T, std::string_view>) {
-      cells[index] = csv_cell(value);
+      cells_[index] = csv_cell(value);
     } else if (const std::optional number = value) {
-      cells[index] = fmt::to_string(*number);
+      cells_[index] = fmt::to_string(*number);
     }
   }
 
-  std::string finish() {
-    rows_.front() = names_;
-    for (Row& names : rows_.front()) std::ranges::transform(names, names.begin(), csv_cell);
+  [[nodiscard]] std::string str() const {
     std::string csv;
-    for (std::vector<Row>& row : rows_) {
-      for (std::size_t section = 0; section < names_.size(); ++section) {
-        row[section].resize(names_[section].size());
-        for (const std::string& cell : row[section]) csv.append(cell).push_back(',');
-      }
+    for (const auto& [section, names] : names_) {
+      for (const std::string& name : names) csv.append(csv_cell(name)).push_back(',');
+    }
+    csv.back() = '\n';
+    for (const std::vector<Part>& row : std::span(rows_).subspan(1)) {
+      for (const auto& [section, names] : names_)
+        csv.append(row[section].text).append(names.size() - row[section].cells, ',');
       csv.back() = '\n';
     }
     return csv;
   }
 
  private:
-  std::vector<Row> names_;              ///< By section.
-  std::vector<std::vector<Row>> rows_;  ///< Each by section.
+  /// A section of a row, joined to save memory. Later rows may add columns to it.
+  struct Part {
+    std::string text;
+    std::size_t cells = 0;
+  };
+
+  std::map<std::size_t, Row> names_;  ///< By section.
+  std::vector<std::vector<Part>> rows_;
+  Row cells_;  ///< Of the section that has not ended.
 };
 
 void add_phase(Csv& csv, const Phase& phase) {
@@ -100,7 +106,7 @@ void add_phase(Csv& csv, const Phase& phase) {
 void add_result_row(Csv& csv, const Result& result, const Run& run) {
   csv.start_row(result, result.params);
   for (const Input& input : result.inputs) csv.add(input.name + "_path", input.path);
-  csv.next_section();
+  csv.end_section();
   csv.add("status", result.status);
   csv.add("message", result.message);
   csv.add("requests", result.requests);
@@ -108,11 +114,11 @@ void add_result_row(Csv& csv, const Result& result, const Run& run) {
   csv.add("fallback", result.fallback);
   csv.add("floor_ratio", result.floor_ratio());
   for (const Phase& phase : result.phases) add_phase(csv, phase);
-  csv.next_section();
+  csv.end_section();
   for (const auto& [name, value] : result.metrics) csv.add(name, value);
-  csv.next_section();
+  csv.end_section();
   if (result.adapter) csv.add("revision", result.revision());
-  csv.next_section();
+  csv.end_section();
   csv.add("executor", executor_name(run.executor));
   csv.add("device", run.device.name);
   csv.add("note", run.executor == simt::Executor::cpu ? cpu_warning : "");
@@ -120,6 +126,7 @@ void add_result_row(Csv& csv, const Result& result, const Run& run) {
   csv.add("total_us", result.total_us());
   csv.add("date", run.date);
   csv.add("commit", run.commit);
+  csv.end_section();
 }
 
 void add_figure_row(Csv& csv, const Pairing& pairing, const Match& match, const Figure* figure) {
@@ -138,6 +145,7 @@ void add_figure_row(Csv& csv, const Pairing& pairing, const Match& match, const 
   csv.add("old_device", pairing.old_device.text());
   csv.add("new_device", pairing.new_device.text());
   csv.add("note", pairing.involves_cpu() ? cpu_warning : "");
+  csv.end_section();
 }
 
 }  // namespace
@@ -146,7 +154,7 @@ std::string results_csv(const ResultFile& file) {
   Csv csv;
   add_result_row(csv, {}, {});
   for (const Result& result : file.results) add_result_row(csv, result, file.run_of(result));
-  return csv.finish();
+  return csv.str();
 }
 
 std::string comparison_csv(const Comparison& comparison) {
@@ -160,7 +168,7 @@ std::string comparison_csv(const Comparison& comparison) {
       for (const Figure& figure : match.figures) add_figure_row(csv, pairing, match, &figure);
     }
   }
-  return csv.finish();
+  return csv.str();
 }
 
 std::string table_csv(const Table& table) {

@@ -1,6 +1,7 @@
 #include "apps/gpumalloc-bench/output/result_tables.hpp"
 
 #include <cmath>
+#include <unordered_set>
 #include "apps/gpumalloc-bench/results/advice.hpp"
 #include "apps/gpumalloc-bench/results/standings.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
@@ -13,7 +14,9 @@ std::vector<bench::Metric> figures_of(const ResultFile& file, const Section& sec
   using bench::Unit;
   std::vector<bench::Metric> figures;
   std::size_t in_rounds = 0;
+  std::unordered_set<std::string_view> measured;
   for (const Result* result : section.results) {
+    for (const auto& [name, value] : result->metrics) measured.insert(name);
     for (const Phase& phase : result->phases) {
       if (!section.is_of_gpu || find_named(figures, phase.name) != nullptr) continue;
       figures.push_back({phase.name, Unit::us, phase.name + " µs"});
@@ -22,7 +25,7 @@ std::vector<bench::Metric> figures_of(const ResultFile& file, const Section& sec
   }
   if (in_rounds > 1) figures.push_back({figure::total, Unit::us, "total µs"});
   for (const Metric& metric : file.metrics) {
-    if (metric.headline && section.shows(metric))
+    if (metric.headline && measured.contains(metric.name) && section.shows(metric))
       figures.push_back({metric.name, metric.unit, metric.name, metric.better});
   }
   if (const bench::Metric ratio{figure::floor_ratio, Unit::us, "× floor"}; section.shows(ratio))

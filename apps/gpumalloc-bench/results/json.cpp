@@ -120,6 +120,7 @@ void read_value(Json& json, T& value) {
     expect(json.size() == value.size(), "two numbers");
     for (std::size_t index = 0; index < value.size(); ++index)
       read_value(json[index], value[index]);
+    json.clear();  // Its destructor would move every item first.
   }
   if constexpr (std::same_as<T, Phase>) {
     if (value.median_us < 0) throw BadValue("is negative", ".median_us");

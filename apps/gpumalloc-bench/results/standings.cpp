@@ -28,12 +28,13 @@ double cost_of(const Result& result, const bench::Metric* figure) {
 
 /// The workload `output` times one for each of its phases.
 double prefix_sum_us(const Result& result) {
+  if (result.workload != "output" || result.profiled) return unscored;
   double total = 0;
   for (const Phase& phase : result.phases) {
     if (!phase.is_drain())
       total += result.figure("prefix_sum_" + phase.name + "_us").value_or(unscored);
   }
-  return total > 0 && !result.profiled ? total : unscored;
+  return total > 0 ? total : unscored;
 }
 
 std::vector<Contest> cases_of(std::span<const Result* const> results, const bench::Metric* figure) {

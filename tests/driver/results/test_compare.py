@@ -103,7 +103,9 @@ def test_an_unclear_figure_is_listed_if_it_moved_and_says_what_the_change_could_
     new = document(steady, result("moved", phase(110, (100, 120))))
 
     def rows(*options):
-        return re.findall(r"(\w+) +per-thread .*?([-+].*)", compare(old, new, options=options)[1].stdout)
+        return re.findall(
+            r"(\w+) +per-thread .*?([-+].*)", compare(old, new, options=options)[1].stdout
+        )
 
     assert rows() == [("moved", "+10.0%  unclear (-20.0% to +50.0%)")]
     assert rows("--all") == [("steady", "+0.0%  unclear (-36.0% to +56.2%)"), *rows()]

@@ -145,7 +145,11 @@ def beside_prefix_sum(allocator, time, prefix_sum):
         ([("a", 1, 3)], ["a is the fastest:", "3.00 times as fast as the prefix sum"]),
         (
             [("a", 4, 3), ("b", 8, 2)],
-            ["the prefix sum is the fastest:", "2.00 times as fast as a", "4.00 times as fast as b"],
+            [
+                "the prefix sum is the fastest:",
+                "2.00 times as fast as a",
+                "4.00 times as fast as b",
+            ],
         ),
     ],
 )
