@@ -20,11 +20,11 @@ inline constexpr const char* not_measured = "-";
 
 /// To three digits or more.
 std::string number_text(std::optional<double> value);
-std::string metric_text(const bench::Metric& metric, double value);
+std::string metric_text(const bench::Metric& metric, std::optional<double> measured);
 
 /// The digests that each input file has had.
 using InputVersions = std::map<std::string, std::set<std::string>>;
-void add_versions(InputVersions& versions, const ResultFile& file);
+InputVersions versions_in(std::span<const ResultFile> files);
 
 /// The results that share a table: those of one subject on one kind of device.
 struct Section {
@@ -35,19 +35,26 @@ struct Section {
 
   /// In an order that agrees with each result's.
   [[nodiscard]] std::vector<std::string> params() const;
+  /// Whether any result has the figure, unless it is a time of the CPU executor's.
+  [[nodiscard]] bool shows(const bench::Metric& figure) const;
 };
 std::vector<Section> sections_of(const ResultFile& file, std::string (*subject)(const Result&));
 
 /// The first columns of a table, which say what case a row is. Only the params that vary get one.
 class CaseColumns {
  public:
-  /// Adds the columns to `table`, and the other params to its title or its notes. `names` are the
-  /// params, in the order to show them.
+  /// Adds those to `table`, and the other params to its title or its notes. `names` are the params,
+  /// in the order to show them.
   CaseColumns(Table& table, std::span<const Result* const> results,
               std::span<const std::string> names, const InputVersions& versions);
 
-  /// Starts a row. The allocator's name gets its marks, and the table their meanings.
-  std::vector<std::string>& add_row(const Result& result, bool used_fallback);
+  [[nodiscard]] Row params_of(const Result& result) const;
+  /// Its name with its marks, whose meanings the table gets, and its revision if those differ.
+  Row allocator_of(const Result& result, bool used_fallback);
+
+  // After the params come the allocator, the mode, and `more`.
+  void add_columns(std::span<const Table::Column> more);
+  void add_row(const Result& result, bool used_fallback, Row more);
 
  private:
   [[nodiscard]] std::string param_text(const Result& result, const std::string& name) const;

@@ -1,8 +1,6 @@
-#include "apps/gpumalloc-bench/output/program_tables.hpp"
-
 #include <cmath>
 #include "allocators/info.hpp"
-#include "apps/gpumalloc-bench/output/case_columns.hpp"
+#include "apps/gpumalloc-bench/output/result_tables.hpp"
 #include "apps/gpumalloc-bench/results/advice.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 #include "preload/interface.hpp"
@@ -42,8 +40,8 @@ std::string size_cell(std::uint64_t bytes) {
   return metric_text({.unit = bench::Unit::bytes}, static_cast<double>(bytes));
 }
 
-std::vector<std::string> counts_row(const std::string& name, const preload::KernelCounts& counts) {
-  std::vector<std::string> row{name, std::to_string(counts.requests)};
+Row counts_row(const std::string& name, const preload::KernelCounts& counts) {
+  Row row{name, std::to_string(counts.requests)};
   if (counts.requests == 0) {
     row.resize(5, not_measured);
   } else {
@@ -94,7 +92,7 @@ Table ranking_table(const Ranking& ranking, const std::string& device) {
       table_with("The time of all its kernels on " + device, 2,
                  {"allocator", "status", "ms", "95% interval", "speed-up", "wall s", "runs"});
   for (const Result* result : ranking.all) {
-    std::vector<std::string>& row = table.rows.emplace_back();
+    Row& row = table.rows.emplace_back();
     row = {result->allocator, result->status};
     if (!result->message.empty())
       table.notes.push_back(fmt::format("{}: {}.", result->allocator, result->message));
@@ -129,9 +127,9 @@ Table changes_table(const Ranking& ranking, const Result& baseline) {
   for (const Result* result : columns) headings.push_back(result->allocator + " ms");
   Table table = table_with("The kernels that changed most", 1, headings);
 
-  std::multimap<double, std::vector<std::string>, std::greater<>> by_change;
+  std::multimap<double, Row, std::greater<>> by_change;
   for (const Kernel& kernel : baseline.kernels) {
-    std::vector<std::string> row{short_name(kernel.name), std::to_string(kernel.launches)};
+    Row row{short_name(kernel.name), std::to_string(kernel.launches)};
     double change = 0;
     for (const Result* result : columns) {
       const Kernel* own = find_named(result->kernels, kernel.name);
@@ -224,17 +222,16 @@ std::vector<std::string> advice(const Ranking& ranking, const Result* heap) {
 
 }  // namespace
 
-std::vector<Table> program_tables(std::span<const Result* const> results,
-                                  const std::string& device) {
+std::vector<Table> program_tables(const Section& section) {
   std::vector<Table> tables;
   const Result* heap = nullptr;
-  for (const Result* result : results) {
+  for (const Result* result : section.results) {
     if (result->workload == program_case::counts) tables.push_back(counts_table(*result));
     if (result->workload == program_case::heap) heap = result;
   }
-  const Ranking ranking(results);
+  const Ranking ranking(section.results);
   if (ranking.all.empty()) return tables;
-  tables.push_back(ranking_table(ranking, device));
+  tables.push_back(ranking_table(ranking, section.device));
   if (ranking.baseline != nullptr) tables.push_back(changes_table(ranking, *ranking.baseline));
   tables.push_back({.title = "Advice", .notes = advice(ranking, heap)});
   return tables;

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace gpumalloc::driver {
+
+using Row = std::vector<std::string>;
 
 /// Plain text throughout: each way of drawing it does its own escaping.
 struct Table {
@@ -19,14 +20,13 @@ struct Table {
 
   std::string title;
   std::vector<Column> columns;
-  std::vector<std::vector<std::string>> rows;
+  std::vector<Row> rows;
   std::vector<std::string> notes;
   std::vector<std::string> summary;  ///< The conclusion. A line that starts with blanks is an item.
 
-  /// Unless it has that note.
-  void add_note(const std::string& note) {
-    if (std::ranges::count(notes, note) == 0) notes.push_back(note);
-  }
+  [[nodiscard]] std::vector<Row> with_headings() const;
+  /// Adds a sign to a cell, and its meaning to the notes unless they have it.
+  void mark(std::string& cell, std::string_view sign, std::string_view meaning);
 };
 
 std::string draw_text(std::span<const Table> tables);

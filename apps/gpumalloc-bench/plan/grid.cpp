@@ -29,29 +29,20 @@ std::uint64_t automatic_heap(const simt::DeviceInfo& device) {
   return std::min(std::uint64_t{8} << 30, std::bit_floor(device.memory_bytes / 3 * 2));
 }
 
-/// The items that a list names, or else the first.
+/// The items that an option names, or else the first.
 template <class Items>
-auto choose_items(const Entry* list, const Items& items) {
+auto choose_items(const Entries& options, std::string_view option, const Items& items) {
   std::vector<std::string_view> names(items.size());
   std::ranges::transform(items, names.begin(), &Items::value_type::name);
-  if (list == nullptr) return std::vector{&items.front()};
+  const Entry list = options.get_or(option, std::string(names.front()));
   std::vector<const typename Items::value_type*> chosen;
-  for (const std::size_t index : find_names(list->place, list->text, names))
+  for (const std::size_t index : find_names(list.place, list.text, names))
     chosen.push_back(&items[index]);
   return chosen;
 }
 
 bool only_for_service(const bench::Option& option) {
   return std::ranges::count(bench::service_options, option.name) > 0;
-}
-
-std::size_t bins_in(const Values& values) {
-  std::size_t bins = 0;
-  for (const bench::Value& value : values) {
-    if (const auto* histogram = std::get_if<bench::SizeHistogram>(&value))
-      bins += histogram->bins.size();
-  }
-  return bins;
 }
 
 bool environment_serialises_kernels() {
@@ -136,8 +127,8 @@ Grid::Grid(const bench::Registry& registry, AxisValues& values,
       profiling_(profiling),
       seeds_(read_seeds(options_)),
       limits_(read_limits(options_)),
-      workloads_(choose_items(options_.get("workload"), registry.workloads)),
-      modes_(choose_items(options_.get("mode"), bench::modes)) {
+      workloads_(choose_items(options_, "workload", registry.workloads)),
+      modes_(choose_items(options_, "mode", bench::modes)) {
   for (const Entries* layer : layers) {
     for (const auto& [name, entry] : *layer) {
       if (!options_.contains(name)) overridden_[name] = entry;
@@ -150,9 +141,7 @@ Grid::Grid(const bench::Registry& registry, AxisValues& values,
   if (const Entry* entry = options_.get(histogram_axis)) read_histograms(*entry);
   for (const bench::Workload* workload : workloads_) {
     for (const bench::Option& option : workload->options) {
-      const Entry* entry = given(*workload, option);
-      if (entry != nullptr && !options_.contains(option.name))
-        values_read_ += values.of(option, *entry).size();
+      if (const Entry* entry = given(*workload, option)) values.of(option, *entry);
     }
   }
   check_placement();
@@ -192,7 +181,7 @@ void Grid::check_axis(const bench::Registry& registry, const bench::Option& any,
     const bench::Option* own = axis_of(*workload, any.name);
     if (own == nullptr) continue;
     try {
-      values_read_ += values_->of(*own, entry).size();
+      values_->of(*own, entry);
     } catch (const UsageError& error) {
       if (!is_used) throw;
       throw UsageError(fmt::format("{} (in {})", error.what(), workload->name));
@@ -208,8 +197,7 @@ void Grid::check_axis(const bench::Registry& registry, const bench::Option& any,
     const auto takes_it = [&](const bench::Workload& workload) {
       const bench::Option* own = axis_of(workload, any.name);
       try {
-        if (own != nullptr) values_read_ += values_->of(*own, entry).size();
-        return own != nullptr;
+        return own != nullptr && !values_->of(*own, entry).empty();
       } catch (const UsageError&) {
         return false;
       }
@@ -234,7 +222,6 @@ void Grid::read_histograms(const Entry& entry) {
     ignored_.erase(histogram_axis);
   }
   histograms_ = &values_->histograms(entry, limits);
-  values_read_ += bins_in(*histograms_);
 }
 
 void Grid::check_placement() const {
@@ -256,8 +243,7 @@ void Grid::refuse(std::string_view subject, std::string_view cause) const {
 }
 
 bool Grid::lists(std::string_view axis, std::string_view word) const {
-  const Entry* entry = options_.get(axis);
-  return entry != nullptr && lists_word(entry->text, word);
+  return lists_word(options_.get_or(axis, "").text, word);
 }
 
 bool Grid::uses_service() const {
@@ -279,8 +265,9 @@ Values Grid::values_of(const bench::Workload& workload, const bench::Option& opt
   const Entry* entry = given(workload, option);
   const Entry usual{std::string(device.executor == simt::Executor::gpu ? option.gpu_default
                                                                        : option.cpu_default)};
-  Values values = values_->of(option, entry != nullptr ? *entry : usual);
-  if (only_for_service(option) && !uses_service()) values.resize(1);
+  const Values& listed = values_->of(option, entry != nullptr ? *entry : usual);
+  if (only_for_service(option) && !uses_service()) return {listed.front()};
+  Values values = listed;
   if (histograms_ != nullptr && &option == size_axis(workload)) {
     if (entry == nullptr) values.clear();
     values.insert(values.end(), histograms_->begin(), histograms_->end());
