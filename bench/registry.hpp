@@ -38,7 +38,8 @@ struct Workload {
   void (*run_without_allocator)(Rounds&) = nullptr;
   std::vector<Metric> metrics;  ///< Beside the common ones.
   bool expects_nulls = false;   ///< It fills the heap on purpose, and is `ok` all the same.
-  /// For a workload without the options `threads`, `lanes` and `size`.
+  /// For a workload that lacks `threads`, `lanes` or `size`, or cannot mix sizes. It takes no
+  /// histogram.
   RequestShape (*request_shape)(const Params&) = nullptr;
   /// Lowers the values that other options limit, so that a case is recorded as it runs.
   void (*limit_params)(Params&) = nullptr;

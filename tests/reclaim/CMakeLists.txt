@@ -6,3 +6,7 @@ if(TARGET gpumalloc_allocator_turnstile)
   set_tests_properties(Reclaim.TheDriverReportsFreeingAtOnceAsCorrupt PROPERTIES
     PASS_REGULAR_EXPRESSION "corrupt: [^\n]* freed or reused under them" TIMEOUT 120)
 endif()
+
+add_test(NAME Reclaim.IsListedWithOneSizeAndNoHistogram COMMAND gpumalloc-bench list)
+set_tests_properties(Reclaim.IsListedWithOneSizeAndNoHistogram PROPERTIES PASS_REGULAR_EXPRESSION
+  "Workload reclaim[^\n]*\n+[^\n]*\n[^\n]*--size +128 +Bytes in every node[^\n]*\n[^\n]*--threads")

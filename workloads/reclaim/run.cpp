@@ -22,22 +22,24 @@ Fate fate_of(const bench::Params& params) {
   return word == "none" ? Fate::leaked : Fate::freed_at_once;
 }
 
-std::uint32_t node_bytes_of(const bench::Trial& trial) {
+bench::RequestShape request_shape(const bench::Params& params) {
   constexpr std::uint64_t largest = 1U << 30;
-  const bench::SizeRange sizes = trial.sizes().range();
+  const auto sizes = bench::param<bench::SizeRange>(params, "size");
   if (sizes.smallest != sizes.largest || sizes.smallest < sizeof(Node) || sizes.largest > largest) {
     throw bench::Unsupported(
         fmt::format("the map's nodes have one size, from {} B to {} B", sizeof(Node), largest));
   }
-  return static_cast<std::uint32_t>(sizes.largest);
+  return {bench::param(params, "threads"), static_cast<unsigned>(bench::param(params, "lanes")),
+          sizes};
 }
 
 Plan plan_for(const bench::Trial& trial) {
   const auto option = [&](const char* name) {
     return static_cast<std::uint32_t>(bench::param(trial.params(), name));
   };
+  const auto node_bytes = static_cast<std::uint32_t>(trial.sizes().range().largest);
   return {.fate = fate_of(trial.params()),
-          .map = {nullptr, option("keys"), option("list-length"), node_bytes_of(trial)},
+          .map = {nullptr, option("keys"), option("list-length"), node_bytes},
           .members = trial.population().members(),
           .operations = option("operations"),
           .between_checkpoints = option("checkpoint-every"),
@@ -262,6 +264,9 @@ bench::Workload Reclaim::describe() {
   constexpr auto count = bench::OptionKind::count;
   auto options = bench::with_defaults(bench::request_options(),
                                       {{"size", "128", "128"}, {"threads", "1024", "1024"}});
+  static_assert(sizeof(readers::Node) == 32);
+  std::ranges::find(options, "size", &bench::Option::name)->help =
+      "Bytes in every node, from 32 to 1GiB";
   options.insert(
       options.end(),
       {{"reclaimer",
@@ -295,6 +300,7 @@ bench::Workload Reclaim::describe() {
            {"allocated_bytes", bench::Unit::bytes, "allocated in all"},
            {"drain_us", bench::Unit::us, "time of the drain"},
            {"stalled_us", bench::Unit::us, "time of the stall"}},
+      .request_shape = &readers::request_shape,
       .limit_params =
           [](bench::Params& params) {
             bench::limit_param(params, "list-length", bench::param(params, "keys"));
