@@ -7,6 +7,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -19,15 +20,13 @@ struct SizeBin {
   std::uint64_t size = 0;
   std::uint64_t count = 0;
 
-  friend bool operator==(const SizeBin&, const SizeBin&) = default;
   friend auto operator<=>(const SizeBin&, const SizeBin&) = default;
 };
 
 /// Request sizes, each as likely as its count. Two with the same bins are the same.
 struct SizeHistogram {
-  using Bin = SizeBin;
-
-  std::vector<Bin> bins;  ///< Never empty; by rising size, with no size twice and no zero count.
+  std::vector<SizeBin>
+      bins;  ///< Never empty; by rising size, with no size twice and no zero count.
   std::string path;
 
   friend bool operator==(const SizeHistogram& a, const SizeHistogram& b) {
@@ -106,6 +105,23 @@ inline void limit_param(Params& params, const std::string& name, std::uint64_t m
   if (params.contains(name) && param(params, name) > most) params[name] = most;
 }
 
+/// An option that takes only words.
+inline Option choice_option(std::string_view name, std::string_view help,
+                            std::vector<std::string_view> words, std::string_view chosen) {
+  return {name, 0, OptionKind::word, help, chosen, chosen, 0, 0, std::move(words)};
+}
+
+/// An option that takes a count from 1 to `most`, or a word. The first word is its default.
+inline Option count_or_word_option(std::string_view name, std::string_view help, std::uint64_t most,
+                                   const std::vector<std::string_view>& words) {
+  return {name, 0, OptionKind::count, help, words.front(), words.front(), 1, most, words};
+}
+
+inline Option only_with(std::string_view other, std::string_view word, Option option) {
+  option.only_with = {other, word};
+  return option;
+}
+
 inline Option block_option() {
   return {"block", 0,   OptionKind::block, "Threads per block, such as 256 or 16x16", "256", "256",
           1,       1024};
@@ -120,14 +136,8 @@ inline Option heap_option() {
 }
 
 inline Option graph_option() {
-  return {"graph",
-          0,
-          OptionKind::graph,
-          "A Matrix Market file, an edge list, or rmat:SCALE",
-          "rmat:18",
-          "rmat:9",
-          1,
-          26};
+  constexpr std::string_view help = "A Matrix Market file, an edge list, or rmat:SCALE";
+  return {"graph", 0, OptionKind::graph, help, "rmat:18", "rmat:9", 1, 26};
 }
 
 inline Option work_option() {

@@ -87,60 +87,22 @@ void require_possible(const simt::SmSplit& sms, std::size_t roles, simt::SmGroup
 }  // namespace
 
 std::vector<Option> with_placement(std::vector<Option> options, bool fusable) {
-  constexpr auto count = OptionKind::count;
   constexpr std::uint64_t most_sms = 4096;
-  options.insert(options.end(),
-                 {
-                     {"manager-sms",
-                      0,
-                      count,
-                      "SMs that serve allocations, or rest; auto is 8 on a large GPU",
-                      "auto",
-                      "auto",
-                      1,
-                      most_sms,
-                      {"auto", "rest"}},
-                     {"collector-sms",
-                      0,
-                      count,
-                      "SMs that serve frees, likewise",
-                      "auto",
-                      "auto",
-                      1,
-                      most_sms,
-                      {"auto", "rest"}},
-                     {"app-sms",
-                      0,
-                      count,
-                      "SMs for the application, in the direct modes too",
-                      "rest",
-                      "rest",
-                      1,
-                      most_sms,
-                      {"rest"}},
-                 });
+  options.push_back(count_or_word_option(
+      "manager-sms", "SMs that serve allocations, or rest; auto is 8 on a large GPU", most_sms,
+      {"auto", "rest"}));
+  options.push_back(count_or_word_option("collector-sms", "SMs that serve frees, likewise",
+                                         most_sms, {"auto", "rest"}));
+  options.push_back(count_or_word_option(
+      "app-sms", "SMs for the application, in the direct modes too", most_sms, {"rest"}));
   if (std::ranges::count(options, "threads", &Option::name) > 0) {
-    options.push_back({"blocks-per-sm",
-                       0,
-                       count,
-                       "Blocks for each application SM, in place of --threads",
-                       "none",
-                       "none",
-                       1,
-                       1024,
-                       {"none"}});
+    options.push_back(count_or_word_option(
+        "blocks-per-sm", "Blocks for each application SM, in place of --threads", 1024, {"none"}));
   }
   if (fusable) {
-    options.push_back(
-        {"launch",
-         0,
-         OptionKind::word,
-         "The service as kernels of its own (split), or within the application's (fused)",
-         "auto",
-         "auto",
-         0,
-         0,
-         {"auto", "split", "fused"}});
+    options.push_back(choice_option(
+        "launch", "The service as kernels of its own (split), or within the application's (fused)",
+        {"auto", "split", "fused"}, "auto"));
   }
   return options;
 }

@@ -18,7 +18,7 @@ Sizes::Sizes(const Value& value, std::uint64_t seed)
     : range_(range_of(value)), uniform_(range_, seed), salt_(salt_of(seed)) {
   if (const auto* histogram = std::get_if<SizeHistogram>(&value)) bins_ = histogram->bins;
   double so_far = 0;
-  for (const SizeHistogram::Bin& bin : bins_) {
+  for (const SizeBin& bin : bins_) {
     counts_so_far_.push_back(so_far += static_cast<double>(bin.count));
   }
 }

@@ -25,7 +25,7 @@ class Sizes {
   SizeRange range_;
   MemberSizes uniform_;
   std::uint32_t salt_;
-  std::vector<SizeHistogram::Bin> bins_;
+  std::vector<SizeBin> bins_;
   std::vector<double> counts_so_far_;
 };
 

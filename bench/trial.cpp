@@ -44,10 +44,10 @@ Trial::Trial(Rounds& rounds)
     : rounds_(rounds),
       request_shape_(request_shape_of(spec_)),
       sizes_(spec_.workload->request_shape != nullptr ? request_shape_.sizes : params().at("size"),
-             param(params(), "seed")),
-      population_(request_shape_.threads, param<simt::Extent>(params(), "block"),
-                  request_shape_.lanes, request_shape_.sizes, param(params(), "seed")),
-      shape_(simt::cover(request_shape_.threads, param<simt::Extent>(params(), "block"))),
+             param("seed")),
+      population_(request_shape_.threads, param<simt::Extent>("block"), request_shape_.lanes,
+                  request_shape_.sizes, param("seed")),
+      shape_(simt::cover(request_shape_.threads, param<simt::Extent>("block"))),
       placement_(place(params(), route(), device().info())),
       confinement_(device(), placement_),
       displacement_(memory(), rounds.options().repeat % 5 * displacement_step) {
@@ -71,9 +71,9 @@ Trial::Site& Trial::site() {
   largest = std::max(largest, largest_request_);
   // Now, or it would count as set-up: such a backend takes memory of its own, or another amount.
   const bool fits_spare = !backend().is_external() && backend().builtin_heap_above > 0;
-  device().release_spare_memory(fits_spare ? param(params(), "heap") : 0);
+  device().release_spare_memory(fits_spare ? param("heap") : 0);
   site_ = std::make_unique<Site>(
-      *this, HeapConfig{param(params(), "heap"), population_.requesters(grouping()), largest});
+      *this, HeapConfig{param("heap"), population_.requesters(grouping()), largest});
   if (!measurement_.metrics.contains("init_us"))
     rounds_.set_metric("init_us", site_->init_time.count());
   measure_memory();

@@ -39,6 +39,10 @@ class Trial {
   explicit Trial(Rounds& rounds);
 
   [[nodiscard]] const Params& params() const { return spec_.params; }
+  template <class T = std::uint64_t>
+  [[nodiscard]] T param(const std::string& name) const {
+    return bench::param<T>(params(), name);
+  }
   [[nodiscard]] const Population& population() const { return population_; }
   [[nodiscard]] const Sizes& sizes() const { return sizes_; }
   [[nodiscard]] const AllocatorInfo& backend() const { return spec_.backend->info; }

@@ -31,12 +31,10 @@ void run_capacity(bench::Trial& trial) {
   bench::Rounds& rounds = trial.rounds();
   const std::vector<Fill> fills{
       {"fill", "utilization", trial.sizes()},
-      {"refill",
-       "refill_utilization",
-       {trial.params().at("refill-size"), bench::param(trial.params(), "seed")}}};
+      {"refill", "refill_utilization", {trial.params().at("refill-size"), trial.param("seed")}}};
   LiveBlocks held(trial);
   rounds.next();
-  for (std::uint64_t left = bench::param(trial.params(), "cycles"); left > 0; --left) {
+  for (std::uint64_t left = trial.param("cycles"); left > 0; --left) {
     for (const auto& [phase, metric, sizes] : fills) {
       held.grow(phase, sizes);
       held.check();

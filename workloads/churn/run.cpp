@@ -17,7 +17,7 @@ Churn::Plan shortened_for_check(Churn::Plan plan, std::uint64_t largest) {
 
 void run_churn(bench::Trial& trial) {
   const auto option = [&](const char* name) {
-    return static_cast<std::uint32_t>(bench::param(trial.params(), name));
+    return static_cast<std::uint32_t>(trial.param(name));
   };
   const std::uint32_t iterations = option("iterations");
   const std::uint32_t live = option("live");

@@ -33,8 +33,8 @@ bool age(bench::Trial& trial, LiveBlocks& held, const std::function<void()>& loo
   bool granted = held.grow("load", trial.sizes(), trial.guarded_heap().budget() / 2);
   held.check();
   look();
-  std::mt19937_64 random(bench::param(trial.params(), "seed"));
-  for (std::uint64_t left = bench::param(trial.params(), "rounds"); left > 0; --left) {
+  std::mt19937_64 random(trial.param("seed"));
+  for (std::uint64_t left = trial.param("rounds"); left > 0; --left) {
     granted = held.replace("ageing", trial.sizes(), [&] { return random() % 10 == 0; }) && granted;
     held.check();
     look();
@@ -87,8 +87,7 @@ void age_and_fill(bench::Trial& trial, LiveBlocks& held) {
 }
 
 void run_fragmentation(bench::Trial& trial) {
-  trial.expect_requests_up_to(
-      std::min(bench::param(trial.params(), "heap"), trial.backend().largest_request));
+  trial.expect_requests_up_to(std::min(trial.param("heap"), trial.backend().largest_request));
   LiveBlocks held(trial);
   trial.rounds().next();
   // Either question spoils the heap for the other, so each gets its own.

@@ -147,8 +147,8 @@ bench::RequestShape request_shape(const bench::Params& params) {
 void run(bench::Trial& trial) {
   trial.require_lone_threads("each vertex's array moves on its own");
   bench::Rounds& rounds = trial.rounds();
-  const auto start = bench::load_graph(bench::param<bench::GraphSource>(trial.params(), "graph"),
-                                       bench::param(trial.params(), "seed"));
+  const auto start =
+      bench::load_graph(trial.param<bench::GraphSource>("graph"), trial.param("seed"));
   rounds.set_metric("vertices", static_cast<double>(start->vertices()));
   rounds.set_metric("edges", static_cast<double>(start->edges()));
 
@@ -181,25 +181,12 @@ bench::Workload DynamicGraph::describe() {
                 "256", 1, 1U << 28},
                {"batches", 0, OptionKind::count, "Batches of inserts, and as many of deletes", "10",
                 "4", 1, 10'000},
-               {"sources",
-                0,
-                OptionKind::word,
-                "Where updated edges start: anywhere, or in a sliding window",
-                "uniform",
-                "uniform",
-                0,
-                0,
-                {"uniform", "window"}},
-               {"window",
-                0,
-                OptionKind::count,
-                "Vertices in that window",
-                "4096",
-                "32",
-                1,
-                1U << 30,
-                {},
-                {"sources", "window"}},
+               bench::choice_option("sources",
+                                    "Where updated edges start: anywhere, or in a sliding window",
+                                    {"uniform", "window"}, "uniform"),
+               bench::only_with("sources", "window",
+                                {"window", 0, OptionKind::count, "Vertices in that window", "4096",
+                                 "32", 1, 1U << 30}),
                bench::block_option(),
                bench::heap_option()},
               /*fusable=*/false),

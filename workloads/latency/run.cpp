@@ -108,9 +108,8 @@ class Prober {
 void run_latency(bench::Trial& trial) {
   bench::Rounds& rounds = trial.rounds();
   LiveBlocks held(trial);
-  const bool is_of_heap = bench::param<std::string>(trial.params(), "fill-of") == "heap";
-  const std::uint64_t capacity =
-      is_of_heap ? bench::param(trial.params(), "heap") : find_capacity(trial, held);
+  const bool is_of_heap = trial.param<std::string>("fill-of") == "heap";
+  const std::uint64_t capacity = is_of_heap ? trial.param("heap") : find_capacity(trial, held);
   const auto level = static_cast<std::uint64_t>(static_cast<double>(capacity) *
                                                 bench::percent_param(trial.params(), "fill") / 100);
   // Half, since what a heap holds varies a little from one fill to the next.
@@ -145,17 +144,13 @@ bench::Workload Latency::describe() {
       .name = "latency",
       .description = "how long one call takes, as the heap fills",
       .options = filling_options(
-          "256", {{"fill", 0, bench::OptionKind::share, "How full the heap is, in percent",
-                   "0,25,50,90", "0,25,50,90", 0, 100},
-                  {"fill-of",
-                   0,
-                   bench::OptionKind::word,
-                   "Of the heap's bytes, or of what each backend can hold, which does not compare",
-                   "heap",
-                   "heap",
-                   0,
-                   0,
-                   {"heap", "capacity"}}}),
+          "256",
+          {{"fill", 0, bench::OptionKind::share, "How full the heap is, in percent", "0,25,50,90",
+            "0,25,50,90", 0, 100},
+           bench::choice_option(
+               "fill-of",
+               "Of the heap's bytes, or of what each backend can hold, which does not compare",
+               {"heap", "capacity"}, "heap")}),
       .run = &run_latency,
       .metrics = {
           {"alloc_p50_ns", bench::Unit::ns, "median malloc", bench::Better::lower, true},

@@ -93,8 +93,7 @@ void sample(PrefixSum& prefix_sum, bench::Trial& trial) {
 void measure_prefix_sum(bench::Trial& trial, void** pointers, const bench::BlockList& blocks,
                         Writer& writer) {
   bench::Rounds& rounds = trial.rounds();
-  if (rounds.measurement().bytes_asked >
-      static_cast<double>(bench::param(trial.params(), "heap"))) {
+  if (rounds.measurement().bytes_asked > static_cast<double>(trial.param("heap"))) {
     rounds.add_caveat("no prefix sum: its buffer would be larger than the heap");
     return;
   }

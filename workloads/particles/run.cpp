@@ -65,7 +65,7 @@ class Simulation {
 
  private:
   [[nodiscard]] Ring ring() const {
-    const auto bytes = static_cast<std::uint32_t>(bench::param(trial_.params(), "frame-size"));
+    const auto bytes = static_cast<std::uint32_t>(trial_.param("frame-size"));
     return {beams_, bytes, static_cast<std::uint32_t>((bytes - sizeof(Frame)) / sizeof(Particle)),
             before_.data(), after_.data()};
   }

@@ -35,7 +35,7 @@ bench::RequestShape request_shape(const bench::Params& params) {
 
 Plan plan_for(const bench::Trial& trial) {
   const auto option = [&](const char* name) {
-    return static_cast<std::uint32_t>(bench::param(trial.params(), name));
+    return static_cast<std::uint32_t>(trial.param(name));
   };
   const auto node_bytes = static_cast<std::uint32_t>(trial.sizes().range().largest);
   return {.fate = fate_of(trial.params()),
@@ -44,8 +44,8 @@ Plan plan_for(const bench::Trial& trial) {
           .operations = option("operations"),
           .between_checkpoints = option("checkpoint-every"),
           .update_percent = option("update-percent"),
-          .salt = bench::salt_of(bench::param(trial.params(), "seed")),
-          .stall_ns = bench::param(trial.params(), "stall") * 1000};
+          .salt = bench::salt_of(trial.param("seed")),
+          .stall_ns = trial.param("stall") * 1000};
 }
 
 /// What one round came to.
@@ -163,7 +163,7 @@ class Experiment {
 
   /// Lets the blocks' bags together have about half of what the map leaves of the heap.
   [[nodiscard]] std::uint32_t bag_limit() const {
-    const std::uint64_t nodes = bench::param(trial_.params(), "heap") / plan_.map.node_bytes;
+    const std::uint64_t nodes = trial_.param("heap") / plan_.map.node_bytes;
     const std::uint64_t spare = nodes - std::min<std::uint64_t>(nodes, plan_.map.keys);
     const std::uint64_t bags = trial_.shape().grid.count() * reclaim::Limbo::bag_count;
     // A block notices only at a checkpoint, so a bag may get twice its limit.
@@ -250,7 +250,7 @@ class Experiment {
 
 void run(bench::Trial& trial) {
   trial.require_lone_threads("each node is retired by itself");
-  const auto stall = static_cast<double>(bench::param(trial.params(), "stall"));
+  const auto stall = static_cast<double>(trial.param("stall"));
   if (stall / 1e6 >= trial.rounds().options().timeout_seconds) {
     throw bench::Unsupported("--stall is not shorter than --timeout");
   }
@@ -269,15 +269,9 @@ bench::Workload Reclaim::describe() {
       "Bytes in every node, from 32 to 1GiB";
   options.insert(
       options.end(),
-      {{"reclaimer",
-        0,
-        bench::OptionKind::word,
-        "What frees replaced nodes; none leaks, and at-once is unsafe on purpose",
-        "debr",
-        "debr",
-        0,
-        0,
-        {"debr", "none", "at-once"}},
+      {bench::choice_option(
+           "reclaimer", "What frees replaced nodes; none leaks, and at-once is unsafe on purpose",
+           {"debr", "none", "at-once"}, "debr"),
        {"update-percent", 0, count, "Operations that replace a node", "50", "50", 0, 100},
        {"stall", 0, count, "Microseconds for which one block stops inside an operation", "0", "0",
         0, 10'000'000},

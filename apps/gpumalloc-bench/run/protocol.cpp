@@ -47,7 +47,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, executor, index, name, sms, memor
 
 namespace gpumalloc::bench {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeRange, smallest, largest)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeHistogram::Bin, size, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeBin, size, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SizeHistogram, bins, path)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GraphSource, rmat_scale, digest, vertices, path)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, samples, max_noise, max_seconds, fewest_for_noise,
