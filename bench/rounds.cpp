@@ -89,16 +89,16 @@ void Rounds::enter_phase(const std::string& name) {
   observer_.on_phase(name);
 }
 
-Phase& Rounds::current_phase() {
-  const auto known = std::ranges::find(measurement_.phases, phase_, &Phase::name);
+Phase& Rounds::phase_named(const std::string& name) {
+  const auto known = std::ranges::find(measurement_.phases, name, &Phase::name);
   if (known != measurement_.phases.end()) return *known;
-  return measurement_.phases.emplace_back(Phase{.name = phase_});
+  return measurement_.phases.emplace_back(Phase{.name = name});
 }
 
 Phase& Rounds::count_timing(simt::Timing timing) {
   ++timings_;
   timings_with_launch_ += timing.includes_launch ? 1 : 0;
-  return current_phase();
+  return phase_named(phase_);
 }
 
 void Rounds::record(simt::Timing timing, const simt::Kernel& kernel) {
@@ -120,9 +120,9 @@ void Rounds::record(simt::Timing timing, const simt::Kernel& kernel) {
   }
 }
 
-void Rounds::count_served(double requests, double threads) {
+void Rounds::count_served(const std::string& name, double requests, double threads) {
   if (is_cold()) return;
-  Phase& phase = current_phase();
+  Phase& phase = phase_named(name);
   const auto samples = static_cast<double>(phase.samples_us.size());
   phase.requests_served += (requests - phase.requests_served) / samples;
   phase.threads_served += (threads - phase.threads_served) / samples;

@@ -36,8 +36,8 @@ class Rounds {
   void enter_phase(const std::string& name);
   /// This round's time of the current phase, which `kernel` took.
   void record(simt::Timing timing, const simt::Kernel& kernel);
-  /// The mallocs and frees that were served in the time just recorded, and their threads.
-  void count_served(double requests, double threads);
+  /// The mallocs and frees that a phase served in its latest time, and their threads.
+  void count_served(const std::string& name, double requests, double threads);
   /// The current phase runs once in the case, and so has one sample and no cold time.
   void record_once(simt::Timing timing);
   void set_metric(const std::string& name, double value);
@@ -53,7 +53,7 @@ class Rounds {
 
   [[nodiscard]] bool has_enough_samples() const;
   void note_warm_up();
-  Phase& current_phase();
+  Phase& phase_named(const std::string& name);
   Phase& count_timing(simt::Timing timing);
 
   const Case& spec_;

@@ -215,14 +215,15 @@ void Trial::close_round() {
   if (!std::exchange(round_is_open_, false)) return;
   const std::uint64_t failed_before = measurement_.failed;
   const Findings found = collect();
-  if (is_cold_round()) {
-    // For such a backend the whole of this round is untimed, whatever the workload asks for.
-    if (backend().needs_untimed_round) measurement_.failed = failed_before;
-    guarded_heap().memory().check_guards();
-    return;
+  for (const auto& [phase, calls] : calls_per_request_) {
+    rounds_.count_served(phase,
+                         calls * static_cast<double>(measurement_.requests - found.failed_requests),
+                         calls * static_cast<double>(thread_requests_ - found.unserved_threads));
   }
-  warm_requests_served_ += static_cast<double>(measurement_.requests - found.failed_requests);
-  warm_threads_served_ += static_cast<double>(thread_requests_ - found.unserved_threads);
+  if (!is_cold_round()) return;
+  // For such a backend the whole of this round is untimed, whatever the workload asks for.
+  if (backend().needs_untimed_round) measurement_.failed = failed_before;
+  guarded_heap().memory().check_guards();
 }
 
 bool Trial::next_round() {
@@ -234,12 +235,6 @@ bool Trial::next_round() {
 }
 
 void Trial::finish() {
-  const auto warm_rounds = static_cast<double>(rounds_.warm_count());
-  for (const auto& [name, calls_per_request] : rated_) {
-    Phase& phase = *std::ranges::find(measurement_.phases, name, &Phase::name);
-    phase.requests_served = warm_requests_served_ / warm_rounds * calls_per_request;
-    phase.threads_served = warm_threads_served_ / warm_rounds * calls_per_request;
-  }
   if (spec_.backend->drain && !measurement_.phases.empty()) {
     // The servers' deferred work does not belong on the application's SMs.
     if (route() != Route::direct) rounds_.device().confine({});

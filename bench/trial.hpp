@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -86,7 +87,7 @@ class Trial {
   void time(const std::string& phase, const typename Body::Args& args,
             const std::size_t* sizes = nullptr) {
     record<Body>(launch<Body>(phase, args, sizes));
-    if (is_cold_round()) rated_.push_back({phase, Body::calls_per_request});
+    calls_per_request_[phase] = Body::calls_per_request;
   }
 
   /// A whole round that leaves no sample, run at the end of a timed one.
@@ -146,11 +147,6 @@ class Trial {
     std::uint64_t fallback_so_far = 0;
   };
 
-  struct RatedPhase {
-    std::string name;
-    unsigned calls_per_request;
-  };
-
   template <class Body>
   void warm_up() {
     const typename Body::Args args{};
@@ -183,11 +179,9 @@ class Trial {
   std::size_t largest_request_ = 0;
   std::unique_ptr<Site> site_;
 
-  std::vector<RatedPhase> rated_;
-  std::uint64_t thread_requests_ = 0;  ///< In one round.
+  std::map<std::string, unsigned> calls_per_request_;  ///< By phase.
+  std::uint64_t thread_requests_ = 0;                  ///< In one round.
   bool round_is_open_ = false;
-  double warm_requests_served_ = 0;
-  double warm_threads_served_ = 0;
   std::vector<double> metadata_bytes_;
 };
 

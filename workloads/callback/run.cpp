@@ -61,14 +61,12 @@ void run(bench::Rounds& rounds) {
     }
     const Totals found = checked(totals.download().front());
     if (rounds.is_cold()) continue;
+    rounds.count_served("callback", static_cast<double>(calls), static_cast<double>(calls));
     round_trips_us.push_back(static_cast<double>(found.waited_ns) / 1000 /
                              static_cast<double>(calls));
   }
   rounds.set_metric("round_trip_us", bench::summarize(round_trips_us).median);
-  bench::Measurement& measurement = rounds.measurement();
-  measurement.requests = calls;
-  measurement.phases.front().requests_served = static_cast<double>(calls);
-  measurement.phases.front().threads_served = static_cast<double>(calls);
+  rounds.measurement().requests = calls;
 }
 
 }  // namespace

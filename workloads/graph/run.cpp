@@ -105,7 +105,7 @@ class Player {
     trial_.rounds().enter_phase(phase);
     trial_.record<Body>(total.timing);
     const auto calls = static_cast<double>(total.calls);
-    trial_.rounds().count_served(calls, calls);
+    trial_.rounds().count_served(phase, calls, calls);
   }
 
   void compare_with(const GraphOnDevice& expected) {

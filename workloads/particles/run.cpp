@@ -55,7 +55,7 @@ class Simulation {
     trial_.record<Step>(launch("step", Stage::drift));
     const Census census = check();
     const auto served = static_cast<double>(census.frames_allocated + census.frames_freed);
-    trial_.rounds().count_served(served, served);
+    trial_.rounds().count_served("step", served, served);
   }
 
   void end() {

@@ -136,7 +136,7 @@ class Experiment {
     if (is_timed) {
       const auto calls = static_cast<double>(end.retired + end.reclaimed);
       trial_.record<Body>(timing);
-      trial_.rounds().count_served(calls, calls);
+      trial_.rounds().count_served("run", calls, calls);
     }
 
     Outcome outcome{.reclaimed_before_drain = end.reclaimed,
