@@ -1,9 +1,8 @@
 // A module of its own: loading one that calls malloc may fix the built-in heap's size.
-#include "bench/builtin_heap.hpp"
-
 #include <chrono>
 #include <thread>
 
+#include "bench/kernels.hpp"
 #include "simt/builtin_heap.hpp"
 #include "simt/kernel.hpp"
 

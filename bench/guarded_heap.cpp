@@ -7,10 +7,9 @@
 #include <stdexcept>
 #include <vector>
 
+#include "bench/kernels.hpp"
 #include "bench/measurement.hpp"
 #include "simt/kernel.hpp"
-
-#include "bench/builtin_heap.hpp"
 
 namespace gpumalloc::bench {
 
@@ -83,10 +82,7 @@ std::optional<std::int64_t> GuardedHeap::live_bytes() const {
   simt::Buffer<std::int64_t> total(device_.memory(), 1);
   total.zero();
   const std::int64_t* word = total.data();
-  device_.launch(simt::Stream::main, *backend_.count_live_bytes,
-                 simt::striding_shape(device_.info()),
-                 std::array<const void*, 2>{heap_->handle(), &word});
-  device_.synchronize(simt::Stream::main);
+  run(*backend_.count_live_bytes, simt::striding_shape(device_.info()), &word);
   return device_.memory().read(word);
 }
 

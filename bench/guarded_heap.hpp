@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -29,6 +30,16 @@ class GuardedHeap {
   [[nodiscard]] std::size_t footprint() const;
   /// What shares and utilization are of: the heap's size, or the footprint if that is more.
   [[nodiscard]] std::size_t budget() const;
+
+  /// Runs one of the backend's kernels to its end, untimed. The rest of its arguments follow the
+  /// handle.
+  template <class... Pointees>
+  void run(const simt::Kernel& kernel, simt::Shape shape, const Pointees*... arguments) const {
+    device_.launch(
+        simt::Stream::main, kernel, shape,
+        std::array<const void*, 1 + sizeof...(arguments)>{heap_->handle(), arguments...});
+    device_.synchronize(simt::Stream::main);
+  }
 
   /// Finishes deferred work, and returns its time if the backend defers any.
   std::optional<simt::Timing> drain();

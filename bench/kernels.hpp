@@ -28,4 +28,7 @@ const CheckerKernels& checker_kernels();
 /// Takes a `service::SmUsage::Sheet`, and signs it as the application.
 simt::Kernel sign_in_kernel();
 
+/// CUDA sets its built-in heap up only when a kernel first uses it. This makes it do so now.
+void set_up_builtin_heap(simt::Device& device);
+
 }  // namespace gpumalloc::bench

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "bench/priming.hpp"
@@ -80,8 +79,8 @@ Trial::Site& Trial::site() {
   if (backend().is_external()) {
     rounds_.set_metric("address_ranges", static_cast<double>(guarded_heap().address_ranges()));
   }
-  site_->router = make_router({rounds_, guarded_heap().heap(), population_, shape_},
-                              placement_.launch, confinement_.granted());
+  site_->router = make_router(
+      {rounds_, guarded_heap(), population_, shape_, confinement_.granted()}, placement_.launch);
   return *site_;
 }
 
@@ -169,15 +168,13 @@ void Trial::declare(Demand demand) {
 }
 
 void Trial::prime(Demand demand) {
-  const void* handle = guarded_heap().heap().handle();
+  const GuardedHeap& heap = guarded_heap();
   rounds_.enter_phase("untimed round");
   const simt::Buffer<void*> blocks(memory(), population_.members() * demand.held);
   const simt::Kernel& kernel = spec_.backend->kernels.at({typeid(Priming), spec_.mode->grouping});
   for (const bool frees : {false, true}) {
     const Priming::Args args{blocks.data(), demand.held, frees};
-    rounds_.device().launch(simt::Stream::main, kernel, shape_,
-                            std::array<const void*, 3>{handle, &population_, &args});
-    rounds_.device().synchronize(simt::Stream::main);
+    heap.run(kernel, shape_, &population_, &args);
   }
   site().fallback_so_far = guarded_heap().heap().fallback_requests();
 }

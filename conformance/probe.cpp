@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 namespace gpumalloc::conformance {
@@ -55,11 +54,8 @@ Probe::Probe(const bench::CheckContext& context, const HeapConfig& config, unsig
 void Probe::launch(std::type_index body, simt::Shape shape, const void* args) {
   const bench::Population everybody(shape.grid.count() * shape.block.count(), shape.block,
                                     simt::warp_size, {}, 0);
-  const std::array<const void*, 3> arguments{guarded_heap_.heap().handle(), &everybody, args};
-  context_.device.launch(simt::Stream::main,
-                         context_.backend.kernels.at({body, bench::Grouping::thread}), shape,
-                         arguments);
-  context_.device.synchronize(simt::Stream::main);
+  guarded_heap_.run(context_.backend.kernels.at({body, bench::Grouping::thread}), shape, &everybody,
+                    args);
 }
 
 std::vector<Operation> Probe::perform(std::vector<Operation> operations, simt::Shape shape) {
