@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <stdexcept>
 
 #include "bench/findings.hpp"
@@ -25,6 +27,25 @@ struct BlockList {
   const std::size_t* sizes = nullptr;
   std::uint64_t count = 0;
   std::size_t largest = 0;  ///< Only decides how many threads share a block.
+};
+
+/// A copy on the device of a list that the host keeps.
+class UploadedBlocks {
+ public:
+  UploadedBlocks(simt::Memory& memory, std::span<void* const> starts,
+                 std::span<const std::size_t> sizes)
+      : starts_(memory, starts),
+        sizes_(memory, sizes),
+        largest_(sizes.empty() ? 0 : std::ranges::max(sizes)) {}
+
+  [[nodiscard]] BlockList list() const {
+    return {starts_.data(), sizes_.data(), starts_.size(), largest_};
+  }
+
+ private:
+  simt::Buffer<void*> starts_;
+  simt::Buffer<std::size_t> sizes_;
+  std::size_t largest_;
 };
 
 /// Checks alignment, bounds, overlap and contents, and throws CheckFailed.

@@ -24,8 +24,8 @@ struct Findings {
   Flaw first_flaw = Flaw::none;
   std::uint64_t owner = 0;  ///< The first bad block's number, as its workload counts them.
   Block block;
-  std::uint32_t work_result =
-      0;  ///< Never read: it keeps a kernel's arithmetic from being dropped.
+  /// Never read: it keeps a kernel's arithmetic from being dropped.
+  std::uint32_t work_result = 0;
 
   SIMT_FN void add_flaw(Flaw flaw, std::uint64_t number, Block bad) {
     if (simt::exchange(&flaws, 1) != 0) return;

@@ -8,31 +8,15 @@
 namespace gpumalloc::conformance {
 namespace {
 
-/// A copy of the host's list of blocks, for the checker.
-class DeviceBlocks {
- public:
-  DeviceBlocks(simt::Memory& memory, const std::vector<bench::Block>& blocks)
-      : pointers_(memory, blocks.size()), sizes_(memory, blocks.size()) {
-    std::vector<void*> pointers;
-    std::vector<std::size_t> sizes;
-    for (const bench::Block& block : blocks) {
-      pointers.push_back(block.start);
-      sizes.push_back(block.size);
-      largest_ = std::max(largest_, block.size);
-    }
-    pointers_.upload(pointers);
-    sizes_.upload(sizes);
+bench::UploadedBlocks upload(simt::Memory& memory, const std::vector<bench::Block>& blocks) {
+  std::vector<void*> starts;
+  std::vector<std::size_t> sizes;
+  for (const bench::Block& block : blocks) {
+    starts.push_back(block.start);
+    sizes.push_back(block.size);
   }
-
-  [[nodiscard]] bench::BlockList list() const {
-    return {pointers_.data(), sizes_.data(), sizes_.size(), largest_};
-  }
-
- private:
-  simt::Buffer<void*> pointers_;
-  simt::Buffer<std::size_t> sizes_;
-  std::size_t largest_ = 0;
-};
+  return {memory, starts, sizes};
+}
 
 }  // namespace
 
@@ -79,7 +63,7 @@ void Probe::audit(const std::vector<Operation>& done) {
   for (bench::Block& block : live_) {
     if (std::ranges::binary_search(freed, static_cast<void*>(block.start))) block = {};
   }
-  checker_.recheck(DeviceBlocks(memory, live_).list());
+  checker_.recheck(upload(memory, live_).list());
 
   std::erase_if(live_, [](const bench::Block& block) { return block.start == nullptr; });
   for (const Operation& operation : done) {
@@ -89,7 +73,7 @@ void Probe::audit(const std::vector<Operation>& done) {
     }
     live_.push_back({static_cast<std::byte*>(operation.block), operation.size});
   }
-  checker_.stamp(DeviceBlocks(memory, live_).list());
+  checker_.stamp(upload(memory, live_).list());
   guarded_heap_.memory().check_guards();
 }
 

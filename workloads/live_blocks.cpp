@@ -153,22 +153,17 @@ void LiveBlocks::free_row(const std::string& phase, std::size_t first,
   trial_.launch<AllocFree::Free>(phase, {row_starts_.data(), trial_.checker().findings()});
 }
 
-void LiveBlocks::with_list(std::span<void* const> starts,
-                           void (bench::Checker::*pass)(const bench::BlockList&)) {
-  if (starts.empty()) return;
-  const auto sizes = std::span<const std::size_t>(sizes_).first(starts.size());
-  const simt::Buffer<void*> listed_starts(trial_.memory(), starts);
-  const simt::Buffer<std::size_t> listed_sizes(trial_.memory(), sizes);
-  (trial_.checker().*
-   pass)({listed_starts.data(), listed_sizes.data(), starts.size(), std::ranges::max(sizes)});
+void LiveBlocks::recheck() {
+  if (stamped_.empty()) return;
+  trial_.checker().recheck(
+      bench::UploadedBlocks(trial_.memory(), stamped_, sizes().first(stamped_.size())).list());
 }
-
-void LiveBlocks::recheck() { with_list(stamped_, &bench::Checker::recheck); }
 
 void LiveBlocks::check() {
   recheck();
   trial_.guarded_heap().memory().check_guards();
-  with_list(starts_, &bench::Checker::stamp);
+  if (starts_.empty()) return;
+  trial_.checker().stamp(bench::UploadedBlocks(trial_.memory(), starts_, sizes_).list());
   stamped_ = starts_;
 }
 

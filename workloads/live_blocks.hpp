@@ -61,8 +61,6 @@ class LiveBlocks {
   /// These two take a value for each place from `first` on, and pass over the zeros.
   bool take_row(const std::string& phase, std::size_t first, std::span<const std::size_t> wanted);
   void free_row(const std::string& phase, std::size_t first, std::span<const std::uint8_t> doomed);
-  void with_list(std::span<void* const> starts,
-                 void (bench::Checker::*pass)(const bench::BlockList&));
 
   bench::Trial& trial_;
   std::vector<std::uint32_t> requesters_;  ///< By member.
