@@ -65,6 +65,7 @@ class Observer {
   virtual void on_phase(std::string_view /*name*/) {}
   /// A round has ended, so the case is not stuck however long it has taken in all.
   virtual void on_round() {}
+  /// Only values that are finite, since JSON has no others.
   virtual void on_metric(std::string_view /*name*/, double /*value*/) {}
 };
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "bench/sizes.hpp"
 
@@ -137,7 +138,7 @@ void Rounds::set_metric(const std::string& name, double value) {
     throw std::logic_error(fmt::format("the workload does not declare the metric {}", name));
   }
   measurement_.metrics[name] = value;
-  observer_.on_metric(name, value);
+  if (std::isfinite(value)) observer_.on_metric(name, value);
 }
 
 void Rounds::add_caveat(std::string caveat) {

@@ -15,8 +15,8 @@ class GpuWatch {
   struct Reading {
     std::optional<unsigned> sm_clock_mhz;
     bool is_throttled = false;
-    std::size_t processes =
-        0;  ///< That have a compute context. Their numbers may be another namespace's.
+    /// That have a compute context. Their numbers may be another namespace's.
+    std::size_t processes = 0;
   };
   [[nodiscard]] Reading read() const;
 

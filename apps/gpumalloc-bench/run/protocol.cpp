@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cstring>
 #include <stdexcept>
 
 #include "apps/gpumalloc-bench/results/json.hpp"
@@ -72,15 +71,13 @@ void from_json(const nlohmann::json& in, Result& result) {
   read_json(stored, result);
 }
 
-// A length, and then MessagePack, which carries NaN and messages that are not UTF-8.
+// A line of JSON each. A failure's message need not be UTF-8.
 template <class Message>
 void Channel::send(const Message& message) {
-  std::string frame(sizeof(std::size_t), '\0');
-  nlohmann::json::to_msgpack(message, frame);
-  const std::size_t length = frame.size();
-  std::memcpy(frame.data(), &length, sizeof(length));
+  const std::string line =
+      nlohmann::json(message).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   try {
-    write_all(socket_.get(), frame);
+    write_all(socket_.get(), line + '\n');
   } catch (const std::system_error& error) {
     if (error.code() != std::errc::broken_pipe && error.code() != std::errc::connection_reset)
       throw;
@@ -89,12 +86,12 @@ void Channel::send(const Message& message) {
 
 template <class Message>
 std::optional<Message> Channel::receive(std::chrono::milliseconds longest) {
-  if (!whole_length()) read_more(longest);
-  const std::optional<std::size_t> length = whole_length();
-  if (!length) return std::nullopt;
-  const auto message = nlohmann::json::from_msgpack(
-      received_.substr(sizeof(std::size_t), *length - sizeof(std::size_t)));
-  received_.erase(0, *length);
+  if (whole_lines_ == 0) read_more(longest);
+  if (whole_lines_ == 0) return std::nullopt;
+  --whole_lines_;
+  const std::size_t length = received_.find('\n') + 1;
+  const auto message = nlohmann::json::parse(received_.substr(0, length));
+  received_.erase(0, length);
   return message.get<Message>();
 }
 
@@ -110,14 +107,10 @@ void Channel::read_more(std::chrono::milliseconds longest) {
   std::array<char, std::size_t{1} << 16> buffer{};
   const ssize_t count = ::read(socket_.get(), buffer.data(), buffer.size());
   ended_ = count == 0 || (count < 0 && errno == ECONNRESET);
-  if (!ended_) received_.append(buffer.data(), static_cast<std::size_t>(checked(count, "read")));
-}
-
-std::optional<std::size_t> Channel::whole_length() const {
-  std::size_t length = 0;
-  if (received_.size() < sizeof(length)) return std::nullopt;
-  std::memcpy(&length, received_.data(), sizeof(length));
-  return received_.size() >= length ? std::optional(length) : std::nullopt;
+  if (ended_) return;
+  const std::string_view more(buffer.data(), static_cast<std::size_t>(checked(count, "read")));
+  whole_lines_ += std::ranges::count(more, '\n');
+  received_ += more;
 }
 
 /// Two names, so that a worker killed while it writes one leaves the other whole.

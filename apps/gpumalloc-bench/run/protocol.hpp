@@ -74,11 +74,10 @@ class Channel {
 
  private:
   void read_more(std::chrono::milliseconds longest);
-  /// Of the first message, if all of it has come.
-  [[nodiscard]] std::optional<std::size_t> whole_length() const;
 
   Descriptor socket_;
   std::string received_;
+  std::ptrdiff_t whole_lines_ = 0;  ///< In `received_`.
   bool ended_ = false;
 };
 

@@ -1,7 +1,6 @@
 #include "apps/gpumalloc-bench/run/supervisor.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 #include "apps/gpumalloc-bench/run/case_result.hpp"
 #include "apps/gpumalloc-bench/support/names.hpp"
@@ -102,7 +101,6 @@ Result Supervisor::measure(const bench::Case& spec, const bench::Sampling& sampl
     result.status = failure->status;
     result.message = failure->message;
     result.metrics = std::move(outcome.metrics);
-    std::erase_if(result.metrics, [](const auto& metric) { return !std::isfinite(metric.second); });
   }
   if (spec.backend->info.uses_builtin_heap()) {
     builtin_heap_for_ = heap_of(spec);
