@@ -1,5 +1,7 @@
 #include "bench/inputs/histogram.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <map>
 
@@ -7,8 +9,6 @@
 
 namespace gpumalloc::bench {
 namespace {
-
-using std::to_string;
 
 // Sizes are drawn with doubles, and most readers of JSON hold numbers in them.
 constexpr std::uint64_t most_requests = std::uint64_t{1} << 53;
@@ -65,7 +65,7 @@ class HistogramReader {
 
   HistogramFile read() && {
     if (table_.sample().empty()) file_.refuse(0, "no row has a size");
-    is_bare() ? take_first_columns() : take_headed_columns();
+    table_.is_bare() ? take_first_columns() : take_headed_columns();
     for (const Table::Note& note : table_.notes()) check(note);
     while (const Row* row = table_.next_row()) add(*row);
     if (line_of_sums_ != 0) {
@@ -76,17 +76,16 @@ class HistogramReader {
 
     SizeHistogram histogram{{}, file_.path()};
     for (const auto& [size, count] : bins_) histogram.bins.push_back({size, count});
-    const auto tenths = std::llround(10 * bytes_ / static_cast<long double>(requests_));
+    const double mean =
+        static_cast<double>(std::round(10 * bytes_ / static_cast<long double>(requests_))) / 10;
     const std::string counts = count_ ? "counts from " + table_.name_of(*count_) : "one to a row";
-    return {histogram, counted(requests_, "request", "requests") + " of " +
-                           counted(bins_.size(), "size", "sizes") + ", with a mean of " +
-                           to_string(tenths / 10) + '.' + to_string(tenths % 10) +
-                           " bytes (sizes from " + table_.name_of(size_) + ", " + counts + ')'};
+    return {histogram, fmt::format("{} of {}, with a mean of {:.1f} bytes (sizes from {}, {})",
+                                   counted(requests_, "request", "requests"),
+                                   counted(bins_.size(), "size", "sizes"), mean,
+                                   table_.name_of(size_), counts)};
   }
 
  private:
-  [[nodiscard]] bool is_bare() const { return table_.headings().cells.empty(); }
-
   [[noreturn]] void refuse(const Row& row, std::size_t column, std::string_view cause) const {
     const std::string_view other = column == count_ ? "count" : "cell";
     refuse_cell(file_, row, column, column == size_ ? "size" : other, cause);
@@ -128,7 +127,8 @@ class HistogramReader {
       const bool is_amount = word != words.begin() && is_number(*(word - 1));
       const bool is_unit = is_large_unit(*word) || is_among(*word, {"bits", "words", "pages"});
       const bool names_unit = is_among(*word, {"unit", "units"}) && words.back() != "bytes";
-      const bool puts_count_first = is_bare() && count_ && is_among(*word, {"count", "counts"}) &&
+      const bool puts_count_first = table_.is_bare() && count_ &&
+                                    is_among(*word, {"count", "counts"}) &&
                                     std::any_of(word, words.end(), fit_of_size);
       if ((unit_ == 0 && ((is_unit && !is_amount) || names_unit)) || puts_count_first ||
           is_among(*word, {"cumulative", "thousands", "millions", "log2"})) {
@@ -145,7 +145,7 @@ class HistogramReader {
       const std::string label = lowered(row.cells[column]);
       says_total |= label.ends_with("total") || is_among(label, {"total:", "totals", "sum"});
       if (column == size_ || column == count_) continue;
-      if (is_bare() && parse_number(label)) {
+      if (table_.is_bare() && parse_number(label)) {
         refuse(row, column, "is a third number; head two columns 'size' and 'count'");
       }
       if (is_large_unit(label) || is_among(label, {"free", "dealloc"})) {
@@ -174,7 +174,7 @@ class HistogramReader {
   /// that are shown with three decimals all end in zeros.
   bool marks_thousands(const Number& shown, std::size_t column) {
     if (shown.thousands_mark != (table_.separator() == ';' ? '.' : ',')) return false;
-    if (is_bare() && !count_) return false;
+    if (table_.is_bare() && !count_) return false;
     return table_.separator() == ',' || any_cell(column, [](std::string_view cell) {
              return is_number(cell) && !cell.ends_with(",000") && !cell.ends_with(".000");
            });
@@ -193,8 +193,7 @@ class HistogramReader {
     line_of_sums_ = is_sum && bins_.size() > 2 ? row.line : 0;
 
     if (size < limits_.smallest || size > limits_.largest) {
-      refuse(row, size_,
-             "is not from " + to_string(limits_.smallest) + " to " + to_string(limits_.largest));
+      refuse(row, size_, fmt::format("is not from {} to {}", limits_.smallest, limits_.largest));
     }
     if (count > most_requests - requests_) file_.refuse(row.line, "the counts add up to over 2^53");
     requests_ += count;
@@ -202,7 +201,7 @@ class HistogramReader {
     bytes_ += static_cast<long double>(size) * static_cast<long double>(count);
     if (count > 0) bins_[size] += count;
     if (bins_.size() > most_histogram_sizes) {
-      file_.refuse(row.line, "there are more than " + to_string(most_histogram_sizes) + " sizes");
+      file_.refuse(row.line, fmt::format("there are more than {} sizes", most_histogram_sizes));
     }
   }
 

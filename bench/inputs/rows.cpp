@@ -1,5 +1,7 @@
 #include "bench/inputs/rows.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -19,15 +21,6 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-/// A spreadsheet's `#N/A` or `#DIV/0!` is no comment: passing over it would lose a row unnoticed.
-bool is_comment(std::string_view text) {
-  if (!text.starts_with('#')) return text.starts_with('%') || text.starts_with("//");
-  const std::string_view word =
-      text.substr(0, text.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0"));
-  const std::string_view rest = text.substr(word.size());
-  return word != "#N/A" && (word.size() < 4 || !(rest.starts_with('!') || rest.starts_with('?')));
-}
-
 /// Moves what stands between the quotes that `text` starts with to `cell`, if they are closed.
 bool take_quoted(std::string_view& text, std::string& cell) {
   for (std::size_t close = 0; (close = text.find('"', 1)) != std::string_view::npos; cell += '"') {
@@ -41,6 +34,15 @@ bool take_quoted(std::string_view& text, std::string& cell) {
 }
 
 }  // namespace
+
+bool is_comment(std::string_view text) {
+  text = trimmed(text);
+  if (!text.starts_with('#')) return text.starts_with('%') || text.starts_with("//");
+  const std::string_view word =
+      text.substr(0, text.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0"));
+  const std::string_view rest = text.substr(word.size());
+  return word != "#N/A" && (word.size() < 4 || !(rest.starts_with('!') || rest.starts_with('?')));
+}
 
 bool split_cells(std::string_view text, char separator, Row& row) {
   row.cells.clear();
@@ -108,11 +110,10 @@ std::uint64_t whole_number(const TextFile& file, const Row& row, std::size_t col
 
 void refuse_cell(const TextFile& file, const Row& row, std::size_t column, std::string_view what,
                  std::string_view cause) {
-  const std::string subject = std::string("the ").append(what);
   if (column >= row.cells.size() || row.cells[column].empty()) {
-    file.refuse(row.line, subject + " is missing");
+    file.refuse(row.line, fmt::format("the {} is missing", what));
   }
-  file.refuse(row.line, (subject + ' ' + excerpt(row.cells[column]) + ' ').append(cause));
+  file.refuse(row.line, fmt::format("the {} {} {}", what, excerpt(row.cells[column]), cause));
 }
 
 }  // namespace gpumalloc::bench

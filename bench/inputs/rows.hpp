@@ -22,6 +22,9 @@ struct Row {
   std::string_view fault;  ///< What is wrong with its quotes, if anything.
 };
 
+/// A spreadsheet's `#N/A` or `#DIV/0!` is no comment: passing over it would lose a row unnoticed.
+bool is_comment(std::string_view text);
+
 /// Returns false if the text ends within quotes.
 bool split_cells(std::string_view text, char separator, Row& row);
 

@@ -1,13 +1,13 @@
 #include "bench/inputs/table.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <iterator>
 #include <utility>
 
 namespace gpumalloc::bench {
 namespace {
-
-using std::to_string;
 
 /// The rarer a character is within a cell, the earlier it comes.
 constexpr std::string_view separators = "\t;|, ";
@@ -160,10 +160,10 @@ bool Table::accept(const Row& row) {
   // A comma within a number may push out a last cell that is empty.
   if (fits && (separator_ != ',' || row.cells.size() == first.cells.size())) return true;
   const Row& model = fits || headings_.cells.empty() ? first : headings_;
-  file_.refuse(row.line, "this row has " + counted(row.cells.size(), "cell", "cells") +
-                             ", but line " + to_string(model.line) + " has " +
-                             to_string(fits ? first.cells.size() : width) +
-                             "; give every row the same columns, with no separator in a number");
+  file_.refuse(row.line, fmt::format("this row has {}, but line {} has {}; give every row the same "
+                                     "columns, with no separator in a number",
+                                     counted(row.cells.size(), "cell", "cells"), model.line,
+                                     fits ? first.cells.size() : width));
 }
 
 std::optional<std::size_t> Table::column(Fit fit, const std::string& plain) const {
@@ -172,8 +172,9 @@ std::optional<std::size_t> Table::column(Fit fit, const std::string& plain) cons
   if (best == names.end() || fit(*best) == 0) return std::nullopt;
   const auto tie = std::ranges::find(best + 1, names.end(), fit(*best), fit);
   if (tie == names.end()) return best - names.begin();
-  file_.refuse(headings_.line, "both " + excerpt(*best) + " and " + excerpt(*tie) + " may be the " +
-                                   plain + "; head only one of them '" + plain + "'");
+  file_.refuse(headings_.line,
+               fmt::format("both {} and {} may be the {}; head only one of them '{}'",
+                           excerpt(*best), excerpt(*tie), plain, plain));
 }
 
 const Row* Table::next_row() {
@@ -186,7 +187,7 @@ const Row* Table::next_row() {
 
 std::string Table::name_of(std::size_t column) const {
   const bool is_named = column < headings_.cells.size() && !headings_.cells[column].empty();
-  return is_named ? excerpt(headings_.cells[column]) : "column " + to_string(column + 1);
+  return is_named ? excerpt(headings_.cells[column]) : fmt::format("column {}", column + 1);
 }
 
 }  // namespace gpumalloc::bench

@@ -36,10 +36,12 @@ class Table {
   /// Null at the end, and valid until the next call. It has a cell for each of the `columns`.
   const Row* next_row();
 
+  [[nodiscard]] const TextFile& file() const { return file_; }
   /// A line feed if there is only one column.
   [[nodiscard]] char separator() const { return separator_; }
   [[nodiscard]] std::span<const Note> notes() const { return notes_; }
-  /// Without cells if the table has none that the caller knows.
+  /// Whether it has no headings that the caller knows.
+  [[nodiscard]] bool is_bare() const { return headings_.cells.empty(); }
   [[nodiscard]] const Row& headings() const { return headings_; }
   /// The first rows, which `next_row` gives too.
   [[nodiscard]] std::span<const Row> sample() const { return sample_; }

@@ -1,5 +1,6 @@
 #include "bench/inputs/text_file.hpp"
 
+#include <fmt/format.h>
 #include <iconv.h>
 #include <zlib.h>
 
@@ -32,14 +33,11 @@ constexpr std::array<Signature, 6> other_formats{{
     {0, "\x28\xB5\x2F\xFD", "is compressed with zstd; only gzip is read"},
 }};
 
-std::string place(std::string_view path, std::uint64_t line) {
-  return std::string(path).append(line == 0 ? "" : ':' + std::to_string(line));
-}
-
 }  // namespace
 
 BadFile::BadFile(std::string_view path, std::uint64_t at_line, std::string_view why)
-    : std::runtime_error(place(path, at_line).append(": ").append(why)),
+    : std::runtime_error(at_line == 0 ? fmt::format("{}: {}", path, why)
+                                      : fmt::format("{}:{}: {}", path, at_line, why)),
       line(at_line),
       cause(why) {}
 
@@ -47,7 +45,7 @@ std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;
   std::string shown(text.substr(0, longest));
   std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
-  return shown.insert(0, 1, '\'').append(text.size() > longest ? "...'" : "'");
+  return fmt::format("'{}{}'", shown, text.size() > longest ? "..." : "");
 }
 
 void TextFile::Closer::operator()(gzFile_s* file) const { gzclose_r(file); }

@@ -291,6 +291,7 @@ TEST(Metis, HasEveryFormatUnderAnyName) {
   }
   EXPECT_EQ(InputFile("3 3\n2 3\n1 3\n1 2\n", "a.graph").reading(), "3: 0>1 0>2 1>0 1>2 2>0 2>1");
   EXPECT_EQ(InputFile("2 2\n1 2\n1\n", "a.graph").reading(), "2: 0>0 0>1 1>0");
+  EXPECT_EQ(InputFile("// a\n2 1\n#b\n2\n # c\n1\n", "a.graph").reading(), "2: 0>1 1>0");
 }
 
 TEST(Metis, AFaultGetsItsLineAndCause) {

@@ -1,5 +1,7 @@
 #include "bench/inputs/graphs/formats.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <utility>
@@ -8,8 +10,6 @@
 
 namespace gpumalloc::bench {
 namespace {
-
-using std::to_string;
 
 /// Some collections write the banner with one percent sign, or with a blank after the signs.
 std::optional<Words> find_banner(TextFile& file) {
@@ -41,7 +41,7 @@ std::uint64_t declared_count(const TextFile& file, const Row& header, std::size_
                              std::string_view what, std::uint64_t most) {
   const std::uint64_t count = whole_number(file, header, column, what);
   if (count > most)
-    refuse_cell(file, header, column, what, "is past the limit of " + to_string(most));
+    refuse_cell(file, header, column, what, fmt::format("is past the limit of {}", most));
   return count;
 }
 
@@ -50,7 +50,7 @@ std::uint32_t vertex_at(const TextFile& file, const Row& row, std::size_t column
   const std::uint64_t index = whole_number(file, row, column, what);
   if (index == 0 || index > last) {
     refuse_cell(file, row, column, what,
-                "is out of range: indices run from 1 to " + to_string(last));
+                fmt::format("is out of range: indices run from 1 to {}", last));
   }
   return static_cast<std::uint32_t>(index - 1);
 }

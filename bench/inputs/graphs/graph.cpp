@@ -1,18 +1,17 @@
 #include "bench/inputs/graphs/graph.hpp"
 
 #include <sys/mman.h>
-#include <new>
 
 #include <array>
 #include <filesystem>
 #include <fstream>
+#include <new>
 #include <span>
 #include <system_error>
 #include <utility>
 
 #include "bench/inputs/digest.hpp"
 #include "bench/inputs/graphs/formats.hpp"
-#include "bench/inputs/graphs/rmat.hpp"
 
 namespace gpumalloc::bench {
 namespace {

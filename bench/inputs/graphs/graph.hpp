@@ -23,6 +23,10 @@ struct Graph {
   [[nodiscard]] std::uint64_t edges() const { return targets.size(); }
 };
 
+/// R-MAT with Graph500's parameters: 2^scale vertices, numbered at random, and 16 directed edges
+/// drawn for each. The same for a seed on every machine.
+Graph rmat_graph(unsigned scale, std::uint64_t seed);
+
 struct GraphFile {
   GraphSource source;
   std::string summary;  ///< What was read, and as which format.

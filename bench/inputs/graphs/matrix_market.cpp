@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -5,8 +7,6 @@
 
 namespace gpumalloc::bench {
 namespace {
-
-using std::to_string;
 
 /// `matrixmarket`, `matrix`, `coordinate`, the field and the symmetry.
 Words checked(const TextFile& file, Words banner) {
@@ -72,8 +72,8 @@ ParsedGraph read_matrix_market(TextFile& file, const Words& banner) {
   std::size_t width = 0;
   for (std::uint64_t done = 0; done < entries; ++done) {
     if (!read_data(file, separator, row)) {
-      file.refuse("the file is truncated: it ends after " + to_string(done) + " of its " +
-                  to_string(entries) + " entries");
+      file.refuse(
+          fmt::format("the file is truncated: it ends after {} of its {} entries", done, entries));
     }
     const std::uint32_t source = vertex_at(file, row, 0, "row", rows);
     add_edge(file, builder, source, vertex_at(file, row, 1, "column", columns), mirrored);
@@ -85,7 +85,7 @@ ParsedGraph read_matrix_market(TextFile& file, const Words& banner) {
     if (row.cells.size() != width) file.refuse("this entry is not as wide as the first one");
   }
   if (read_data(file, separator, row)) {
-    file.refuse("there are more entries than the " + to_string(entries) + " declared");
+    file.refuse(fmt::format("there are more entries than the {} declared", entries));
   }
   return {std::move(builder).finish(std::max(rows, columns)),
           mirrored ? "Matrix Market, mirrored" : "Matrix Market"};

@@ -1,5 +1,7 @@
 // METIS and DIMACS10: a header, and then a line for each vertex that lists its neighbours.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <span>
 #include <string>
@@ -12,8 +14,6 @@
 
 namespace gpumalloc::bench {
 namespace {
-
-using std::to_string;
 
 struct Header {
   std::uint64_t line = 0;
@@ -28,10 +28,7 @@ struct Header {
 bool read_line(TextFile& file, Row& row) {
   while (const auto line = file.next_line()) {
     row.line = file.line_number();
-    const std::size_t first = line->find_first_not_of(" \t");
-    if (first != std::string::npos &&
-        ((*line)[first] == '%' || line->substr(first).starts_with("# ")))
-      continue;
+    if (is_comment(*line)) continue;
     split_cells(*line, blanks, row);
     if (!row.fault.empty()) file.refuse(row.fault);
     return true;
@@ -84,8 +81,8 @@ class MetisReader {
         (!is_multigraph || listed != header_.edges)) {
       // Editors drop the empty lines at the end, so only this tells a file that was cut short.
       if (vertex < header_.vertices) {
-        file_.refuse("the file is truncated: it ends after " + to_string(vertex) + " of its " +
-                     to_string(header_.vertices) + " vertices");
+        file_.refuse(fmt::format("the file is truncated: it ends after {} of its {} vertices",
+                                 vertex, header_.vertices));
       }
       file_.refuse(header_.line, "the header declares " + counted(header_.edges, "edge", "edges") +
                                      ", each to be listed from both ends, but the lines list " +
@@ -141,8 +138,10 @@ class MetisReader {
     }
     for (const auto& [vertex, neighbour] : edges) {
       if (std::ranges::binary_search(edges, std::pair(neighbour, vertex))) continue;
-      file_.refuse(0, "vertex " + to_string(vertex + 1) + " lists " + to_string(neighbour + 1) +
-                          ", which does not list it; list each edge from both ends");
+      file_.refuse(
+          0,
+          fmt::format("vertex {} lists {}, which does not list it; list each edge from both ends",
+                      vertex + 1, neighbour + 1));
     }
   }
 

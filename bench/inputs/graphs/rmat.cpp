@@ -1,5 +1,3 @@
-#include "bench/inputs/graphs/rmat.hpp"
-
 #include <numeric>
 #include <random>
 #include <utility>

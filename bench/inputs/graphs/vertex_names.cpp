@@ -1,5 +1,3 @@
-#include "bench/inputs/graphs/vertex_names.hpp"
-
 #include <algorithm>
 #include <deque>
 #include <string>
@@ -7,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "bench/inputs/cells.hpp"
+#include "bench/inputs/graphs/edge_table.hpp"
 #include "bench/inputs/graphs/formats.hpp"
 
 namespace gpumalloc::bench {
@@ -32,49 +30,38 @@ struct Edge {
   bool mirrored;
 };
 
-class Names {
- public:
-  explicit Names(const TextFile& file) : file_(file) {}
+/// Ids are given in the order of first use.
+using Ids = std::unordered_map<std::string, std::uint32_t>;
 
-  /// Ids are given in the order of first use.
-  std::uint32_t id_of(const Row& row, std::size_t column, std::string_view what) {
-    const auto [entry, is_new] =
-        ids_.try_emplace(row.cells[column], static_cast<std::uint32_t>(ids_.size()));
-    if (is_new && is_placeholder(entry->first)) {
-      refuse_cell(file_, row, column, what,
-                  "stands for no vertex; delete the row, or rename the vertex");
-    }
-    if (ids_.size() > most_vertices) file_.refuse("the graph is past the limit of 2^28 vertices");
-    return entry->second;
+std::uint32_t id_of_name(Ids& ids, const TextFile& file, const Row& row, std::size_t column,
+                         std::string_view what) {
+  const auto [entry, is_new] =
+      ids.try_emplace(row.cells[column], static_cast<std::uint32_t>(ids.size()));
+  if (is_new && is_placeholder(entry->first)) {
+    refuse_cell(file, row, column, what,
+                "stands for no vertex; delete the row, or rename the vertex");
   }
+  if (ids.size() > most_vertices) file.refuse("the graph is past the limit of 2^28 vertices");
+  return entry->second;
+}
 
-  /// For each id, the place of its name among the sorted names.
-  [[nodiscard]] std::vector<std::uint32_t> ranks() const {
-    std::vector<std::pair<std::string_view, std::uint32_t>> names(ids_.begin(), ids_.end());
-    std::ranges::sort(names);
-    std::vector<std::uint32_t> ranks(names.size());
-    for (std::uint32_t rank = 0; rank < names.size(); ++rank) ranks[names[rank].second] = rank;
-    return ranks;
-  }
-
- private:
-  const TextFile& file_;
-  std::unordered_map<std::string, std::uint32_t> ids_;
-};
+/// For each id, the place of its name among the sorted names.
+std::vector<std::uint32_t> ranks_of(const Ids& ids) {
+  std::vector<std::pair<std::string_view, std::uint32_t>> names(ids.begin(), ids.end());
+  std::ranges::sort(names);
+  std::vector<std::uint32_t> ranks(names.size());
+  for (std::uint32_t rank = 0; rank < names.size(); ++rank) ranks[names[rank].second] = rank;
+  return ranks;
+}
 
 /// Without known headings, the first row must show that it is an edge, and where its ends are.
-void check_first_row(const TextFile& file, const Table& table, const EdgeColumns& columns,
-                     const std::deque<Edge>& edges) {
-  const Row& first = table.sample().front();
-  const auto refuse = [&](const std::string& cause) {
-    file.refuse(first.line, cause + "; head the columns 'source' and 'target'");
-  };
+void check_first_row(const EdgeTable& table, const std::deque<Edge>& edges) {
   // In `ann knows bob` the target comes third, and in `a,b,x;y` the separator is in doubt.
   for (const std::size_t column : table.columns()) {
-    const std::string& cell = first.cells[column];
-    const bool is_end = column == columns.source || column == columns.target;
+    const std::string& cell = table.sample().front().cells[column];
+    const bool is_end = column == table.source() || column == table.target();
     if (is_end ? cell.find_first_of(",;|\t") != std::string::npos : !is_number(cell)) {
-      refuse("it is not clear which cells are an edge's ends");
+      table.refuse_first_row("it is not clear which cells are an edge's ends;");
     }
   }
   // Headings do not come again as vertices. The first row's ids are the lowest.
@@ -82,39 +69,40 @@ void check_first_row(const TextFile& file, const Table& table, const EdgeColumns
     return std::min(edge.source, edge.target) <= edges.front().target;
   };
   if (std::none_of(edges.begin() + 1, edges.end(), meets_first))
-    refuse("this may be an edge or headings");
+    table.refuse_first_row("this may be an edge or headings;");
 }
 
 }  // namespace
 
-bool has_named_vertices(const Table& table, const EdgeColumns& columns) {
+bool has_named_vertices(const EdgeTable& table) {
   const auto names_in = [&](std::size_t column) {
     return std::ranges::count_if(table.sample(),
                                  [&](const Row& row) { return is_name(row.cells[column]); });
   };
   const auto rows = std::ssize(table.sample());
-  const auto sources = names_in(columns.source);
-  const auto targets = names_in(columns.target);
-  if (!columns.are_headed) return table.headings().cells.empty() && sources + targets == 2 * rows;
+  const auto sources = names_in(table.source());
+  const auto targets = names_in(table.target());
+  if (!table.ends_are_headed()) return table.is_bare() && sources + targets == 2 * rows;
   return sources + targets > rows || std::max(sources, targets) == rows;
 }
 
-PackedGraph read_named_edges(const TextFile& file, Table& table, const EdgeColumns& columns,
-                             Directions& directions) {
-  Names names(file);
+PackedGraph read_named_edges(EdgeTable& table) {
+  const TextFile& file = table.file();
+  Ids ids;
   std::deque<Edge> edges;
   while (const Row* row = table.next_row()) {
-    edges.push_back({names.id_of(*row, columns.source, "source"),
-                     names.id_of(*row, columns.target, "target"), directions.is_undirected(*row)});
+    edges.push_back({id_of_name(ids, file, *row, table.source(), "source"),
+                     id_of_name(ids, file, *row, table.target(), "target"),
+                     table.is_undirected(*row)});
     if (edges.size() > most_edges) file.refuse("the graph is past the limit of 2^30 edges");
   }
-  if (!columns.are_headed) check_first_row(file, table, columns, edges);
+  if (!table.ends_are_headed()) check_first_row(table, edges);
   if (table.doubtful_line() != 0) {
     file.refuse(table.doubtful_line(),
                 "this may be an edge between names; start a title, repeated headings or a "
                 "comment with '# ', and put a name such as '#a' in quotes");
   }
-  const std::vector<std::uint32_t> ranks = names.ranks();
+  const std::vector<std::uint32_t> ranks = ranks_of(ids);
   GraphBuilder builder;
   for (; !edges.empty(); edges.pop_front()) {
     const Edge& edge = edges.front();
