@@ -144,4 +144,9 @@ class Pattern {
   std::uint64_t tag_;
 };
 
+// For untimed kernels that every backend compiles, in which a copy of the pattern's loops at each
+// use would only lengthen the build.
+SIMT_RARE void write_pattern(std::uint64_t tag, Block block) { Pattern(tag).write(block); }
+SIMT_RARE bool holds_pattern(std::uint64_t tag, Block block) { return Pattern(tag).matches(block); }
+
 }  // namespace gpumalloc::bench

@@ -102,7 +102,7 @@ struct CrossThreadFree {
     if (!simt::follows_earlier_uses(start, size)) {
       args.findings->add_flaw(bench::Flaw::unordered, ticket, block);
     }
-    bench::Pattern(ticket).write(block);
+    bench::write_pattern(ticket, block);
     return ticket << address_bits | reinterpret_cast<std::uintptr_t>(start) / granule_bytes;
   }
 
@@ -114,11 +114,11 @@ struct CrossThreadFree {
     const bench::Block block{reinterpret_cast<std::byte*>(address), size_for(ticket, args.largest)};
     // So that the reads go to memory, where another owner's writes would be.
     simt::drop_cached_lines();
-    if (!bench::Pattern(ticket).matches(block)) {
+    if (!bench::holds_pattern(ticket, block)) {
       args.findings->add_flaw(bench::Flaw::overwritten, ticket, block);
     }
     // Without a release in `free`, these writes may land on the next owner's.
-    bench::Pattern(~ticket).write(block);
+    bench::write_pattern(~ticket, block);
     simt::end_use(block.start, block.size);
     client.free(block.start);
   }

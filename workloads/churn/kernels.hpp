@@ -47,7 +47,7 @@ struct Churn {
   struct WholeBlock {
     SIMT_FN static bench::Flaw write(bench::Block block, std::uint64_t tag, const Plan& plan) {
       const bench::Flaw flaw = plan.bounds.inspect(block);
-      if (flaw == bench::Flaw::none) bench::Pattern(tag).write(block);
+      if (flaw == bench::Flaw::none) bench::write_pattern(tag, block);
       return flaw;
     }
 
@@ -55,7 +55,7 @@ struct Churn {
       // Makes the reads go to memory, and lets the CPU executor run other threads first.
       simt::fence<simt::acq_rel>();
       simt::pause("its own turn");
-      return bench::Pattern(tag).matches(block);
+      return bench::holds_pattern(tag, block);
     }
   };
 
