@@ -59,15 +59,15 @@ Findings Checker::collect() {
 
 void Checker::stamp(const BlockList& blocks) {
   // Nothing is written until every block is known to be safe to write.
-  run(checker_kernels().inspect, blocks, 1);
+  run(checker_kernel(CheckerAction::inspect), blocks, 1);
   judge(&blocks);
   ++stamps_;
-  run(checker_kernels().write, blocks, sharers_for(device_, blocks.largest));
+  run(checker_kernel(CheckerAction::write), blocks, sharers_for(device_, blocks.largest));
   recheck(blocks);
 }
 
 void Checker::recheck(const BlockList& blocks) {
-  run(checker_kernels().compare, blocks, sharers_for(device_, blocks.largest));
+  run(checker_kernel(CheckerAction::compare), blocks, sharers_for(device_, blocks.largest));
   judge(&blocks);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,6 +12,50 @@
 #include "allocators/concepts.hpp"
 
 namespace gpumalloc::bench {
+
+// The optional parts of an allocator, or of an adapter.
+
+template <class A>
+concept HasRanges = requires(A& a) {
+  { a.address_ranges() } -> std::convertible_to<std::vector<AddressRange>>;
+};
+
+template <class A>
+concept HasBlocks = requires(A& a) {
+  { a.blocks() } -> std::convertible_to<std::span<std::byte>>;
+};
+
+template <class A>
+concept HasFootprint = requires(A& a) {
+  { a.footprint_bytes() } -> std::convertible_to<std::size_t>;
+};
+
+template <class A>
+concept HasMetadata = requires(A& a) {
+  { a.metadata_bytes() } -> std::convertible_to<std::size_t>;
+};
+
+template <class A>
+concept HasClassEdges = requires(A& a) {
+  { a.class_edges() } -> std::convertible_to<std::vector<std::size_t>>;
+};
+
+template <class A>
+concept CountsFallbacks = requires(A& a) {
+  { a.fallback_requests() } -> std::convertible_to<std::uint64_t>;
+};
+
+template <class A>
+std::vector<AddressRange> address_ranges_of(A& allocator) {
+  if constexpr (HasRanges<A>) {
+    return allocator.address_ranges();
+  } else if constexpr (HasBlocks<A>) {
+    const std::span<std::byte> whole = allocator.blocks();
+    return {{whole.data(), whole.size()}};
+  } else {
+    return {};
+  }
+}
 
 /// An allocator with its type erased.
 class Heap {
@@ -47,36 +92,26 @@ class HeapOf final : public Heap {
   [[nodiscard]] const void* handle() const override { return &handle_; }
 
   [[nodiscard]] std::vector<AddressRange> address_ranges() const override {
-    if constexpr (requires(const A& a) { a.address_ranges(); }) {
-      return allocator_.address_ranges();
-    } else if constexpr (requires(const A& a) { a.blocks(); }) {
-      const std::span<std::byte> whole = allocator_.blocks();
-      if (!whole.empty()) return {{whole.data(), whole.size()}};
-    }
-    return {};
+    return address_ranges_of(allocator_);
   }
 
   [[nodiscard]] std::size_t footprint_bytes() const override {
-    if constexpr (requires(const A& a) { a.footprint_bytes(); }) {
-      return allocator_.footprint_bytes();
-    }
+    if constexpr (HasFootprint<const A>) return allocator_.footprint_bytes();
     return 0;
   }
 
   [[nodiscard]] std::optional<std::size_t> metadata_bytes() const override {
-    if constexpr (requires(const A& a) { a.metadata_bytes(); }) return allocator_.metadata_bytes();
+    if constexpr (HasMetadata<const A>) return allocator_.metadata_bytes();
     return std::nullopt;
   }
 
   [[nodiscard]] std::vector<std::size_t> class_edges() const override {
-    if constexpr (requires(const A& a) { a.class_edges(); }) return allocator_.class_edges();
+    if constexpr (HasClassEdges<const A>) return allocator_.class_edges();
     return {};
   }
 
   [[nodiscard]] std::uint64_t fallback_requests() const override {
-    if constexpr (requires(const A& a) { a.fallback_requests(); }) {
-      return allocator_.fallback_requests();
-    }
+    if constexpr (CountsFallbacks<const A>) return allocator_.fallback_requests();
     return 0;
   }
 

@@ -1,12 +1,14 @@
 #include "bench/kernels.hpp"
 
+#include <array>
+
 #include "allocators/service/sm_usage.hpp"
 #include "simt/kernel.hpp"
 
 namespace gpumalloc::bench {
 namespace {
 
-template <class Action>
+template <CheckerAction action>
 struct EachBlock {
   SIMT_FN static void run(const CheckerPass& pass) {
     const std::uint64_t sharers = std::uint64_t{1} << pass.log2_sharers;
@@ -16,31 +18,15 @@ struct EachBlock {
       auto* start = static_cast<std::byte*>(pass.blocks.pointers[number]);
       if (start == nullptr) continue;
       const Block block{start, pass.blocks.sizes[number]};
-      const Flaw flaw = Action::apply(pass.bounds, Pattern(pass.stamp << 32 | number), block,
-                                      item & (sharers - 1), sharers);
+      const Pattern pattern(pass.stamp << 32 | number);
+      const std::size_t first = item & (sharers - 1);
+      Flaw flaw = Flaw::none;
+      if (action == CheckerAction::inspect) flaw = pass.bounds.inspect(block);
+      if (action == CheckerAction::write) pattern.write(block, first, sharers);
+      if (action == CheckerAction::compare && !pattern.matches(block, first, sharers))
+        flaw = Flaw::overwritten;
       if (flaw != Flaw::none) pass.findings->add_flaw(flaw, number, block);
     }
-  }
-};
-
-struct Inspect {
-  SIMT_FN static Flaw apply(Bounds bounds, Pattern, Block block, std::size_t, std::size_t) {
-    return bounds.inspect(block);
-  }
-};
-
-struct Write {
-  SIMT_FN static Flaw apply(Bounds, Pattern pattern, Block block, std::size_t first,
-                            std::size_t step) {
-    pattern.write(block, first, step);
-    return Flaw::none;
-  }
-};
-
-struct Compare {
-  SIMT_FN static Flaw apply(Bounds, Pattern pattern, Block block, std::size_t first,
-                            std::size_t step) {
-    return pattern.matches(block, first, step) ? Flaw::none : Flaw::overwritten;
   }
 };
 
@@ -52,11 +38,11 @@ struct SignIn {
 
 simt::Kernel sign_in_kernel() { return simt::make_kernel<SignIn, service::SmUsage::Sheet>(); }
 
-const CheckerKernels& checker_kernels() {
-  static const CheckerKernels kernels{simt::make_kernel<EachBlock<Inspect>, CheckerPass>(),
-                                      simt::make_kernel<EachBlock<Write>, CheckerPass>(),
-                                      simt::make_kernel<EachBlock<Compare>, CheckerPass>()};
-  return kernels;
+simt::Kernel checker_kernel(CheckerAction action) {
+  const std::array kernels{simt::make_kernel<EachBlock<CheckerAction::inspect>, CheckerPass>(),
+                           simt::make_kernel<EachBlock<CheckerAction::write>, CheckerPass>(),
+                           simt::make_kernel<EachBlock<CheckerAction::compare>, CheckerPass>()};
+  return kernels.at(static_cast<std::size_t>(action));
 }
 
 }  // namespace gpumalloc::bench

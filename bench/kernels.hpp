@@ -16,14 +16,10 @@ struct CheckerPass {
   unsigned log2_sharers;  ///< Of the threads that share each block.
 };
 
-/// Each takes a CheckerPass, and covers the list whatever the grid.
-struct CheckerKernels {
-  simt::Kernel inspect;
-  simt::Kernel write;
-  simt::Kernel compare;
-};
+enum class CheckerAction : std::uint8_t { inspect, write, compare };
 
-const CheckerKernels& checker_kernels();
+/// Takes a CheckerPass, and covers the list whatever the grid.
+simt::Kernel checker_kernel(CheckerAction action);
 
 /// Takes a `service::SmUsage::Sheet`, and signs it as the application.
 simt::Kernel sign_in_kernel();

@@ -25,8 +25,8 @@ struct SizeBin {
 
 /// Request sizes, each as likely as its count. Two with the same bins are the same.
 struct SizeHistogram {
-  std::vector<SizeBin>
-      bins;  ///< Never empty; by rising size, with no size twice and no zero count.
+  /// Never empty; by rising size, with no size twice and no zero count.
+  std::vector<SizeBin> bins;
   std::string path;
 
   friend bool operator==(const SizeHistogram& a, const SizeHistogram& b) {

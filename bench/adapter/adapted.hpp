@@ -6,7 +6,6 @@
 #include <exception>
 #include <memory>
 #include <optional>
-#include <span>
 #include <stdexcept>
 #include <vector>
 
@@ -51,16 +50,7 @@ class Adapted {
     }
   }
 
-  [[nodiscard]] AddressRanges address_ranges() const {
-    if constexpr (HasRanges<A>) {
-      return adapter_->address_ranges();
-    } else if constexpr (HasBlocks<A>) {
-      const std::span<std::byte> blocks = adapter_->blocks();
-      return {{blocks.data(), blocks.size()}};
-    } else {
-      return {};
-    }
-  }
+  [[nodiscard]] AddressRanges address_ranges() const { return address_ranges_of(*adapter_); }
 
   [[nodiscard]] std::size_t footprint_bytes() const {
     if constexpr (HasFootprint<A>) {

@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
-#include <cstdint>
 #include <memory>
-#include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "allocators/adapter.hpp"
 #include "allocators/concepts.hpp"
+#include "bench/heap.hpp"
 
 // What an adapter must have, part by part, so that the compiler's error names the missing one.
 namespace gpumalloc::bench::adapter {
@@ -41,36 +39,6 @@ std::unique_ptr<A> construct(simt::Memory& memory, const HeapConfig& config) {
 
 template <class A>
 using HandleOf = std::remove_cvref_t<decltype(std::declval<A&>().handle())>;
-
-template <class A>
-concept HasRanges = requires(A& a) {
-  { a.address_ranges() } -> std::convertible_to<AddressRanges>;
-};
-
-template <class A>
-concept HasBlocks = requires(A& a) {
-  { a.blocks() } -> std::convertible_to<std::span<std::byte>>;
-};
-
-template <class A>
-concept HasFootprint = requires(A& a) {
-  { a.footprint_bytes() } -> std::convertible_to<std::size_t>;
-};
-
-template <class A>
-concept HasMetadata = requires(A& a) {
-  { a.metadata_bytes() } -> std::convertible_to<std::size_t>;
-};
-
-template <class A>
-concept HasClassEdges = requires(A& a) {
-  { a.class_edges() } -> std::convertible_to<std::vector<std::size_t>>;
-};
-
-template <class A>
-concept CountsFallbacks = requires(A& a) {
-  { a.fallback_requests() } -> std::convertible_to<std::uint64_t>;
-};
 
 /// Whether a list on the command line can name it, and a file name can hold it.
 constexpr bool is_selectable(std::string_view name) {
