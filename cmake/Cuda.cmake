@@ -27,7 +27,8 @@ set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_STANDARD_REQUIRED ON)
 set(CMAKE_CUDA_EXTENSIONS OFF)
-string(REPLACE "-O3" "-O2" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+# nvcc's own -O is only for the host too, but no later option could lower it without a warning.
+string(REPLACE "-O3" "-Xcompiler=-O2" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
 # A relocatable unit has a device link of its own, which nothing that links it may repeat.
 set(CMAKE_CUDA_RESOLVE_DEVICE_SYMBOLS OFF)
 # CMake would otherwise prefer another toolkit's runtime in /usr/lib to the one beside nvcc.

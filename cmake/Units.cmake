@@ -5,6 +5,11 @@ option(GPUMALLOC_UNITY_BUILD "Compile each target's sources together" ON)
 # With Make, a library would otherwise wait for those that it links, and leave cores idle.
 set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
+# For a unit whose host code is mostly the CPU executor's copies of kernels. That executor spends its
+# time in the scheduler, so more optimisation would only lengthen the build.
+set(gpumalloc_light_host_code
+  "$<$<CONFIG:Release>:$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-O1>")
+
 # gpumalloc_unity_build(target [most files in a unit])
 function(gpumalloc_unity_build target)
   list(APPEND ARGN 0)
