@@ -145,8 +145,17 @@ class Pattern {
 };
 
 // For untimed kernels that every backend compiles, in which a copy of the pattern's loops at each
-// use would only lengthen the build.
-SIMT_RARE void write_pattern(std::uint64_t tag, Block block) { Pattern(tag).write(block); }
-SIMT_RARE bool holds_pattern(std::uint64_t tag, Block block) { return Pattern(tag).matches(block); }
+// use would only lengthen the build. Relocatable code needs those copies: there a function is
+// compiled without its callers' limit on registers, and exceeds it.
+#ifdef __CUDACC_RDC__
+#define GPUMALLOC_ONCE SIMT_FN
+#else
+#define GPUMALLOC_ONCE SIMT_RARE
+#endif
+GPUMALLOC_ONCE void write_pattern(std::uint64_t tag, Block block) { Pattern(tag).write(block); }
+GPUMALLOC_ONCE bool holds_pattern(std::uint64_t tag, Block block) {
+  return Pattern(tag).matches(block);
+}
+#undef GPUMALLOC_ONCE
 
 }  // namespace gpumalloc::bench

@@ -20,6 +20,8 @@ struct SizeBin {
   std::uint64_t size = 0;
   std::uint64_t count = 0;
 
+  // nvcc leaves the implicit one undefined.
+  friend bool operator==(const SizeBin&, const SizeBin&) = default;
   friend auto operator<=>(const SizeBin&, const SizeBin&) = default;
 };
 
