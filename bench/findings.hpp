@@ -24,8 +24,8 @@ struct Findings {
   Flaw first_flaw = Flaw::none;
   std::uint64_t owner = 0;  ///< The first bad block's number, as its workload counts them.
   Block block;
-  std::uint32_t work_result =
-      0;  ///< Never read: it keeps a kernel's arithmetic from being dropped.
+  /// Never read: it keeps a kernel's arithmetic from being dropped.
+  std::uint32_t work_result = 0;
 
   SIMT_FN void add_flaw(Flaw flaw, std::uint64_t number, Block bad) {
     if (simt::exchange(&flaws, 1) != 0) return;
@@ -143,5 +143,19 @@ class Pattern {
 
   std::uint64_t tag_;
 };
+
+// For untimed kernels that every backend compiles, in which a copy of the pattern's loops at each
+// use would only lengthen the build. Relocatable code needs those copies: there a function is
+// compiled without its callers' limit on registers, and exceeds it.
+#ifdef __CUDACC_RDC__
+#define GPUMALLOC_ONCE SIMT_FN
+#else
+#define GPUMALLOC_ONCE SIMT_RARE
+#endif
+GPUMALLOC_ONCE void write_pattern(std::uint64_t tag, Block block) { Pattern(tag).write(block); }
+GPUMALLOC_ONCE bool holds_pattern(std::uint64_t tag, Block block) {
+  return Pattern(tag).matches(block);
+}
+#undef GPUMALLOC_ONCE
 
 }  // namespace gpumalloc::bench

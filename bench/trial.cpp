@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "bench/priming.hpp"
@@ -44,10 +43,10 @@ Trial::Trial(Rounds& rounds)
     : rounds_(rounds),
       request_shape_(request_shape_of(spec_)),
       sizes_(spec_.workload->request_shape != nullptr ? request_shape_.sizes : params().at("size"),
-             param(params(), "seed")),
-      population_(request_shape_.threads, param<simt::Extent>(params(), "block"),
-                  request_shape_.lanes, request_shape_.sizes, param(params(), "seed")),
-      shape_(simt::cover(request_shape_.threads, param<simt::Extent>(params(), "block"))),
+             param("seed")),
+      population_(request_shape_.threads, param<simt::Extent>("block"), request_shape_.lanes,
+                  request_shape_.sizes, param("seed")),
+      shape_(simt::cover(request_shape_.threads, param<simt::Extent>("block"))),
       placement_(place(params(), route(), device().info())),
       confinement_(device(), placement_),
       displacement_(memory(), rounds.options().repeat % 5 * displacement_step) {
@@ -71,17 +70,17 @@ Trial::Site& Trial::site() {
   largest = std::max(largest, largest_request_);
   // Now, or it would count as set-up: such a backend takes memory of its own, or another amount.
   const bool fits_spare = !backend().is_external() && backend().builtin_heap_above > 0;
-  device().release_spare_memory(fits_spare ? param(params(), "heap") : 0);
+  device().release_spare_memory(fits_spare ? param("heap") : 0);
   site_ = std::make_unique<Site>(
-      *this, HeapConfig{param(params(), "heap"), population_.requesters(grouping()), largest});
+      *this, HeapConfig{param("heap"), population_.requesters(grouping()), largest});
   if (!measurement_.metrics.contains("init_us"))
     rounds_.set_metric("init_us", site_->init_time.count());
   measure_memory();
   if (backend().is_external()) {
     rounds_.set_metric("address_ranges", static_cast<double>(guarded_heap().address_ranges()));
   }
-  site_->router = make_router({rounds_, guarded_heap().heap(), population_, shape_},
-                              placement_.launch, confinement_.granted());
+  site_->router = make_router(
+      {rounds_, guarded_heap(), population_, shape_, confinement_.granted()}, placement_.launch);
   return *site_;
 }
 
@@ -169,15 +168,13 @@ void Trial::declare(Demand demand) {
 }
 
 void Trial::prime(Demand demand) {
-  const void* handle = guarded_heap().heap().handle();
+  const GuardedHeap& heap = guarded_heap();
   rounds_.enter_phase("untimed round");
   const simt::Buffer<void*> blocks(memory(), population_.members() * demand.held);
   const simt::Kernel& kernel = spec_.backend->kernels.at({typeid(Priming), spec_.mode->grouping});
   for (const bool frees : {false, true}) {
     const Priming::Args args{blocks.data(), demand.held, frees};
-    rounds_.device().launch(simt::Stream::main, kernel, shape_,
-                            std::array<const void*, 3>{handle, &population_, &args});
-    rounds_.device().synchronize(simt::Stream::main);
+    heap.run(kernel, shape_, &population_, &args);
   }
   site().fallback_so_far = guarded_heap().heap().fallback_requests();
 }
@@ -215,14 +212,15 @@ void Trial::close_round() {
   if (!std::exchange(round_is_open_, false)) return;
   const std::uint64_t failed_before = measurement_.failed;
   const Findings found = collect();
-  if (is_cold_round()) {
-    // For such a backend the whole of this round is untimed, whatever the workload asks for.
-    if (backend().needs_untimed_round) measurement_.failed = failed_before;
-    guarded_heap().memory().check_guards();
-    return;
+  for (const auto& [phase, calls] : calls_per_request_) {
+    rounds_.count_served(phase,
+                         calls * static_cast<double>(measurement_.requests - found.failed_requests),
+                         calls * static_cast<double>(thread_requests_ - found.unserved_threads));
   }
-  warm_requests_served_ += static_cast<double>(measurement_.requests - found.failed_requests);
-  warm_threads_served_ += static_cast<double>(thread_requests_ - found.unserved_threads);
+  if (!is_cold_round()) return;
+  // For such a backend the whole of this round is untimed, whatever the workload asks for.
+  if (backend().needs_untimed_round) measurement_.failed = failed_before;
+  guarded_heap().memory().check_guards();
 }
 
 bool Trial::next_round() {
@@ -234,12 +232,6 @@ bool Trial::next_round() {
 }
 
 void Trial::finish() {
-  const auto warm_rounds = static_cast<double>(rounds_.warm_count());
-  for (const auto& [name, calls_per_request] : rated_) {
-    Phase& phase = *std::ranges::find(measurement_.phases, name, &Phase::name);
-    phase.requests_served = warm_requests_served_ / warm_rounds * calls_per_request;
-    phase.threads_served = warm_threads_served_ / warm_rounds * calls_per_request;
-  }
   if (spec_.backend->drain && !measurement_.phases.empty()) {
     // The servers' deferred work does not belong on the application's SMs.
     if (route() != Route::direct) rounds_.device().confine({});

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -39,6 +40,10 @@ class Trial {
   explicit Trial(Rounds& rounds);
 
   [[nodiscard]] const Params& params() const { return spec_.params; }
+  template <class T = std::uint64_t>
+  [[nodiscard]] T param(const std::string& name) const {
+    return bench::param<T>(params(), name);
+  }
   [[nodiscard]] const Population& population() const { return population_; }
   [[nodiscard]] const Sizes& sizes() const { return sizes_; }
   [[nodiscard]] const AllocatorInfo& backend() const { return spec_.backend->info; }
@@ -82,7 +87,7 @@ class Trial {
   void time(const std::string& phase, const typename Body::Args& args,
             const std::size_t* sizes = nullptr) {
     record<Body>(launch<Body>(phase, args, sizes));
-    if (is_cold_round()) rated_.push_back({phase, Body::calls_per_request});
+    calls_per_request_[phase] = Body::calls_per_request;
   }
 
   /// A whole round that leaves no sample, run at the end of a timed one.
@@ -142,11 +147,6 @@ class Trial {
     std::uint64_t fallback_so_far = 0;
   };
 
-  struct RatedPhase {
-    std::string name;
-    unsigned calls_per_request;
-  };
-
   template <class Body>
   void warm_up() {
     const typename Body::Args args{};
@@ -179,11 +179,9 @@ class Trial {
   std::size_t largest_request_ = 0;
   std::unique_ptr<Site> site_;
 
-  std::vector<RatedPhase> rated_;
-  std::uint64_t thread_requests_ = 0;  ///< In one round.
+  std::map<std::string, unsigned> calls_per_request_;  ///< By phase.
+  std::uint64_t thread_requests_ = 0;                  ///< In one round.
   bool round_is_open_ = false;
-  double warm_requests_served_ = 0;
-  double warm_threads_served_ = 0;
   std::vector<double> metadata_bytes_;
 };
 

@@ -3,37 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 namespace gpumalloc::conformance {
 namespace {
 
-/// A copy of the host's list of blocks, for the checker.
-class DeviceBlocks {
- public:
-  DeviceBlocks(simt::Memory& memory, const std::vector<bench::Block>& blocks)
-      : pointers_(memory, blocks.size()), sizes_(memory, blocks.size()) {
-    std::vector<void*> pointers;
-    std::vector<std::size_t> sizes;
-    for (const bench::Block& block : blocks) {
-      pointers.push_back(block.start);
-      sizes.push_back(block.size);
-      largest_ = std::max(largest_, block.size);
-    }
-    pointers_.upload(pointers);
-    sizes_.upload(sizes);
+bench::UploadedBlocks upload(simt::Memory& memory, const std::vector<bench::Block>& blocks) {
+  std::vector<void*> starts;
+  std::vector<std::size_t> sizes;
+  for (const bench::Block& block : blocks) {
+    starts.push_back(block.start);
+    sizes.push_back(block.size);
   }
-
-  [[nodiscard]] bench::BlockList list() const {
-    return {pointers_.data(), sizes_.data(), sizes_.size(), largest_};
-  }
-
- private:
-  simt::Buffer<void*> pointers_;
-  simt::Buffer<std::size_t> sizes_;
-  std::size_t largest_ = 0;
-};
+  return {memory, starts, sizes};
+}
 
 }  // namespace
 
@@ -55,11 +38,8 @@ Probe::Probe(const bench::CheckContext& context, const HeapConfig& config, unsig
 void Probe::launch(std::type_index body, simt::Shape shape, const void* args) {
   const bench::Population everybody(shape.grid.count() * shape.block.count(), shape.block,
                                     simt::warp_size, {}, 0);
-  const std::array<const void*, 3> arguments{guarded_heap_.heap().handle(), &everybody, args};
-  context_.device.launch(simt::Stream::main,
-                         context_.backend.kernels.at({body, bench::Grouping::thread}), shape,
-                         arguments);
-  context_.device.synchronize(simt::Stream::main);
+  guarded_heap_.run(context_.backend.kernels.at({body, bench::Grouping::thread}), shape, &everybody,
+                    args);
 }
 
 std::vector<Operation> Probe::perform(std::vector<Operation> operations, simt::Shape shape) {
@@ -83,7 +63,7 @@ void Probe::audit(const std::vector<Operation>& done) {
   for (bench::Block& block : live_) {
     if (std::ranges::binary_search(freed, static_cast<void*>(block.start))) block = {};
   }
-  checker_.recheck(DeviceBlocks(memory, live_).list());
+  checker_.recheck(upload(memory, live_).list());
 
   std::erase_if(live_, [](const bench::Block& block) { return block.start == nullptr; });
   for (const Operation& operation : done) {
@@ -93,7 +73,7 @@ void Probe::audit(const std::vector<Operation>& done) {
     }
     live_.push_back({static_cast<std::byte*>(operation.block), operation.size});
   }
-  checker_.stamp(DeviceBlocks(memory, live_).list());
+  checker_.stamp(upload(memory, live_).list());
   guarded_heap_.memory().check_guards();
 }
 

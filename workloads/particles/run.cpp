@@ -55,7 +55,7 @@ class Simulation {
     trial_.record<Step>(launch("step", Stage::drift));
     const Census census = check();
     const auto served = static_cast<double>(census.frames_allocated + census.frames_freed);
-    trial_.rounds().count_served(served, served);
+    trial_.rounds().count_served("step", served, served);
   }
 
   void end() {
@@ -65,7 +65,7 @@ class Simulation {
 
  private:
   [[nodiscard]] Ring ring() const {
-    const auto bytes = static_cast<std::uint32_t>(bench::param(trial_.params(), "frame-size"));
+    const auto bytes = static_cast<std::uint32_t>(trial_.param("frame-size"));
     return {beams_, bytes, static_cast<std::uint32_t>((bytes - sizeof(Frame)) / sizeof(Particle)),
             before_.data(), after_.data()};
   }

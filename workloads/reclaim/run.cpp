@@ -22,28 +22,30 @@ Fate fate_of(const bench::Params& params) {
   return word == "none" ? Fate::leaked : Fate::freed_at_once;
 }
 
-std::uint32_t node_bytes_of(const bench::Trial& trial) {
+bench::RequestShape request_shape(const bench::Params& params) {
   constexpr std::uint64_t largest = 1U << 30;
-  const bench::SizeRange sizes = trial.sizes().range();
+  const auto sizes = bench::param<bench::SizeRange>(params, "size");
   if (sizes.smallest != sizes.largest || sizes.smallest < sizeof(Node) || sizes.largest > largest) {
     throw bench::Unsupported(
         fmt::format("the map's nodes have one size, from {} B to {} B", sizeof(Node), largest));
   }
-  return static_cast<std::uint32_t>(sizes.largest);
+  return {bench::param(params, "threads"), static_cast<unsigned>(bench::param(params, "lanes")),
+          sizes};
 }
 
 Plan plan_for(const bench::Trial& trial) {
   const auto option = [&](const char* name) {
-    return static_cast<std::uint32_t>(bench::param(trial.params(), name));
+    return static_cast<std::uint32_t>(trial.param(name));
   };
+  const auto node_bytes = static_cast<std::uint32_t>(trial.sizes().range().largest);
   return {.fate = fate_of(trial.params()),
-          .map = {nullptr, option("keys"), option("list-length"), node_bytes_of(trial)},
+          .map = {nullptr, option("keys"), option("list-length"), node_bytes},
           .members = trial.population().members(),
           .operations = option("operations"),
           .between_checkpoints = option("checkpoint-every"),
           .update_percent = option("update-percent"),
-          .salt = bench::salt_of(bench::param(trial.params(), "seed")),
-          .stall_ns = bench::param(trial.params(), "stall") * 1000};
+          .salt = bench::salt_of(trial.param("seed")),
+          .stall_ns = trial.param("stall") * 1000};
 }
 
 /// What one round came to.
@@ -134,7 +136,7 @@ class Experiment {
     if (is_timed) {
       const auto calls = static_cast<double>(end.retired + end.reclaimed);
       trial_.record<Body>(timing);
-      trial_.rounds().count_served(calls, calls);
+      trial_.rounds().count_served("run", calls, calls);
     }
 
     Outcome outcome{.reclaimed_before_drain = end.reclaimed,
@@ -161,7 +163,7 @@ class Experiment {
 
   /// Lets the blocks' bags together have about half of what the map leaves of the heap.
   [[nodiscard]] std::uint32_t bag_limit() const {
-    const std::uint64_t nodes = bench::param(trial_.params(), "heap") / plan_.map.node_bytes;
+    const std::uint64_t nodes = trial_.param("heap") / plan_.map.node_bytes;
     const std::uint64_t spare = nodes - std::min<std::uint64_t>(nodes, plan_.map.keys);
     const std::uint64_t bags = trial_.shape().grid.count() * reclaim::Limbo::bag_count;
     // A block notices only at a checkpoint, so a bag may get twice its limit.
@@ -248,7 +250,7 @@ class Experiment {
 
 void run(bench::Trial& trial) {
   trial.require_lone_threads("each node is retired by itself");
-  const auto stall = static_cast<double>(bench::param(trial.params(), "stall"));
+  const auto stall = static_cast<double>(trial.param("stall"));
   if (stall / 1e6 >= trial.rounds().options().timeout_seconds) {
     throw bench::Unsupported("--stall is not shorter than --timeout");
   }
@@ -262,17 +264,14 @@ bench::Workload Reclaim::describe() {
   constexpr auto count = bench::OptionKind::count;
   auto options = bench::with_defaults(bench::request_options(),
                                       {{"size", "128", "128"}, {"threads", "1024", "1024"}});
+  static_assert(sizeof(readers::Node) == 32);
+  std::ranges::find(options, "size", &bench::Option::name)->help =
+      "Bytes in every node, from 32 to 1GiB";
   options.insert(
       options.end(),
-      {{"reclaimer",
-        0,
-        bench::OptionKind::word,
-        "What frees replaced nodes; none leaks, and at-once is unsafe on purpose",
-        "debr",
-        "debr",
-        0,
-        0,
-        {"debr", "none", "at-once"}},
+      {bench::choice_option(
+           "reclaimer", "What frees replaced nodes; none leaks, and at-once is unsafe on purpose",
+           {"debr", "none", "at-once"}, "debr"),
        {"update-percent", 0, count, "Operations that replace a node", "50", "50", 0, 100},
        {"stall", 0, count, "Microseconds for which one block stops inside an operation", "0", "0",
         0, 10'000'000},
@@ -295,6 +294,7 @@ bench::Workload Reclaim::describe() {
            {"allocated_bytes", bench::Unit::bytes, "allocated in all"},
            {"drain_us", bench::Unit::us, "time of the drain"},
            {"stalled_us", bench::Unit::us, "time of the stall"}},
+      .request_shape = &readers::request_shape,
       .limit_params =
           [](bench::Params& params) {
             bench::limit_param(params, "list-length", bench::param(params, "keys"));
