@@ -15,6 +15,11 @@ arguments=()
 previous=
 for argument; do
   case $previous:$argument in
+    # What follows is the user's own command.
+    --:*)
+      arguments+=("$argument")
+      continue
+      ;;
     --json:*) results=$argument ;;
     --csv:* | --md:*) ;;
     *:--json=*) results=${argument#--json=} ;;

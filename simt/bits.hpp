@@ -117,7 +117,7 @@ SIMT_FN void keep_in_memory([[maybe_unused]] T& object) {
 #endif
 }
 
-/// floor(a × b ÷ 2^32): scales a hash to a range, or divides by a reciprocal.
+/// floor(a × b ÷ 2^32): scales a hash to a range.
 SIMT_FN std::uint32_t multiply_high(std::uint32_t a, std::uint32_t b) {
   return static_cast<std::uint32_t>(std::uint64_t{a} * b >> 32);
 }

@@ -115,7 +115,7 @@ class Device {
   /// Runs a kernel in the main stream to its end.
   virtual Timing time(const Kernel& kernel, Shape shape, Arguments arguments) = 0;
 
-  // Both executors have what follows. A device that wraps one may leave it out.
+  // A device may leave out what follows.
 
   /// Gives each stream SMs of its own, in whole `sm_groups`, and returns the counts granted. A
   /// stream that is given none has the whole device. No kernel may be running.

@@ -159,7 +159,6 @@ struct LoneLane {
   SIMT_FN static std::uint32_t mask() { return 1; }
   SIMT_FN static void sync() {}
   SIMT_FN static std::uint32_t ballot(bool vote) { return vote ? 1 : 0; }
-  SIMT_FN static LoneLane matching(const void* /*address*/) { return {}; }
 
   template <class T>
   SIMT_FN static T shuffle(T value, unsigned /*source_lane*/) {

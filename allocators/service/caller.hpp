@@ -88,10 +88,6 @@ class Caller {
     return result;
   }
 
-  SIMT_FN CallResult call(std::uint32_t function, std::uint64_t argument) {
-    return get(post(function, argument));
-  }
-
  private:
   SIMT_FN CallResult await(Future future) {
     if (future.bit == 0) return {CallResult::Status::no_mailbox};

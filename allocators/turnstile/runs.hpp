@@ -269,7 +269,7 @@ SIMT_RARE void* malloc_run(Plan plan, std::size_t size, std::size_t alignment) {
 }
 
 /// Inlined, though it is rare: a call in a loop can keep the lanes that leave it from converging,
-/// which made a lock-free map that frees as it traverses a quarter slower.
+/// which makes a lock-free map that frees as it traverses a quarter slower.
 SIMT_FN void free_run(const Layout& heap, std::uint64_t offset) {
   const std::uint32_t pages = Runs(heap).free(offset);
   // One atomic for the lanes whose runs have one length.

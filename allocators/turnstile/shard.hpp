@@ -79,7 +79,6 @@ class Shard {
         counter_(heap.counter(index, size_class.index)) {}
 
   [[nodiscard]] SIMT_FN const SizeClass& size_class() const { return size_class_; }
-  [[nodiscard]] SIMT_FN std::uint32_t index() const { return index_; }
   [[nodiscard]] SIMT_FN std::uint64_t* cursor() const { return heap_.cursor(counter_); }
   [[nodiscard]] SIMT_FN ShardHints* hints() const { return heap_.hints(counter_); }
   [[nodiscard]] SIMT_FN std::uint32_t* entry(std::uint32_t number) const {

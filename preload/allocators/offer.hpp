@@ -5,7 +5,7 @@
 #include <exception>
 #include <span>
 #include <string_view>
-#include <utility>
+#include <type_traits>
 
 #include "allocators/adapter.hpp"
 #include "bench/adapter/requirements.hpp"

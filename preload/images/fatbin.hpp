@@ -17,7 +17,7 @@ struct Code {
   enum class Packing : std::uint8_t { none, lz4, zstd, unknown };
 
   Kind kind = Kind::other;
-  unsigned architecture = 0;  ///< 90 for sm_90. Zero for a bare cubin.
+  unsigned architecture = 0;  ///< 90 for sm_90. Zero outside a fatbin.
   Reach reach = Reach::later;
   std::string_view ptxas_options;
   std::string_view stored;

@@ -98,6 +98,14 @@ CUcontext context_of(CUstream stream) {
   return get(stream, &context, &green) == CUDA_SUCCESS ? context : nullptr;
 }
 
+const char* kernel_name(CUfunction kernel) {
+  const char* name = nullptr;
+  if (GPUMALLOC_DRIVER(cuFuncGetName)(&name, kernel) == CUDA_SUCCESS ||
+      GPUMALLOC_DRIVER(cuKernelGetName)(&name, reinterpret_cast<CUkernel>(kernel)) == CUDA_SUCCESS)
+    return name;
+  return nullptr;
+}
+
 InContext::InContext(CUcontext context) {
   GPUMALLOC_CALL(cuCtxPushCurrent, context);
   GPUMALLOC_CALL(cuThreadExchangeStreamCaptureMode, &mode_);

@@ -67,6 +67,9 @@ CUdevice current_device();
 /// modules and memory it shares. Null if there is none.
 CUcontext context_of(CUstream stream);
 
+/// Mangled. The runtime passes a CUkernel as if it were a CUfunction.
+const char* kernel_name(CUfunction kernel);
+
 /// Makes a context current, and allows this thread's calls while another thread captures a graph.
 class InContext {
  public:

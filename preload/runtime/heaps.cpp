@@ -58,14 +58,6 @@ std::size_t heap_bytes_for(std::size_t limit, std::size_t free_bytes) {
 
 }  // namespace
 
-const char* kernel_name(CUfunction kernel) {
-  const char* name = nullptr;
-  if (GPUMALLOC_DRIVER(cuFuncGetName)(&name, kernel) == CUDA_SUCCESS ||
-      GPUMALLOC_DRIVER(cuKernelGetName)(&name, reinterpret_cast<CUkernel>(kernel)) == CUDA_SUCCESS)
-    return name;
-  return nullptr;
-}
-
 void Heaps::add(Loaded loaded, std::unique_ptr<Relinked> relinked) {
   const std::scoped_lock lock(mutex_);
   kernels_.insert(relinked->use.kernels.begin(), relinked->use.kernels.end());

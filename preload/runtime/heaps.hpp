@@ -79,7 +79,4 @@ class Heaps {
   NullWatch null_watch_;
 };
 
-/// Mangled. The runtime passes a CUkernel as if it were a CUfunction.
-const char* kernel_name(CUfunction kernel);
-
 }  // namespace gpumalloc::preload

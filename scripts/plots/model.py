@@ -136,7 +136,7 @@ class Case(schema.Result, kw_only=True):
 
     @property
     def is_floor(self) -> bool:
-        return self.backend.name == FLOOR
+        return self.backend.is_floor
 
     @property
     def own_floor(self) -> "Case | None":

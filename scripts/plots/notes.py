@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
 
 from plots import labels, measures, style
 from plots.figures.chart import Chart
 from plots.measures import TIME, Measure
-from plots.model import BLOCKS_PER_SM, CALLBACK, IN_KERNEL_MALLOC, UNPLACED, Backend, Case
-from plots.settings import grouped
+from plots.model import BLOCKS_PER_SM, CALLBACK, IN_KERNEL_MALLOC, PROGRAM, UNPLACED, Backend, Case
+from plots.settings import grouped, in_turns
 
 FALLBACK_MARK = "†"
 CAVEAT_MARK = "‡"
@@ -45,7 +44,7 @@ def footnotes(chart: Chart) -> Iterator[str]:
     shown = {panel.measure.key for panel in chart.panels}
     if timed and any(key == TIME.key or key.startswith("phase ") for key in shown):
         has_sum = TIME.key in shown and any(len(case.medians_us) > 1 for case in timed)
-        rounds = "the runs" if chart.kind == "program" else "its processes' warm rounds"
+        rounds = "the runs" if chart.kind == PROGRAM else "its processes' warm rounds"
         sums = ", and a total is the sum of its phases" * has_sum
         yield f"Each time is the median of {rounds}{sums}. Lower is better."
     if any(m.has(case) and m.interval(case) for _, own, m in chart.panels for case in own):
@@ -65,7 +64,7 @@ def footnotes(chart: Chart) -> Iterator[str]:
         yield FALLBACK_NOTE
     # One of each kind comes first, so that many drifts cannot hide that the GPU was shared.
     kinds = grouped(timed, lambda case: re.sub(r"[-+.\d]", "", case.message))
-    in_turn = filter(None, chain.from_iterable(zip_longest(*kinds.values())))
+    in_turn = in_turns(kinds.values())
     caveats = list(dict.fromkeys(_caveat(case) for case in in_turn if case.message))
     yield from caveats[:MOST_CAVEATS]
     if len(caveats) > MOST_CAVEATS:

@@ -4,7 +4,7 @@ import gc
 import sys
 from collections.abc import Sequence
 from functools import cache
-from itertools import accumulate, chain, count, zip_longest
+from itertools import accumulate, count
 from pathlib import Path
 
 from plots import labels
@@ -13,7 +13,7 @@ from plots.figures.chart import Chart
 from plots.figures.charts import charts_of
 from plots.report import document
 from plots.select import Selection
-from plots.settings import grouped
+from plots.settings import grouped, in_turns
 
 FORMATS = (*render.FORMATS, "html")
 # Drawing takes time in proportion to the panels.
@@ -67,7 +67,7 @@ def _charts(selection: Selection, draws_all: bool) -> tuple[list[Chart], str]:
         return [], f"These cases make no figure{named}.{why}"
     # Devices and kinds of figure take turns, so that one cannot use up the panels.
     queues = grouped(charts, lambda chart: (chart.cases[0].device, chart.kind)).values()
-    in_turn = list(filter(None, chain.from_iterable(zip_longest(*queues))))
+    in_turn = in_turns(queues)
     before = accumulate((len(chart.panels) for chart in in_turn), initial=0)
     fitting = {chart.name for chart, n in zip(in_turn, before, strict=False) if n < MOST_PANELS}
     drawn = [chart for chart in charts if draws_all or chart.name in fitting]

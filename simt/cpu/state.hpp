@@ -1,10 +1,8 @@
 #pragma once
 
-#include <array>
 #include <boost/context/fiber.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <list>
 #include <memory>
 #include <vector>
 

@@ -5,7 +5,7 @@
 
 #include "simt/order.hpp"
 
-// Atomics that name the global state space. CCCL's take generic addresses, and for those the GPU
+// Atomics that name their state space. CCCL's take generic addresses, and for those the GPU
 // waits for each 64-bit atomic's reply and never makes one without a reply, which costs an
 // allocator whole trips to L2.
 namespace gpumalloc::simt::ptx {

@@ -112,6 +112,11 @@ def test_a_program_that_fails_under_every_quick_allocator_is_told_of_races(progr
     assert "To switch" not in done.stdout
 
 
+def test_an_empty_variable_counts_as_unset(program, monkeypatch):
+    monkeypatch.setenv("GPUMALLOC_HEAP", "")
+    assert program("allocate=take").returncode == 0
+
+
 def test_child_processes_and_resets_add_up(program, stand_in):
     steps = stand_in.command("allocate=take", "reset=0", "allocate=take")
     done = program(command=["sh", "-c", '"$@" && "$@"', "-", *steps])

@@ -191,7 +191,16 @@ def test_a_failure_to_plot_is_not_a_success(run, project):
 
 
 @pytest.mark.parametrize(
-    "options", ["List", "verify -a all", "--dry-run", "--version", "--help", "--json -"]
+    "options",
+    [
+        "List",
+        "verify -a all",
+        "--dry-run",
+        "--version",
+        "--help",
+        "--json -",
+        "exec -- ./p --build-only",
+    ],
 )
 def test_what_writes_no_results_passes_through(run, project, options):
     done = run(*options.split(), status=1)

@@ -69,7 +69,8 @@ Program::Program(std::vector<std::string> command, const Entries& options)
     : command_(std::move(command)), limits_(read_limits(options)), heap_(read_heap(options)) {
   if (!options.contains("timeout")) limits_.timeout_seconds = 600;
   // The results must say which heap they are of.
-  if (const char* inherited = std::getenv(preload::variable::heap); !heap_ && inherited != nullptr)
+  if (const char* inherited = std::getenv(preload::variable::heap);
+      !heap_ && inherited != nullptr && *inherited != 0)
     heap_ = read_heap({{{"heap", {inherited, preload::variable::heap}}}});
   if (const Entry* check = options.get("check")) check_ = check->text;
   if (const Entry* input = options.get("input")) {

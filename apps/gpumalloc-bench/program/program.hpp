@@ -30,7 +30,7 @@ class Program {
   void count(const Heartbeat& heartbeat);
   [[nodiscard]] const simt::DeviceInfo& device() const { return device_; }
 
-  /// Only the count, if the program never allocates.
+  /// Only the count, if the program never allocates or frees wrongly.
   [[nodiscard]] std::vector<Task> tasks();
   Result measure(const Task& task, const ResultFile& so_far, const Heartbeat& heartbeat);
 

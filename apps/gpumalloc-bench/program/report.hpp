@@ -11,7 +11,7 @@ namespace gpumalloc::driver {
 
 /// What the library reported of one run, over all its processes.
 struct Report {
-  /// Throws std::runtime_error.
+  /// Throws if the text is not what the library writes.
   explicit Report(std::string_view text);
 
   std::optional<simt::DeviceInfo> device;  ///< Of the first launch. None if there was none.
