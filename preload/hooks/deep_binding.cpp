@@ -21,16 +21,16 @@ namespace {
 /// constructor, and before a sanitizer can serve thread-local variables.
 constinit std::atomic<bool> is_deep = false;
 
-using Names = std::set<std::string, std::less<>>;
+using Files = std::set<std::string, std::less<>>;
 /// The loader's lock, which is held during a walk, guards it. One of ours could deadlock.
-constinit Names* known = nullptr;
+constinit Files* known = nullptr;
 
 /// Calls `visit` for the objects that were not loaded at the last call.
 template <class Visit>
 void for_each_new_object(Visit visit) {
-  std::optional<Names> before;
+  std::optional<Files> before;
   auto step = [&](const dl_phdr_info& object) {
-    if (known == nullptr) known = new Names;
+    if (known == nullptr) known = new Files;
     if (!before) before = std::exchange(*known, {});
     known->emplace(object.dlpi_name);
     if (!before->contains(object.dlpi_name)) visit(object);
@@ -45,7 +45,9 @@ void for_each_new_object(Visit visit) {
 
 /// True of a runtime, static or shared, and of whatever else links or opens the driver.
 bool names_driver(const dl_phdr_info& object) {
-  const auto has_name = [](std::string_view text) { return text.find("libcuda.so") != text.npos; };
+  const auto has_name = [](std::string_view text) {
+    return text.find("libcuda.so") != std::string_view::npos;
+  };
   if (has_name(object.dlpi_name)) return false;
   return std::ranges::any_of(std::span(object.dlpi_phdr, object.dlpi_phnum), [&](const auto& part) {
     const auto* start = reinterpret_cast<const char*>(object.dlpi_addr + part.p_vaddr);
