@@ -10,7 +10,7 @@ gpumalloc_add_registry(gpumalloc_adapter_registry WITH_ADAPTERS)
 gpumalloc_add_driver(gpumalloc-bench-adapters gpumalloc_adapter_registry)
 gpumalloc_host_adapters(gpumalloc-bench-adapters gpumalloc_adapter_registry)
 
-# Without CUDA, where pytest does not run, this still shows that a sealed unit works.
+# Where only CTest runs, this still shows that a sealed unit works.
 add_test(NAME Adapters.PassesVerify/cpu
   COMMAND gpumalloc-bench-adapters verify -a two-pieces,second-copy --executor cpu)
 gpumalloc_add_gpu_test(Adapters.PassesVerify

@@ -1,4 +1,4 @@
-"""The adapters of pieces.hpp and the example's, in the driver that this folder builds."""
+"""The adapters of pieces.hpp and second/, in the driver that this folder builds."""
 
 import json
 import os

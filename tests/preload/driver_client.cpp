@@ -152,7 +152,6 @@ int main(int argc, char** argv) {
       {"at-exit", [](Text) { std::atexit([] { launch("allocate", "take"); }); }},
       {"threads", launch_from_threads},
       {"print", [](Text text) { std::puts(text.c_str()); }},
-      {"sleep", [](Text seconds) { ::sleep(std::stoi(seconds)); }},
       {"exit", [](Text code) { std::exit(std::stoi(code)); }},
       {"leave", [](Text code) { ::_exit(std::stoi(code)); }},
       {"abort", [](Text) { std::abort(); }}};

@@ -23,7 +23,7 @@ def architecture():
     query = "nvidia-smi --query-gpu=compute_cap --format=csv,noheader"
     found = subprocess.run(query, shell=True, capture_output=True, text=True, check=False)
     if found.returncode != 0:
-        assert not os.environ.get("GPUMALLOC_REQUIRE_GPU"), "there is no GPU"
+        assert os.environ.get("GPUMALLOC_REQUIRE_GPU", "") in ("", "0"), "there is no GPU"
         pytest.skip("there is no GPU")
     return found.stdout.split()[0].replace(".", "")
 

@@ -1,4 +1,4 @@
-// Only a GPU finds a missing fence. Threads trade mixed blocks on a heap so full that some requests
+// Threads trade mixed blocks on a heap so full that some requests
 // get null, checking every byte, and afterwards the heap must be whole again.
 #include <gtest/gtest.h>
 

@@ -18,7 +18,7 @@ namespace {
 
 using ::testing::HasSubstr;
 
-/// Small cases, with a value for every option of every workload.
+/// Small cases, with a value for the options that they read.
 class Dice {
  public:
   explicit Dice(std::uint64_t seed) : random_(seed) {}

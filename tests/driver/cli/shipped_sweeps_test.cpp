@@ -95,7 +95,7 @@ TEST_F(ShippedSweeps, KeepTheBuiltInHeapToSmallCases) {
       EXPECT_LE(number_after("--heap "), 128U << 20) << line;
     }
   }
-  // Only a build with CUDA has that backend.
+  // A build may leave that backend out.
   EXPECT_EQ(own > 0, run("gpumalloc-bench list").out.find("cuda-malloc") != std::string::npos);
 }
 

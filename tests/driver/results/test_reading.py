@@ -34,7 +34,9 @@ def test_every_stored_file_opens_whole(bench, path):
             if "floor_ratio" in own:
                 floor = floors[each.get("floor", each["id"])][name]
                 assert own["floor_ratio"] == pytest.approx(own["median_us"] / floor["median_us"])
-    assert "slower" not in bench("compare", path, path, "--threshold", "0").stderr
+    compared = bench("compare", path, path, "--threshold", "0")
+    assert compared.returncode in (0, 1)
+    assert "slower" not in compared.stderr
 
 
 def test_a_file_comes_back_byte_for_byte(bench):
