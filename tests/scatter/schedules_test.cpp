@@ -3,10 +3,10 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <random>
 #include <vector>
 
 #include "tests/scatter/subject.hpp"
+#include "tests/support/random.hpp"
 
 namespace gpumalloc::scatter {
 namespace {
@@ -18,19 +18,19 @@ class Race {
   Race(simt::Device& device, std::uint64_t seed, std::uint32_t page_bytes, std::size_t heap_bytes)
       : random_(seed),
         subject_(device, heap_bytes, seed,
-                 Geometry{page_bytes, one_of({1U, 2U}), one_of({1U, 64U})}),
-        shape_{{one_of({2U, 4U})}, {one_of({1U, 3U, 32U, 40U})}} {
+                 Geometry{page_bytes, random_.one_of({1U, 2U}), random_.one_of({1U, 64U})}),
+        shape_{{random_.one_of({2U, 4U})}, {random_.one_of({1U, 3U, 32U, 40U})}} {
     device.set_schedule({.seed = seed,
-                         .switch_one_in = one_of({1U, 3U}),
-                         .split_one_in = one_of({2U, 16U}),
-                         .stall_one_in = one_of({0U, 8U, 64U}),
-                         .longest_stall = one_of({64U, 2048U})});
+                         .switch_one_in = random_.one_of({1U, 3U}),
+                         .split_one_in = random_.one_of({2U, 16U}),
+                         .stall_one_in = random_.one_of({0U, 8U, 64U}),
+                         .longest_stall = random_.one_of({64U, 2048U})});
   }
 
   /// One launch that frees most live blocks among `count` requests.
   void mix(unsigned count, std::initializer_list<unsigned> sizes) {
     std::vector<Operation> all;
-    for (; count > 0; --count) all.push_back({Operation::Kind::malloc, one_of(sizes)});
+    for (; count > 0; --count) all.push_back({Operation::Kind::malloc, random_.one_of(sizes)});
     for (const bench::Block& block : subject_.probe.live()) {
       if (random_() % 8 != 0) all.push_back({Operation::Kind::free, 0, block.start});
     }
@@ -56,11 +56,7 @@ class Race {
   }
 
  private:
-  unsigned one_of(std::initializer_list<unsigned> choices) {
-    return choices.begin()[random_() % choices.size()];
-  }
-
-  std::mt19937_64 random_;
+  test::Random random_;
   Subject subject_;
   simt::Shape shape_;
 };

@@ -10,6 +10,7 @@
 
 #include "allocators/turnstile.hpp"
 #include "simt/kernel.hpp"
+#include "tests/support/effort.hpp"
 #include "tests/turnstile/subject.hpp"
 
 namespace gpumalloc::test {

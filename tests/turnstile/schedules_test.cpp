@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <optional>
-#include <random>
 #include <vector>
 
+#include "tests/support/effort.hpp"
+#include "tests/support/random.hpp"
 #include "tests/turnstile/subject.hpp"
 
 namespace gpumalloc::test {
@@ -18,17 +19,17 @@ class RandomProgram {
  public:
   RandomProgram(simt::Device& device, std::uint64_t seed)
       : random_(seed),
-        geometry_{one_of({512U, 1024U, 4096U}), one_of({1U, 2U}), one_of({1U, 2U, 8U, 64U}),
-                  one_of({0U, 1U}) != 0},
-        subject_(device, 32768 + geometry_.span_bytes * std::size_t{one_of({72U, 100U})}, seed,
-                 geometry_),
-        shape_{{one_of({1U, 2U, 4U})}, {one_of({5U, 32U, 40U})}},
-        largest_(geometry_.span_bytes * one_of({1U, 2U, 8U, 96U}) / 16) {
+        geometry_{random_.one_of({512U, 1024U, 4096U}), random_.one_of({1U, 2U}),
+                  random_.one_of({1U, 2U, 8U, 64U}), random_.one_of({0U, 1U}) != 0},
+        subject_(device, 32768 + geometry_.span_bytes * std::size_t{random_.one_of({72U, 100U})},
+                 seed, geometry_),
+        shape_{{random_.one_of({1U, 2U, 4U})}, {random_.one_of({5U, 32U, 40U})}},
+        largest_(geometry_.span_bytes * random_.one_of({1U, 2U, 8U, 96U}) / 16) {
     device.set_schedule({.seed = seed,
-                         .switch_one_in = one_of({1U, 3U}),
-                         .split_one_in = one_of({2U, 16U}),
-                         .stall_one_in = one_of({0U, 16U, 128U}),
-                         .longest_stall = one_of({64U, 8192U})});
+                         .switch_one_in = random_.one_of({1U, 3U}),
+                         .split_one_in = random_.one_of({2U, 16U}),
+                         .stall_one_in = random_.one_of({0U, 16U, 128U}),
+                         .longest_stall = random_.one_of({64U, 8192U})});
     if (random_() % 2 == 0) bring_cursors_near_their_end();
   }
 
@@ -39,7 +40,7 @@ class RandomProgram {
       subject_.audit();
       ask_alone();
     }
-    subject_.probe.free_across_threads({one_of({8U, 200U}), 3, largest_}, shape_);
+    subject_.probe.free_across_threads({random_.one_of({8U, 200U}), 3, largest_}, shape_);
     subject_.probe.free_across_threads({0, 3, largest_}, shape_);
     subject_.audit();
 
@@ -49,10 +50,6 @@ class RandomProgram {
   }
 
  private:
-  unsigned one_of(std::initializer_list<unsigned> choices) {
-    return choices.begin()[random_() % choices.size()];
-  }
-
   /// With no other call under way, null means that there is no room.
   void ask_alone() {
     const turnstile::Layout& heap = subject_.layout;
@@ -89,7 +86,7 @@ class RandomProgram {
     for (std::uint32_t granules = 1; granules * granule_bytes <= heap.largest_block; ++granules) {
       const turnstile::SizeClass size_class = heap.size_class(granules);
       for (std::uint32_t shard = 0; shard <= heap.shard_mask; ++shard) {
-        const std::uint32_t number = turnstile::Shard::most_numbers - one_of({1U, 2U});
+        const std::uint32_t number = turnstile::Shard::most_numbers - random_.one_of({1U, 2U});
         const std::uint32_t ticket = number * size_class.capacity + (random_() % 32 == 0 ? 1 : 0);
         subject_.memory().write(heap.cursor(heap.counter(shard, size_class.index)),
                                 turnstile::Cursor::at(ticket).word);
@@ -99,7 +96,7 @@ class RandomProgram {
 
   /// Leaves a few blocks of one size in most spans, which tickets then meet.
   void litter() {
-    const std::uint32_t capacity = one_of({8U, 16U});
+    const std::uint32_t capacity = random_.one_of({8U, 16U});
     littered_size_ = geometry_.span_bytes / capacity;
     subject_.probe.allocate(std::vector(std::size_t{64} * capacity, *littered_size_), {{4}, {32}});
     std::vector<bench::Block> doomed = subject_.probe.live();
@@ -110,12 +107,12 @@ class RandomProgram {
   std::vector<Operation> operations() {
     std::vector<Operation> all;
     const std::size_t favourite = littered_size_.value_or(1 + random_() % largest_);
-    const unsigned variety = one_of({1U, 8U});
-    for (unsigned count = one_of({20U, 150U}); count > 0; --count) {
+    const unsigned variety = random_.one_of({1U, 8U});
+    for (unsigned count = random_.one_of({20U, 150U}); count > 0; --count) {
       all.push_back({Operation::Kind::malloc,
                      random_() % variety == 0 ? 1 + random_() % largest_ : favourite});
     }
-    const unsigned keep_one_in = one_of({2U, 10U});
+    const unsigned keep_one_in = random_.one_of({2U, 10U});
     for (const bench::Block& block : subject_.probe.live()) {
       if (random_() % keep_one_in != 0) all.push_back({Operation::Kind::free, 0, block.start});
     }
@@ -123,7 +120,7 @@ class RandomProgram {
     return all;
   }
 
-  std::mt19937_64 random_;
+  Random random_;
   turnstile::Geometry geometry_;
   Subject subject_;
   simt::Shape shape_;

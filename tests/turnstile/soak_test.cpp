@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "tests/support/effort.hpp"
 #include "tests/support/gpu.hpp"
 #include "tests/turnstile/subject.hpp"
 

@@ -1,21 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdlib>
 #include <optional>
-#include <string>
 
 #include "allocators/turnstile.hpp"
 #include "conformance/probe.hpp"
 #include "tests/support/shaped.hpp"
 
 namespace gpumalloc::test {
-
-/// How hard to test: the environment variable if it is set, else a quick default.
-inline std::uint64_t effort(const char* variable, std::uint64_t quick) {
-  const char* text = std::getenv(variable);
-  return text != nullptr ? std::stoull(text) : quick;
-}
 
 /// A turnstile heap under a probe, with its layout in view and optionally a geometry of its own.
 class Subject {
