@@ -7,6 +7,7 @@
 #include "allocators/service/service.hpp"
 #include "bench/guarded_heap.hpp"
 #include "tests/support/fixtures.hpp"
+#include "tests/support/named.hpp"
 
 // The service and the group adaptors, in front of a gpuheap, whose addresses show who asked.
 namespace gpumalloc::testing {
@@ -24,10 +25,10 @@ class Modes : public OnEachExecutor {
   /// Runs a kernel beside a new service, and returns the offsets of the blocks that it lists.
   template <class Functor, class... Args>
   Offsets serve(std::uint32_t futures, simt::Shape shape, std::size_t count, const Args&... args) {
-    const bench::GuardedHeap guarded_heap(device(), backend("gpuheap"), config);
+    const bench::GuardedHeap guarded_heap(device(), test::backend_named("gpuheap"), config);
     const auto blocks = zeros<void*>(device(), count);
-    service::Service service(device(), backend("gpuheap").service, guarded_heap.heap().handle(),
-                             {requesters, futures, {{2}, {64}}});
+    service::Service service(device(), test::backend_named("gpuheap").service,
+                             guarded_heap.heap().handle(), {requesters, futures, {{2}, {64}}});
     // Loads the kernel first. A client without mailboxes gives null at once.
     run<Functor>(device(), shape, service::Client(service::Mailboxes{}), blocks.data(), args...);
     service.start();

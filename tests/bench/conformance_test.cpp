@@ -1,16 +1,17 @@
 #include <algorithm>
 #include <set>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "tests/support/fixtures.hpp"
+#include "tests/support/named.hpp"
 
 // `verify`'s checks on the CPU executor. On a GPU they run through the driver.
 namespace gpumalloc::testing {
 namespace {
 
 using Outcome = bench::Verdict::Outcome;
+using test::backend_named;
 
 struct Subject {
   const bench::Backend* backend;
@@ -57,17 +58,11 @@ TEST_P(Conformance, Passes) {
 
 class BrokenBackends : public ::testing::Test {
  protected:
-  static const bench::Backend* find(std::string_view name) {
-    for (const bench::Backend& backend : bench::registry().backends) {
-      if (backend.info.name == name) return &backend;
-    }
-    throw std::out_of_range("this build has no " + std::string(name));
-  }
-
   static std::set<std::string_view> checks_that_end(Outcome outcome, std::string_view backend) {
     std::set<std::string_view> names;
     for (const bench::Check& check : bench::registry().checks) {
-      if (Subject{find(backend), &check}.judge().outcome == outcome) names.insert(check.name);
+      if (Subject{&backend_named(backend), &check}.judge().outcome == outcome)
+        names.insert(check.name);
     }
     return names;
   }
@@ -81,17 +76,18 @@ TEST_F(BrokenBackends, PassNoCheck) {
 }
 
 TEST_F(BrokenBackends, ADeclaredLargestRequestMustBeServed) {
-  bench::Backend cramped = *find("broken-leak");
+  bench::Backend cramped = backend_named("broken-leak");
   // Partitions of five pages, which is 320 B.
   cramped.make_heap = [](simt::Memory& memory, const HeapConfig& config) {
-    return find("broken-leak")->make_heap(memory, {config.bytes, config.bytes / 68 * 2 / 11});
+    return backend_named("broken-leak")
+        .make_heap(memory, {config.bytes, config.bytes / 68 * 2 / 11});
   };
-  const auto check =
-      std::ranges::find(bench::registry().checks, "class-edges", &bench::Check::name);
+  const bench::Check& check =
+      test::named(bench::registry().checks, "class-edges", &bench::Check::name);
   for (const auto& [declared, outcome] :
        {std::pair{256, Outcome::passed}, {384, Outcome::failed}}) {
     cramped.info.largest_request = declared;
-    EXPECT_EQ((Subject{&cramped, &*check}.judge().outcome), outcome) << declared;
+    EXPECT_EQ((Subject{&cramped, &check}.judge().outcome), outcome) << declared;
   }
 }
 

@@ -1,19 +1,10 @@
 #include "tests/support/fixtures.hpp"
 
-#include <algorithm>
-#include <stdexcept>
-
 #include "tests/support/gpu.hpp"
+#include "tests/support/named.hpp"
 
 namespace gpumalloc::testing {
 namespace {
-
-template <class Items, class Name>
-const auto& named(const Items& items, std::string_view name, Name name_of) {
-  const auto found = std::ranges::find(items, name, name_of);
-  if (found == items.end()) throw std::out_of_range("this build has no " + std::string(name));
-  return *found;
-}
 
 /// One for the process, since only the device that sized the built-in heap knows that it did.
 std::shared_ptr<simt::Device> shared_gpu() {
@@ -40,13 +31,8 @@ void OnEachExecutor::SetUp() {
   device_ = on_cpu() ? simt::open_cpu() : shared_gpu();
 }
 
-const bench::Backend& OnEachExecutor::backend(std::string_view name) {
-  return named(bench::registry().backends, name,
-               [](const bench::Backend& backend) { return backend.info.name; });
-}
-
 bench::CheckContext OnEachExecutor::context(std::string_view backend_name) {
-  return {bench::registry(), backend(backend_name), device(), 1, observer_};
+  return {bench::registry(), test::backend_named(backend_name), device(), 1, observer_};
 }
 
 bench::Case OnEachExecutor::make_case(std::string_view backend_name, std::string_view workload,
@@ -60,9 +46,9 @@ bench::Case OnEachExecutor::make_case(std::string_view backend_name, std::string
                   {"live", 1U},
                   {"work", 0U},
                   {"seed", 1U}});
-  return {&backend(backend_name),
-          &named(bench::registry().workloads, workload, &bench::Workload::name),
-          &named(bench::modes, mode, &bench::Mode::name), changes};
+  return {&test::backend_named(backend_name),
+          &test::named(bench::registry().workloads, workload, &bench::Workload::name),
+          &test::named(bench::modes, mode, &bench::Mode::name), changes};
 }
 
 bench::Measurement OnEachExecutor::measure(std::string_view backend_name, std::string_view workload,

@@ -38,7 +38,6 @@ class OnEachExecutor : public ::testing::TestWithParam<simt::Executor> {
 
   simt::Device& device() { return *device_; }
   static bool on_cpu() { return GetParam() == simt::Executor::cpu; }
-  static const bench::Backend& backend(std::string_view name);
   /// For a `conformance::Probe`, which it must outlive.
   bench::CheckContext context(std::string_view backend_name);
 

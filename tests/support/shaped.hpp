@@ -1,9 +1,7 @@
 #pragma once
 
-#include <algorithm>
-
 #include "bench/heap.hpp"
-#include "bench/registry.hpp"
+#include "tests/support/named.hpp"
 
 namespace gpumalloc::test {
 
@@ -21,8 +19,7 @@ struct Shaped : A {
   /// The registered backend, with its kernels.
   static bench::Backend backend(const Geometry& geometry) {
     next_geometry = geometry;
-    bench::Backend backend = *std::ranges::find(bench::registry().backends, A::info.name,
-                                                [](const auto& each) { return each.info.name; });
+    bench::Backend backend = backend_named(A::info.name);
     backend.info.smallest_heap = 0;
     backend.make_heap = &bench::make_heap<Shaped>;
     return backend;

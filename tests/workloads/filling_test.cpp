@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "tests/support/fixtures.hpp"
+#include "tests/support/named.hpp"
 #include "workloads/fragmentation/occupancy.hpp"
 #include "workloads/latency/tally.hpp"
 
@@ -158,7 +159,7 @@ TEST_P(Filling, AShareOfTheHeapIsTheSameBytesForEveryBackendThatCanHoldThem) {
 
 TEST_P(Filling, TheHeapIsToldOfTheLargestRequest) {
   static std::size_t told = 0;
-  static const bench::Backend* real = &backend("bump");
+  static const bench::Backend* real = &test::backend_named("bump");
   bench::Backend spy = *real;
   spy.make_heap = [](simt::Memory& memory, const HeapConfig& config) {
     told = config.largest_request;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <random>
 #include <string>
 #include <vector>
 
@@ -10,6 +9,8 @@
 #include "bench/placement.hpp"
 #include "bench/trial.hpp"
 #include "tests/support/fixtures.hpp"
+#include "tests/support/named.hpp"
+#include "tests/support/random.hpp"
 #include "workloads/alloc_free/kernels.hpp"
 
 // Every workload ends with its heap empty, and says so when it does not.
@@ -19,30 +20,25 @@ namespace {
 using ::testing::HasSubstr;
 
 /// Small cases, with a value for the options that they read.
-class Dice {
+class Dice : public test::Random {
  public:
-  explicit Dice(std::uint64_t seed) : random_(seed) {}
-
-  template <class Items>
-  const auto& pick(const Items& items) {
-    return items.begin()[random_() % items.size()];
-  }
+  using Random::Random;
 
   bench::Params params(const bench::Backend& backend, const bench::Workload& workload) {
     // A process has one size of built-in heap, and Ouroboros gives it a sixteenth of its own.
     const bool falls_back = backend.info.uses_builtin_heap() && backend.info.builtin_heap_above > 0;
     const bool fills = workload.name == "latency" || workload.expects_nulls;
-    const std::uint64_t largest =
-        fills ? one_of({4000, 8000}) * (falls_back ? 1 : 4) : one_of({32, 100, 3000});
+    const std::uint64_t largest = fills ? std::uint64_t{one_of({4000, 8000})} * (falls_back ? 1 : 4)
+                                        : one_of({32, 100, 3000});
     const bool is_mixed = workload.name != "reclaim" && one_of({0, 1}) == 1;
     bench::Params params{
         {"size", bench::SizeRange{is_mixed ? one_of({0, 1}) : largest, largest}},
         {"threads", one_of({1, 7, 33, 65, 100, 131})},
-        {"block", simt::Extent{static_cast<unsigned>(
-                      workload.name == "particles" ? one_of({32, 96}) : one_of({5, 32, 72, 256}))}},
+        {"block",
+         simt::Extent{workload.name == "particles" ? one_of({32, 96}) : one_of({5, 32, 72, 256})}},
         {"lanes", one_of({1, 3, 17, 32})},
         {"heap", falls_back ? 16 * mebibyte : mebibyte},
-        {"seed", random_()},
+        {"seed", (*this)()},
         {"app-sms", "rest"},
         {"iterations", one_of({1, 4})},
         {"live", one_of({1, 3})},
@@ -53,7 +49,7 @@ class Dice {
         {"cells", one_of({3, 5})},
         {"density", 70U},
         {"frame-size", 1024U},
-        {"graph", bench::rmat_source(static_cast<unsigned>(one_of({3, 5})))},
+        {"graph", bench::rmat_source(one_of({3, 5}))},
         {"batch", 20U},
         {"batches", 2U},
         {"sources", "uniform"},
@@ -72,11 +68,6 @@ class Dice {
     if (workload.limit_params != nullptr) workload.limit_params(params);
     return params;
   }
-
- private:
-  std::uint64_t one_of(std::initializer_list<std::uint64_t> choices) { return pick(choices); }
-
-  std::mt19937_64 random_;
 };
 
 std::vector<const bench::Workload*> allocating_workloads() {
@@ -138,7 +129,7 @@ TEST_P(Leaks, NoneInAWalkOfAThousandCasesPart3) { walk(3, 250); }
 TEST_P(Leaks, NoneInAWalkOfAThousandCasesPart4) { walk(4, 250); }
 
 TEST_P(Leaks, EveryWorkloadFindsOneLostBlock) {
-  const bench::Backend& leaky = backend("broken-leak");
+  const bench::Backend& leaky = test::backend_named("broken-leak");
   for (const bench::Workload* workload : allocating_workloads()) {
     for (const std::string_view mode : {"per-thread", "async"}) {
       SCOPED_TRACE(::testing::Message() << workload->name << " " << mode);
