@@ -77,10 +77,7 @@ Variant make(bool queues_chunks, std::uint32_t segment_slots,
   Variant made{.queues_chunks = queues_chunks, .segment_slots = segment_slots};
   made.backend.info = A::info;
   made.backend.info.name = name;
-  made.backend.make_heap = [](simt::Memory& memory,
-                              const HeapConfig& config) -> std::unique_ptr<bench::Heap> {
-    return std::make_unique<bench::HeapOf<A>>(memory, config);
-  };
+  made.backend.make_heap = &bench::make_heap<A>;
   bench::Binder<typename A::Handle, true>::bind(made.backend.kernels, conformance::Kernels{});
 
   made.page_chunks = [](const bench::Heap& heap) -> std::size_t {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "allocators/scatter.hpp"
+#include "bench/binding.hpp"
 #include "preload/allocators/counting.hpp"
 #include "preload/device/alignment.hpp"
 #include "tests/support/fixtures.hpp"
@@ -40,12 +41,6 @@ struct FreeAligned {
   }
 };
 
-struct AddLiveBytes {
-  SIMT_FN static void run(Scatter::Handle heap, std::uint64_t* total) {
-    simt::fetch_add(total, static_cast<std::uint64_t>(heap.live_bytes()));
-  }
-};
-
 TEST_P(Preload, OverAlignedBlocksAreAlignedApartAndComeBackThroughPlainFree) {
   const Scatter heap(device().memory(), {.bytes = 4 * mebibyte});
   const auto blocks = zeros<std::byte*>(device(), threads);
@@ -65,9 +60,9 @@ TEST_P(Preload, OverAlignedBlocksAreAlignedApartAndComeBackThroughPlainFree) {
     }
     run<FreeAligned>(device(), shape, heap.handle(), blocks.data(), shifted.data());
   }
-  const auto live = zeros<std::uint64_t>(device(), 1);
-  run<AddLiveBytes>(device(), shape, heap.handle(), live.data());
-  EXPECT_EQ(live.download().front(), 0U);
+  const auto live = zeros<std::int64_t>(device(), 1);
+  run<bench::CountLiveBytes<Scatter::Handle>>(device(), shape, heap.handle(), live.data());
+  EXPECT_EQ(live.download().front(), 0);
   EXPECT_GT(shifted.download().front(), 0U);
 }
 
