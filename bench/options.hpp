@@ -97,6 +97,12 @@ T param(const Params& params, const std::string& name) {
   return std::get<T>(params.at(name));
 }
 
+/// For an option whose `most` fits in 32 bits.
+template <>
+inline std::uint32_t param<std::uint32_t>(const Params& params, const std::string& name) {
+  return static_cast<std::uint32_t>(param(params, name));
+}
+
 /// Of an option whose kind is `share`.
 inline double percent_param(const Params& params, const std::string& name) {
   const auto* whole = std::get_if<std::uint64_t>(&params.at(name));

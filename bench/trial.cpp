@@ -19,7 +19,7 @@ constexpr std::size_t displacement_step = (std::size_t{14} << 20) + (std::size_t
 RequestShape request_shape_of(const Case& spec) {
   const Params& params = spec.params;
   if (spec.workload->request_shape != nullptr) return spec.workload->request_shape(params);
-  return {param(params, "threads"), static_cast<unsigned>(param(params, "lanes")),
+  return {param(params, "threads"), param<std::uint32_t>(params, "lanes"),
           Sizes(params.at("size"), 0).range()};
 }
 

@@ -29,18 +29,16 @@ void run(bench::Rounds& rounds) {
         "calls cannot be summed; use per-thread or service to wait for "
         "each, or async for futures");
   }
-  const auto option = [&](const char* name) {
-    return static_cast<std::uint32_t>(bench::param(spec.params, name));
-  };
+  const auto threads = bench::param<std::uint32_t>(spec.params, "threads");
   simt::Device& device = rounds.device();
   service::Callbacks callbacks(
       device.mapped_memory(),
-      {option("threads"), 1, std::chrono::duration<double>(rounds.options().timeout_seconds)});
+      {threads, 1, std::chrono::duration<double>(rounds.options().timeout_seconds)});
   simt::Buffer<Totals> totals(device.memory(), 1);
   const Plan plan{callbacks.add(&answer),
-                  option("threads"),
-                  option("iterations"),
-                  option("work"),
+                  threads,
+                  bench::param<std::uint32_t>(spec.params, "iterations"),
+                  bench::param<std::uint32_t>(spec.params, "work"),
                   spec.mode->route == bench::Route::futures,
                   totals.data()};
   const service::Caller caller = callbacks.caller();

@@ -16,16 +16,19 @@ Churn::Plan shortened_for_check(Churn::Plan plan, std::uint64_t largest) {
 }
 
 void run_churn(bench::Trial& trial) {
-  const auto option = [&](const char* name) {
-    return static_cast<std::uint32_t>(trial.param(name));
-  };
-  const std::uint32_t iterations = option("iterations");
-  const std::uint32_t live = option("live");
+  const auto iterations = trial.param<std::uint32_t>("iterations");
+  const auto live = trial.param<std::uint32_t>("live");
+  const auto work = trial.param<std::uint32_t>("work");
   const std::uint32_t members = trial.population().members();
   const simt::Buffer<void*> held(trial.memory(), std::size_t{live - 1} * members);
-  const Churn::Plan plan{
-      iterations, live,        option("work"),           trial.route() == bench::Route::futures,
-      members,    held.data(), trial.checker().bounds(), trial.checker().findings()};
+  const Churn::Plan plan{iterations,
+                         live,
+                         work,
+                         trial.route() == bench::Route::futures,
+                         members,
+                         held.data(),
+                         trial.checker().bounds(),
+                         trial.checker().findings()};
 
   trial.prepare<Churn::Timed, Churn::Checked>({iterations, live});
   while (trial.next_round()) {

@@ -13,8 +13,8 @@ namespace particles {
 namespace {
 
 Beams beams_of(const bench::Params& params) {
-  return {static_cast<std::uint32_t>(bench::param(params, "cells")),
-          static_cast<std::uint32_t>(bench::param(params, "density")),
+  return {bench::param<std::uint32_t>(params, "cells"),
+          bench::param<std::uint32_t>(params, "density"),
           bench::salt_of(bench::param(params, "seed"))};
 }
 

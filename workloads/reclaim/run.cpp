@@ -29,21 +29,18 @@ bench::RequestShape request_shape(const bench::Params& params) {
     throw bench::Unsupported(
         fmt::format("the map's nodes have one size, from {} B to {} B", sizeof(Node), largest));
   }
-  return {bench::param(params, "threads"), static_cast<unsigned>(bench::param(params, "lanes")),
-          sizes};
+  return {bench::param(params, "threads"), bench::param<std::uint32_t>(params, "lanes"), sizes};
 }
 
 Plan plan_for(const bench::Trial& trial) {
-  const auto option = [&](const char* name) {
-    return static_cast<std::uint32_t>(trial.param(name));
-  };
   const auto node_bytes = static_cast<std::uint32_t>(trial.sizes().range().largest);
   return {.fate = fate_of(trial.params()),
-          .map = {nullptr, option("keys"), option("list-length"), node_bytes},
+          .map = {nullptr, trial.param<std::uint32_t>("keys"),
+                  trial.param<std::uint32_t>("list-length"), node_bytes},
           .members = trial.population().members(),
-          .operations = option("operations"),
-          .between_checkpoints = option("checkpoint-every"),
-          .update_percent = option("update-percent"),
+          .operations = trial.param<std::uint32_t>("operations"),
+          .between_checkpoints = trial.param<std::uint32_t>("checkpoint-every"),
+          .update_percent = trial.param<std::uint32_t>("update-percent"),
           .salt = bench::salt_of(trial.param("seed")),
           .stall_ns = trial.param("stall") * 1000};
 }

@@ -67,10 +67,10 @@ void run_staging(bench::Rounds& rounds) {
   simt::Device& device = rounds.device();
   require_possible(rounds.spec(), device.info());
 
-  const auto count = static_cast<std::uint32_t>(param(params, "tiles"));
+  const auto count = param<std::uint32_t>(params, "tiles");
   const std::size_t words = param(params, "tile-size") / sizeof(tiles::Word);
   const std::vector<tiles::Visit> visits =
-      tiles::plan_visits(count, static_cast<std::uint32_t>(param(params, "passes")),
+      tiles::plan_visits(count, param<std::uint32_t>(params, "passes"),
                          param<std::string>(params, "order"), param(params, "seed"));
   tiles::WorkingSet working_set(device.mapped_memory(), count, words);
   const auto queue = simt::open_queue(device);
