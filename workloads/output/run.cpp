@@ -2,6 +2,7 @@
 
 #include "bench/trial.hpp"
 #include "simt/range.hpp"
+#include "workloads/member_blocks.hpp"
 #include "workloads/output/prefix_sum.hpp"
 #include "workloads/output/writer.hpp"
 
@@ -15,24 +16,20 @@ void time_write(bench::Rounds& rounds, output::Writer& writer) {
 }
 
 void run_output(bench::Trial& trial) {
-  const simt::Buffer<std::size_t> sizes(trial.memory(),
-                                        trial.sizes().first(trial.population().members()));
-  const simt::Buffer<void*> pointers(trial.memory(), sizes.size());
-  output::Writer writer(trial.device(), trial.population(), trial.shape(), pointers.data());
-  const bench::BlockList blocks{pointers.data(), sizes.data(), sizes.size(),
-                                trial.sizes().range().largest};
-  const AllocFree::Blocks args{pointers.data(), trial.checker().findings()};
+  const MemberBlocks blocks(trial);
+  output::Writer writer(trial.device(), trial.population(), trial.shape(), blocks.pointers());
+  const AllocFree::Blocks args{blocks.pointers(), trial.checker().findings()};
 
   trial.prepare<AllocFree::Alloc, AllocFree::Free>({});
   while (trial.next_round()) {
     trial.time<AllocFree::Alloc>("alloc", args);
     // First, so that the application writes through no pointer that would fault.
-    trial.check(blocks);
+    trial.check(blocks.list());
     time_write(trial.rounds(), writer);
     writer.check();
     trial.time<AllocFree::Free>("free", args);
   }
-  output::measure_prefix_sum(trial, pointers.data(), blocks, writer);
+  output::measure_prefix_sum(trial, blocks.pointers(), blocks.list(), writer);
 }
 
 }  // namespace
