@@ -47,8 +47,7 @@ class CpuDevice final : public Device {
   }
 
   void launch(Stream stream, const Kernel& kernel, Shape shape, Arguments arguments) override {
-    if (kernel.bind_cpu == nullptr) throw Error("this kernel was built for the GPU alone");
-    scheduler_.submit(stream, {kernel.bind_cpu(arguments), shape, kernel.shared_bytes});
+    scheduler_.submit(stream, cpu::Launch::of(kernel, shape, arguments));
   }
 
   void synchronize(Stream stream) override { scheduler_.run_until_idle(stream); }

@@ -106,8 +106,7 @@ class CpuQueue final : public Queue {
   }
 
   void submit(const Kernel& kernel, Shape shape, Arguments arguments) override {
-    if (kernel.bind_cpu == nullptr) throw Error("this kernel was built for the GPU alone");
-    backlog_->add([launch = Launch{kernel.bind_cpu(arguments), shape, kernel.shared_bytes}] {
+    backlog_->add([launch = Launch::of(kernel, shape, arguments)] {
       Scheduler::instance().submit(Stream::main, launch);
       Scheduler::instance().run_until_idle(Stream::main);
     });

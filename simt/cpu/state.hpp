@@ -65,6 +65,12 @@ struct Launch {
   std::size_t shared_bytes = 0;
   std::uint64_t blocks_started = 0;
   std::uint64_t blocks_finished = 0;
+
+  /// Copies the arguments.
+  static Launch of(const Kernel& kernel, Shape shape, Arguments arguments) {
+    if (kernel.bind_cpu == nullptr) throw Error("this kernel was built for the GPU alone");
+    return {kernel.bind_cpu(arguments), shape, kernel.shared_bytes};
+  }
 };
 
 struct Block {

@@ -14,6 +14,7 @@
 #include "simt/gpu/check.hpp"
 #include "simt/gpu/clock.hpp"
 #include "simt/gpu/identity.hpp"
+#include "simt/gpu/launch.hpp"
 #include "simt/gpu/mapped_memory.hpp"
 #include "simt/gpu/owned.hpp"
 #include "simt/gpu/partition.hpp"
@@ -53,8 +54,6 @@ DeviceInfo describe_gpu(int index) {
           .sm_groups = gpu::sm_groups(index),
           .uuid = gpu::uuid_text(properties.uuid.bytes)};
 }
-
-dim3 to_dim3(Extent extent) { return {extent.x, extent.y, extent.z}; }
 
 class GpuDevice final : public Device {
  public:
@@ -113,9 +112,7 @@ class GpuDevice final : public Device {
   }
 
   void launch(Stream stream, const Kernel& kernel, Shape shape, Arguments arguments) override {
-    check(cudaLaunchKernel(kernel.gpu_entry, to_dim3(shape.grid), to_dim3(shape.block),
-                           const_cast<void**>(arguments.data()), 0, native(stream)),
-          "launching a kernel");
+    gpu::launch(native(stream), kernel, shape, arguments);
   }
 
   void synchronize(Stream stream) override {

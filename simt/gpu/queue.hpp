@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "simt/gpu/check.hpp"
+#include "simt/gpu/launch.hpp"
 #include "simt/gpu/owned.hpp"
 #include "simt/queue.hpp"
 
@@ -107,10 +108,7 @@ class GpuQueue final : public Queue {
   }
 
   void submit(const Kernel& kernel, Shape shape, Arguments arguments) override {
-    gpu::check(cudaLaunchKernel(kernel.gpu_entry, {shape.grid.x, shape.grid.y, shape.grid.z},
-                                {shape.block.x, shape.block.y, shape.block.z},
-                                const_cast<void**>(arguments.data()), 0, stream_),
-               "launching a kernel");
+    gpu::launch(stream_, kernel, shape, arguments);
   }
 
   int device_ = current_device();
