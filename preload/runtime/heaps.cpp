@@ -6,7 +6,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "preload/device/counts.hpp"
 #include "preload/images/cubin.hpp"
 #include "preload/interface.hpp"
 #include "preload/runtime/report.hpp"
@@ -185,35 +184,17 @@ void Heaps::show(Heap& heap, unsigned long long context) {
   heap.version = version_;
 }
 
-void Heaps::report_counts(CUcontext context) {
+std::optional<Counted> Heaps::counts_in(CUcontext context) {
   const std::scoped_lock lock(mutex_);
   const auto found = heaps_.find(id_of(context).value_or(0));
   if (found == heaps_.end() || !found->second.memory || !settings_.allocator ||
       !settings_.allocator->code().counts)
-    return;
+    return std::nullopt;
   const Counts* on_device = nullptr;
   std::memcpy(static_cast<void*>(&on_device), found->second.state.handle, sizeof(void*));
-  const auto counts = std::make_unique<Counts>();
+  auto counts = std::make_unique<Counts>();
   found->second.memory->download(counts.get(), on_device, sizeof(Counts));
-
-  std::map<std::uint64_t, std::string> names;
-  for (const std::string& kernel : kernels_) names[kernel_id(kernel)] = demangle(kernel);
-  nlohmann::json counted{{"kernels", nlohmann::json::array()}, {"sizes", nlohmann::json::array()}};
-  for (std::uint32_t row = 0; row < Counts::rows; ++row) {
-    KernelCounts& kernel = counts->kernels[row];
-    if (kernel.requests + kernel.double_frees + kernel.foreign_frees == 0) continue;
-    if (kernel.requests != 0) kernel.smallest = ~kernel.smallest;
-    nlohmann::json& entry = counted["kernels"].emplace_back();
-    entry["name"] = names.try_emplace(counts->kernel_ids[row], "other kernels").first->second;
-    KernelCounts::fields(kernel, [&](const char* key, std::uint64_t value) { entry[key] = value; });
-  }
-  for (std::size_t bin = 0; bin < SizeBins::count; ++bin) {
-    if (counts->sizes[bin] != 0)
-      counted["sizes"].push_back({SizeBins::size_of(bin), counts->sizes[bin]});
-  }
-  // With its context, since one that outlives a release is reported again.
-  counted["context"] = process_name() + ":" + std::to_string(found->first);
-  report(event::counted, counted);
+  return Counted{found->first, std::move(counts), kernels_};
 }
 
 double Heaps::relink_seconds() {

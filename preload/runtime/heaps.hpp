@@ -11,6 +11,7 @@
 #include <string>
 #include <variant>
 
+#include "preload/device/counts.hpp"
 #include "preload/device/state.hpp"
 #include "preload/runtime/driver.hpp"
 #include "preload/runtime/null_watch.hpp"
@@ -20,6 +21,13 @@ namespace gpumalloc::preload {
 
 /// A library, or a module and the one context that it is in.
 using Loaded = std::variant<CUlibrary, CUmodule>;
+
+/// What the counting allocator has found in one context.
+struct Counted {
+  unsigned long long context_id = 0;
+  std::unique_ptr<Counts> counts;
+  std::set<std::string, std::less<>> kernels;  ///< The mangled names of those that may allocate.
+};
 
 /// The process's relinked modules, and a heap for each context that runs one. Any thread may call.
 /// Everything throws std::runtime_error.
@@ -40,8 +48,8 @@ class Heaps {
   void prepare_launch(CUfunction kernel, CUstream stream);
   [[nodiscard]] bool is_relinked(CUfunction kernel);
 
-  /// Reports what was counted in a context, which has no work under way.
-  void report_counts(CUcontext context);
+  /// None unless requests are counted there. The context must have no work under way.
+  [[nodiscard]] std::optional<Counted> counts_in(CUcontext context);
   [[nodiscard]] std::uint64_t nulls() { return null_watch_.nulls(); }
   [[nodiscard]] double relink_seconds();
 

@@ -35,6 +35,28 @@ nlohmann::json describe(CUdevice device) {
           {"architecture", "compute_" + std::to_string(architecture_of(device))}};
 }
 
+nlohmann::json describe(const Counted& found) {
+  const Counts& counts = *found.counts;
+  std::map<std::uint64_t, std::string> names;
+  for (const std::string& kernel : found.kernels) names[kernel_id(kernel)] = demangle(kernel);
+  nlohmann::json counted{{"kernels", nlohmann::json::array()}, {"sizes", nlohmann::json::array()}};
+  for (std::uint32_t row = 0; row < Counts::rows; ++row) {
+    KernelCounts kernel = counts.kernels[row];
+    if (kernel.requests + kernel.double_frees + kernel.foreign_frees == 0) continue;
+    if (kernel.requests != 0) kernel.smallest = ~kernel.smallest;
+    nlohmann::json& entry = counted["kernels"].emplace_back();
+    entry["name"] = names.try_emplace(counts.kernel_ids[row], "other kernels").first->second;
+    KernelCounts::fields(kernel, [&](const char* key, std::uint64_t value) { entry[key] = value; });
+  }
+  for (std::size_t bin = 0; bin < SizeBins::count; ++bin) {
+    if (counts.sizes[bin] != 0)
+      counted["sizes"].push_back({SizeBins::size_of(bin), counts.sizes[bin]});
+  }
+  // With its context, since one that outlives a release is reported again.
+  counted["context"] = process_name() + ":" + std::to_string(found.context_id);
+  return counted;
+}
+
 }  // namespace
 
 bool Recorder::before_launch(CUstream stream) {
@@ -70,7 +92,7 @@ void Recorder::close(CUcontext context) {
   const CUresult result = GPUMALLOC_DRIVER(cuCtxSynchronize)();
   note_error(result);
   if (result != CUDA_SUCCESS) return;
-  heaps_.report_counts(context);
+  if (const auto found = heaps_.counts_in(context)) report(event::counted, describe(*found));
   lock.lock();
   // CUPTI's records are in the context's memory. That of a launch that failed has no time.
   if (!has_error_) kernel_times();
