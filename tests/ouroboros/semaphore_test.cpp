@@ -22,7 +22,7 @@ struct Market {
 };
 
 /// Every thread wants a warp's worth, and no supplier delivers before all have come.
-struct RequestShape {
+struct AcquireInACrowd {
   static void run(Market* market) {
     simt::fetch_add(&market->arrived, 1);
     market->granted += market->semaphore.acquire(32, batch, [&] {
@@ -42,7 +42,7 @@ struct RequestShape {
 void run_crowd(Market& market, unsigned threads, std::uint64_t seed) {
   const auto device = simt::open_cpu();
   device->set_schedule({.seed = seed, .stall_one_in = 16, .longest_stall = 64});
-  device->run(simt::make_kernel<RequestShape, Market*>(), simt::cover(threads, {32}), &market);
+  device->run(simt::make_kernel<AcquireInACrowd, Market*>(), simt::cover(threads, {32}), &market);
   EXPECT_EQ(market.granted_too_soon, 0U);
 }
 

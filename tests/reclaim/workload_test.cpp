@@ -200,12 +200,7 @@ TEST_P(Reclaim, AMapLargerThanTheHeapGetsNullsAndNoTime) {
   EXPECT_TRUE(found.phases.empty());
 }
 
-class BrokenReclaim : public Reclaim {
- protected:
-};
-INSTANTIATE_ON_EACH_EXECUTOR(BrokenReclaim);
-
-TEST_P(BrokenReclaim, IsCaughtBeforeTheRun) {
+TEST_P(Reclaim, ABrokenBackendIsCaughtBeforeTheRun) {
   for (const char* name : {"broken-overlap", "broken-misalign", "broken-bounds"}) {
     EXPECT_TRUE(reclaim(name, {}).failed_check.value_or("").starts_with("build: ")) << name;
   }
