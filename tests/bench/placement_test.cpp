@@ -106,13 +106,15 @@ TEST_P(Splits, EachRoleRunsOnItsOwnSms) {
 }
 
 TEST_P(Splits, SmUsageCountsSmsThatRanAndNotThoseGranted) {
-  for (const char* mode : {"per-thread", "service"}) {
-    const auto metrics =
-        measure("turnstile", "alloc-free", mode, {{"app-sms", 4U}, {"threads", 1U}}, {.samples = 1})
-            .metrics;
-    EXPECT_EQ(metrics.at("app_sms_granted"), 4) << mode;
-    // A GPU may put the one block on another SM in each of the four launches.
-    EXPECT_LE(metrics.at("app_sms"), on_cpu() || mode == std::string("per-thread") ? 1 : 4) << mode;
+  // The service's kernels sign for themselves, and a GPU may put the one block on another SM in
+  // each of their four launches. So more than four SMs are granted there.
+  const unsigned granted = on_cpu() ? 4 : 8;
+  for (const auto& [mode, most] : {std::pair{"per-thread", 1}, {"service", on_cpu() ? 1 : 4}}) {
+    const Params params{{"app-sms", granted}, {"threads", 1U}};
+    const auto metrics = measure("turnstile", "alloc-free", mode, params, {.samples = 1}).metrics;
+    EXPECT_EQ(metrics.at("app_sms_granted"), granted) << mode;
+    EXPECT_GE(metrics.at("app_sms"), 1) << mode;
+    EXPECT_LE(metrics.at("app_sms"), most) << mode;
   }
   EXPECT_FALSE(measure("turnstile", "alloc-free", "per-thread", {}).metrics.contains("app_sms"));
 }
