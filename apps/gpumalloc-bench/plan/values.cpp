@@ -4,7 +4,6 @@
 #include <array>
 #include <cctype>
 #include <charconv>
-#include <numeric>
 #include <set>
 #include <system_error>
 
@@ -13,131 +12,42 @@
 #include "apps/gpumalloc-bench/support/text.hpp"
 #include "bench/inputs/digest.hpp"
 #include "bench/inputs/graphs/graph.hpp"
+#include "bench/number_reader.hpp"
 
 namespace gpumalloc::driver {
 namespace {
 
+using bench::NumberUnit;
 using bench::OptionKind;
+using bench::steps_in_a_percent;
 
 // Both ends count: a size is drawn with 32 random bits.
 constexpr std::uint64_t widest_size_range = std::uint64_t{4} << 30;
 constexpr std::uint64_t deepest_block = 64;
 
-/// From here up, dropping a part of a byte changes a number by less than a millionth.
-constexpr std::uint64_t least_rounded_unit = std::uint64_t{1} << 20;
-/// A share is read in these steps, so that a series of them is exact.
-constexpr std::uint64_t steps_in_a_percent = 10'000;
-
-enum class Unit : std::uint8_t { count, bytes, percent_steps };
-
-Unit unit_of(OptionKind kind) {
-  if (kind == OptionKind::share) return Unit::percent_steps;
-  return kind == OptionKind::bytes || kind == OptionKind::sizes ? Unit::bytes : Unit::count;
+NumberUnit unit_of(OptionKind kind) {
+  if (kind == OptionKind::share) return NumberUnit::percent_steps;
+  return kind == OptionKind::bytes || kind == OptionKind::sizes ? NumberUnit::bytes
+                                                                : NumberUnit::count;
 }
 
-/// Reads one number, and names it in every complaint.
-class NumberReader {
- public:
-  NumberReader(std::string_view place, std::string_view text, Unit unit)
-      : place_(place), text_(text), unit_(unit) {}
+std::uint64_t read_number(std::string_view place, std::string_view text, NumberUnit unit) try {
+  return bench::NumberReader(text, unit).value();
+} catch (const bench::BadNumber& error) {
+  throw UsageError(place, error.what());
+}
 
-  [[nodiscard]] std::uint64_t within(std::uint64_t least, std::uint64_t most) const {
-    const std::uint64_t number = value();
-    if (number < least) refuse(fmt::format("is too small; the least is {}", shown(least)));
-    if (number > most) refuse(fmt::format("is too large; the most is {}", shown(most)));
-    return number;
-  }
-
-  [[nodiscard]] std::uint64_t value() const {
-    if (unit_ == Unit::percent_steps) {
-      return scaled(text_.substr(0, text_.size() - (text_.ends_with('%') ? 1 : 0)),
-                    steps_in_a_percent);
-    }
-    if (text_.find('^') != std::string_view::npos) return power();
-    const std::size_t end = std::min(text_.find_first_not_of("0123456789."), text_.size());
-    return scaled(text_.substr(0, end), multiplier(lower_case(text_.substr(end))));
-  }
-
- private:
-  [[noreturn]] void refuse(std::string_view cause) const {
-    throw UsageError(place_, fmt::format("'{}' {}", text_, cause));
-  }
-
-  [[noreturn]] void refuse_syntax() const {
-    if (unit_ == Unit::percent_steps) refuse("is not a percentage, such as 50 or 99.9");
-    refuse(unit_ == Unit::bytes ? "is not a number of bytes, such as 4096, 4KiB or 2^12"
-                                : "is not a count, such as 2048, 100k or 2^20");
-  }
-
-  [[nodiscard]] std::string shown(std::uint64_t number) const {
-    return unit_ == Unit::bytes ? bytes_text(number) : std::to_string(number);
-  }
-
-  [[nodiscard]] std::uint64_t digits(std::string_view text) const {
-    std::uint64_t number = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    if (error == std::errc::result_out_of_range) refuse("overflows 64 bits");
-    if (error != std::errc{} || end != text.end()) refuse_syntax();
-    return number;
-  }
-
-  [[nodiscard]] std::uint64_t product(std::uint64_t a, std::uint64_t b) const {
-    std::uint64_t result = 0;
-    if (__builtin_mul_overflow(a, b, &result)) refuse("overflows 64 bits");
-    return result;
-  }
-
-  [[nodiscard]] std::uint64_t raised(std::uint64_t base, std::uint64_t exponent) const {
-    std::uint64_t result = 1;
-    for (; exponent > 0; --exponent) result = product(result, base);
-    return result;
-  }
-
-  [[nodiscard]] std::uint64_t power() const {
-    const auto parts = split(text_, '^');
-    if (parts.size() != 2 || digits(parts[0]) < 2) refuse_syntax();
-    return raised(digits(parts[0]), digits(parts[1]));
-  }
-
-  [[nodiscard]] std::uint64_t multiplier(std::string_view suffix) const {
-    if (unit_ == Unit::bytes) {
-      if (suffix.size() == 3 && suffix.ends_with("ib")) suffix.remove_suffix(2);
-      if (suffix.size() < 3 && suffix.ends_with('b')) suffix.remove_suffix(1);
-    }
-    if (suffix.empty()) return 1;
-    const std::size_t prefix = std::string_view("kmgt").find(suffix.front());
-    if (suffix.size() != 1 || prefix == std::string_view::npos) refuse_syntax();
-    return raised(unit_ == Unit::bytes ? 1024 : 1000, prefix + 1);
-  }
-
-  /// In integers, so that `3.2M` is exact.
-  [[nodiscard]] std::uint64_t scaled(std::string_view decimal, std::uint64_t scale) const {
-    const auto parts = split(decimal, '.');
-    if (parts.size() == 1) return product(digits(decimal), scale);
-    if (parts.size() > 2 || parts[0].empty() || parts[1].empty()) refuse_syntax();
-    const std::string without_point = std::string(parts[0]).append(parts[1]);
-    const std::uint64_t numerator = digits(without_point);
-    const std::uint64_t denominator = raised(10, parts[1].size());
-    const std::uint64_t common = std::gcd(scale, denominator);
-    const bool is_whole = numerator % (denominator / common) == 0;
-    // Much of the world writes 100.000 for 100,000. Nobody means that by 1.125GiB.
-    const bool may_group = parts[1].size() == 3 && parts[0].size() <= 3 && parts[0].front() != '0';
-    if (may_group && unit_ != Unit::percent_steps && (!is_whole || parts[1] == "000")) {
-      refuse(
-          fmt::format("may have a thousands separator or a decimal point; write {}{}, or other "
-                      "than three decimals",
-                      without_point, text_.substr(decimal.size())));
-    }
-    if (is_whole) return product(numerator / (denominator / common), scale / common);
-    if (unit_ == Unit::percent_steps) refuse("has more than four decimals");
-    if (unit_ == Unit::count || scale < least_rounded_unit) refuse("is not a whole number");
-    return product(numerator, scale / common) / (denominator / common);
-  }
-
-  std::string_view place_;
-  std::string_view text_;
-  Unit unit_;
-};
+std::uint64_t read_number_within(std::string_view place, std::string_view text, NumberUnit unit,
+                                 std::uint64_t least, std::uint64_t most) {
+  const std::uint64_t number = read_number(place, text, unit);
+  if (number >= least && number <= most) return number;
+  const std::uint64_t limit = number < least ? least : most;
+  throw UsageError(
+      place,
+      fmt::format("'{}' {} {}", text,
+                  number < least ? "is too small; the least is" : "is too large; the most is",
+                  unit == NumberUnit::bytes ? bytes_text(limit) : std::to_string(limit)));
+}
 
 class AxisReader {
  public:
@@ -173,13 +83,15 @@ class AxisReader {
   }
 
   [[nodiscard]] std::uint64_t number(std::string_view text) const {
-    const NumberReader reader(place_, text, unit_);
-    if (unit_ != Unit::percent_steps) return reader.within(option_.least, option_.most);
-    const std::uint64_t percent = reader.value() / steps_in_a_percent;
+    if (unit_ != NumberUnit::percent_steps) {
+      return read_number_within(place_, text, unit_, option_.least, option_.most);
+    }
+    const std::uint64_t steps = read_number(place_, text, unit_);
+    const std::uint64_t percent = steps / steps_in_a_percent;
     if (percent < option_.least || percent >= option_.most) {
       refuse(text, fmt::format("must be at least {}, and below {}", option_.least, option_.most));
     }
-    return reader.value();
+    return steps;
   }
 
   void add(const bench::Value& value) {
@@ -228,8 +140,8 @@ class AxisReader {
     const std::uint64_t last = number(parts[1]);
     const bool multiplies = lower_case(parts[2]).starts_with('x');
     const std::uint64_t step = multiplies
-                                   ? NumberReader(place_, parts[2].substr(1), Unit::count).value()
-                                   : NumberReader(place_, parts[2], unit_).value();
+                                   ? read_number(place_, parts[2].substr(1), NumberUnit::count)
+                                   : read_number(place_, parts[2], unit_);
     if (first > last) refuse(item, "ends before it starts");
     if (multiplies ? first == 0 || step < 2 : step == 0) refuse(item, "never advances");
 
@@ -260,7 +172,8 @@ class AxisReader {
       refuse(item, "is not a block, such as 256, 16x16 or 8x8x4");
     }
     std::ranges::transform(parts, sides.begin(), [&](std::string_view side) {
-      return static_cast<unsigned>(NumberReader(place_, side, Unit::count).within(1, option_.most));
+      return static_cast<unsigned>(
+          read_number_within(place_, side, NumberUnit::count, 1, option_.most));
     });
     const simt::Extent extent{sides[0], sides[1], sides[2]};
     if (extent.z > deepest_block) refuse(item, fmt::format("has a z above {}", deepest_block));
@@ -273,7 +186,7 @@ class AxisReader {
 
   const bench::Option& option_;
   std::string_view place_;
-  Unit unit_;
+  NumberUnit unit_;
   Values values_;
   std::set<bench::Value> seen_;
   std::uint64_t with_repeats_ = 0;
@@ -291,7 +204,7 @@ std::uint64_t digest_of(const bench::SizeHistogram& histogram) {
 }  // namespace
 
 std::uint64_t parse_count(const Entry& entry, std::uint64_t least, std::uint64_t most) {
-  return NumberReader(entry.place, entry.text, Unit::count).within(least, most);
+  return read_number_within(entry.place, entry.text, NumberUnit::count, least, most);
 }
 
 double parse_real(const Entry& entry, std::string_view unit, double most) {

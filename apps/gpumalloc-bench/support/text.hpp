@@ -10,12 +10,14 @@
 #include <string_view>
 #include <vector>
 
+#include "bench/text.hpp"
+
 namespace gpumalloc::driver {
 
-/// Trims each piece, and keeps the empty ones.
-std::vector<std::string_view> split(std::string_view text, char separator);
+using bench::lower_case;
+using bench::split;
+
 std::string join(std::span<const std::string> pieces, std::string_view separator);
-std::string lower_case(std::string_view text);
 /// Replaces control characters with spaces, so that foreign text cannot break a line or a terminal.
 std::string one_line(std::string_view text);
 /// As a shell would read it back as one word.
