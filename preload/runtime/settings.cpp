@@ -3,14 +3,13 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cstdlib>
 #include <stdexcept>
 
 #include "bench/canonical_name.hpp"
 #include "preload/allocators/built_in.hpp"
 #include "preload/interface.hpp"
 #include "preload/runtime/driver.hpp"
+#include "preload/variables.hpp"
 
 GPUMALLOC_EMBED_FATBIN(GPUMALLOC_FATBIN)
 
@@ -31,29 +30,6 @@ const fs::path& own_path() {
 }
 
 [[gnu::constructor]] void find_own_path() { own_path(); }
-
-std::string setting(const char* name) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? text : "";
-}
-
-/// A number, which may end in K, M, G or T, and then in B or iB. It is rounded down.
-std::optional<std::size_t> read_number(const char* name, double least, double most,
-                                       const char* example) {
-  const std::string typed = setting(name);
-  if (typed.empty()) return std::nullopt;
-  const std::string text = bench::canonical_name(typed);
-  double number = 0;
-  const char* end =
-      std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed).ptr;
-  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
-    if ((end == prefix || end == prefix + "b" || end == prefix + "ib") && number >= least &&
-        number <= most)
-      return static_cast<std::size_t>(number);
-    number *= 1024;
-  }
-  throw std::runtime_error(std::string(name) + ": '" + typed + "' is not " + example);
-}
 
 Choice choose(const std::string& typed) {
   std::string offered;
@@ -112,17 +88,16 @@ std::vector<Choice> list_choices(bool with_adapters) {
 }
 
 Settings::Settings()
-    : heap_bytes(
-          read_number(variable::heap, 0x1p20, 0x1p40, "a size from 1MiB to 1TiB, such as 512MiB")),
-      registers(read_number(variable::registers, 32, 255, "a number from 32 to 255")),
-      cache(setting(variable::cache)),
+    : heap_bytes(heap_variable()),
+      registers(registers_variable()),
+      cache(text_variable(variable::cache)),
       library(own_path()) {
-  if (const std::string name = setting(variable::allocator); name != untouched)
+  if (const std::string name = text_variable(variable::allocator); name != untouched)
     allocator = choose(name);
-  if (cache.empty() && !setting("XDG_CACHE_HOME").empty())
-    cache = fs::path(setting("XDG_CACHE_HOME")) / "gpumalloc";
-  if (cache.empty() && !setting("HOME").empty())
-    cache = fs::path(setting("HOME")) / ".cache" / "gpumalloc";
+  if (cache.empty() && !text_variable("XDG_CACHE_HOME").empty())
+    cache = fs::path(text_variable("XDG_CACHE_HOME")) / "gpumalloc";
+  if (cache.empty() && !text_variable("HOME").empty())
+    cache = fs::path(text_variable("HOME")) / ".cache" / "gpumalloc";
 }
 
 }  // namespace gpumalloc::preload

@@ -1,4 +1,4 @@
-gpumalloc_add_tests(preload-test KERNELS device_test.cpp)
+gpumalloc_add_tests(preload-test SOURCES variables_test.cpp KERNELS device_test.cpp)
 if(NOT GPUMALLOC_CUDA)
   return()
 endif()
@@ -19,6 +19,17 @@ file(CREATE_LINK libcuda.so.1
 add_executable(driver-client driver_client.cpp)
 target_link_libraries(driver-client PRIVATE stand_in_driver gpumalloc_warnings ${CMAKE_DL_LIBS})
 target_compile_options(driver-client PRIVATE -O0)
+
+# Runs `exec` on the stand-in with one variable set. Setting a limit makes the heap.
+function(gpumalloc_add_variable_test name setting expected)
+  add_test(NAME Variables.${name}
+    COMMAND gpumalloc-bench exec -a turnstile -- $<TARGET_FILE:driver-client> init device=0 limit=1)
+  set_tests_properties(Variables.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}" ENVIRONMENT
+    "${setting};STAND_IN_LOG=/dev/stdout;LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/stand-in")
+endfunction()
+gpumalloc_add_variable_test(ExecTakesAPowerForTheHeap GPUMALLOC_HEAP=2^29 "allocate 512 MiB")
+gpumalloc_add_variable_test(ExecRefusesAPartOfARegister GPUMALLOC_REGISTERS=40.5
+  "GPUMALLOC_REGISTERS: '40.5' is not a whole number from 32 to 255")
 
 block()
   set(id rings)

@@ -11,6 +11,7 @@
 #include "apps/gpumalloc-bench/support/errors.hpp"
 #include "apps/gpumalloc-bench/support/text.hpp"
 #include "preload/interface.hpp"
+#include "preload/variables.hpp"
 
 namespace gpumalloc::driver {
 namespace {
@@ -54,6 +55,12 @@ double total_us(const Report& report) {
   return total;
 }
 
+std::optional<std::uint64_t> inherited_heap() try {
+  return preload::heap_variable();
+} catch (const preload::BadVariable& error) {
+  throw UsageError(error.what());
+}
+
 }  // namespace
 
 std::optional<std::uint64_t> read_heap(const Entries& options) {
@@ -69,9 +76,7 @@ Program::Program(std::vector<std::string> command, const Entries& options)
     : command_(std::move(command)), limits_(read_limits(options)), heap_(read_heap(options)) {
   if (!options.contains("timeout")) limits_.timeout_seconds = 600;
   // The results must say which heap they are of.
-  if (const char* inherited = std::getenv(preload::variable::heap);
-      !heap_ && inherited != nullptr && *inherited != 0)
-    heap_ = read_heap({{{"heap", {inherited, preload::variable::heap}}}});
+  if (!heap_) heap_ = inherited_heap();
   if (const Entry* check = options.get("check")) check_ = check->text;
   if (const Entry* input = options.get("input")) {
     input_ = input->text;
