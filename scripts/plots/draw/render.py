@@ -41,6 +41,11 @@ def column_pages(chart: Chart) -> Iterator[Figure]:
                 yield draw(replace(part, rows=[Row(heading, [panel])], is_column=True))
 
 
+def batches(formats: Collection[str]) -> list[set[str]]:
+    """The formats that share a drawing, in the order of their files."""
+    return [batch for batch in (set(formats) - {"pdf"}, set(formats) & {"pdf"}) if batch]
+
+
 def render(chart: Chart, formats: Collection[str]) -> dict[str, bytes]:
     gc.collect()  # Earlier figures hold their pixels in cycles.
     files = {suffix: BytesIO() for suffix in FORMATS if suffix in formats}
@@ -48,7 +53,8 @@ def render(chart: Chart, formats: Collection[str]) -> dict[str, bytes]:
         with theme.applied():
             figure = draw(chart)
             if "png" in files:
-                figure.savefig(files["png"], format="png")
+                # The usual level takes half as long again, and gives no smaller file.
+                figure.savefig(files["png"], format="png", pil_kwargs={"compress_level": 3})
             if "svg" in files:
                 figure.savefig(files["svg"], format="svg", metadata={"Date": None})
     if "pdf" in files:

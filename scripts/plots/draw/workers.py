@@ -4,14 +4,18 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from itertools import repeat
+from contextlib import closing
+from itertools import islice, product
 
-from plots.draw.render import render
+from plots.draw.render import batches, render
 from plots.figures.chart import Chart
 
 MOST_WORKERS = 8
+
+# The index of a chart, and formats.
+Job = tuple[int, Collection[str]]
 
 # A worker inherits them, since they hold functions that cannot be pickled.
 _inherited: list[Chart] = []
@@ -19,14 +23,22 @@ _inherited: list[Chart] = []
 
 def renderings(charts: Sequence[Chart], formats: Collection[str]) -> Iterator[dict[str, bytes]]:
     """In the charts' order."""
+    # A chart is several jobs, so that a few charts keep many cores busy.
+    parts = batches(formats)
+    with closing(_done(charts, list(product(range(len(charts)), parts)))) as done:
+        for _ in charts:
+            yield dict(file for files in islice(done, len(parts)) for file in files.items())
+
+
+def _done(charts: Sequence[Chart], jobs: Sequence[Job]) -> Generator[dict[str, bytes], None, None]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
-    workers = min(cores, MOST_WORKERS, len(charts))
+    workers = min(cores, MOST_WORKERS, len(jobs))
     if workers < 2:
-        yield from map(render, charts, repeat(formats))
+        yield from (render(charts[index], formats) for index, formats in jobs)
         return
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (charts,))
     try:
-        yield from pool.map(_render, range(len(charts)), repeat(formats))
+        yield from pool.map(_render, jobs)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -43,5 +55,6 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _render(index: int, formats: Collection[str]) -> dict[str, bytes]:
+def _render(job: Job) -> dict[str, bytes]:
+    index, formats = job
     return render(_inherited[index], formats)
