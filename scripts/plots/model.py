@@ -17,7 +17,7 @@ PROGRAM, PROGRAM_COUNTS, PROGRAM_HEAP = "program", "program-counts", "program-he
 UNTOUCHED = "untouched"
 BLOCKS_PER_SM = "blocks-per-sm"
 FILL_OF = "fill-of"
-STAGING, STRATEGY = "staging", "strategy"
+STAGING, STRATEGY, CACHE_LINES = "staging", "strategy", "lines"
 PLACEMENT_PARAMS = ("app-sms", "manager-sms", "collector-sms", "launch")
 MODES = (
     *("per-thread", "per-warp", "per-block"),

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
 from plots import labels
-from plots.model import BLOCKS_PER_SM, PLACEMENT_PARAMS, Case, Placement, Value
+from plots.model import BLOCKS_PER_SM, CACHE_LINES, PLACEMENT_PARAMS, Case, Placement, Value
 
 # A case that a file holds twice is neither averaged nor dropped: its second is a setting apart.
 OCCURRENCE = "occurrence"
@@ -58,6 +58,24 @@ def key_across_splits(case: Case, *ignored: str) -> Key:
 def settings_of(cases: Iterable[Case], key: Callable[[Case], Key]) -> list[Setting]:
     settings = [Setting(readable(fields), own) for fields, own in grouped(cases, key).items()]
     return sorted(settings, key=lambda setting: fields_order(setting.fields))
+
+
+def rivals(cases: Iterable[Case], *ignored: str) -> dict[tuple[Key, str, Placement], list[Case]]:
+    """The cases that meet, by their fields, their mode and their placement.
+
+    A strategy without a cache has no `lines`, and meets the caches of every size.
+    """
+    groups = grouped(cases, lambda case: (key_of(case, *ignored), case.mode, case.placement))
+    cacheless = {
+        group: (key_of(own[0], *ignored, CACHE_LINES), *group[1:])
+        for group, own in groups.items()
+        if CACHE_LINES in own[0].params
+    }
+    for group, other in cacheless.items():
+        groups[group] += groups.get(other, [])
+    for other in cacheless.values():
+        groups.pop(other, None)
+    return groups
 
 
 def in_supported_modes(cases: Sequence[Case]) -> list[Case]:

@@ -9,7 +9,7 @@ from plots.figures.route_figures import ROUND_TRIP
 from plots.figures.workload_figures import BY_WORKLOAD, VERDICT_FIGURE, Figure
 from plots.measures import MICROSECONDS
 from plots.model import CALLBACK, FILL_OF, UNPLACED, Case, mode_order
-from plots.settings import Setting, grouped, key_of, readable
+from plots.settings import Setting, grouped, readable
 
 
 def charts(cases: Sequence[Case], of_lines: bool, shown: Shown = ()) -> Iterator[Chart]:
@@ -48,23 +48,9 @@ def _charts(figure: Figure, name: str, cases: Sequence[Case], shown: Shown) -> I
 
 
 def _settings(figure: Figure, cases: Sequence[Case]) -> list[Setting]:
-    groups = grouped(
-        (case for case in cases if not figure.along or figure.along in case.params),
-        lambda case: (key_of(case, figure.along), case.mode, case.placement),
-    )
-    # A strategy without a cache has no `lines`, and is compared with caches of every size.
-    cacheless = {
-        group: (key_of(own[0], figure.along, "lines"), *group[1:])
-        for group, own in groups.items()
-        if "lines" in own[0].params
-    }
-    for group, other in cacheless.items():
-        groups[group] += groups.get(other, [])
-    for other in cacheless.values():
-        groups.pop(other, None)
-
+    on_axis = (case for case in cases if not figure.along or figure.along in case.params)
     found = []
-    for (key, mode, placement), own in groups.items():
+    for (key, mode, placement), own in settings.rivals(on_axis, figure.along).items():
         fields = readable(key)
         where = {"placement": labels.placement(placement)} if placement != UNPLACED else {}
         order = settings.fields_order(fields), mode_order(mode), settings.placement_order(placement)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from plots import measures, notes, style
 from plots.measures import Measure
 from plots.model import CALLBACK, IN_KERNEL_MALLOC, PROGRAM, UNTOUCHED, Backend, Case
-from plots.settings import OCCURRENCE, grouped, key_of
+from plots.settings import OCCURRENCE, grouped, rivals
 
 # The metric that ranks a workload, and its heading. The others go by warm time.
 _BY_SPACE = dict.fromkeys(("capacity", "fragmentation"), ("utilization", "utilization"))
@@ -58,13 +58,7 @@ def _is_ranked(case: Case) -> bool:
 
 def _groups(cases: Sequence[Case]) -> list[dict[Backend, _Entries]]:
     """Each set of allocators that met in a case, with all the cases that they all ran."""
-    # A strategy without a cache has no `lines`, and is compared with caches of every size.
-    caches = {case.params.get("lines") for case in cases} - {None} or {None}
-    met: dict[object, dict[Backend, Case]] = {}
-    for case in cases:
-        key = key_of(case, OCCURRENCE, "lines"), case.mode, case.placement
-        for lines in [case.params["lines"]] if "lines" in case.params else caches:
-            met.setdefault((key, lines), {})[case.backend] = case
+    met = {key: {c.backend: c for c in own} for key, own in rivals(cases, OCCURRENCE).items()}
     met = {k: own for k, own in met.items() if any(c.status != "unsupported" for c in own.values())}
     sets = dict.fromkeys(map(frozenset, met.values()))
     groups: list[dict[Backend, _Entries]] = []

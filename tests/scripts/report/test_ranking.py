@@ -113,6 +113,17 @@ def test_a_strategy_without_a_cache_is_ranked_against_caches_of_every_size(ranke
     ]
 
 
+def test_a_strategy_without_a_cache_meets_only_the_caches_of_its_own_setting(ranked):
+    records = [staging(name, tiles) for tiles in (8, 64) for name in ("malloc", "pool", "cache")]
+    for made in records:
+        if made["params"]["strategy"] == "cache":
+            made["params"]["lines"] = made["params"]["tiles"] // 2
+        else:
+            del made["params"]["lines"]
+    ranking = ranked(records)
+    assert (len(ranking.cases), len(ranking.standings)) == (2, 3)
+
+
 @pytest.mark.parametrize(("of", "cases"), [("heap", 2), ("capacity", 1), (None, 1)])
 def test_only_fills_of_the_same_bytes_are_ranked(ranked, of, cases):
     ranking = ranked([latency(fill=0, p50=250, of=of), latency(fill=50, p50=1000, of=of)])
