@@ -11,14 +11,11 @@ from plots.figures.charts import charts_of
 from plots.format1 import METRICS
 from plots.load import read_results
 from plots.select import select
+from timings import floor_times
 
 ROOT = Path(__file__).parents[2]
 STORED = [ROOT / "tests/samples/results-v1.json", *sorted(ROOT.glob("results/*.json.gz"))]
 CONFINED = {"app-sms": 116}
-
-
-def floor_times(cases):
-    return [case.floor and case.floor.warm_us for case in cases if not case.is_floor]
 
 
 def test_the_floor_with_most_params_wins_but_the_service_s_has_the_whole_gpu(cases):

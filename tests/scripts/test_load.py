@@ -6,6 +6,7 @@ import pytest
 from made_up import METRICS, document, latency, metric, record, write
 from plots import cli
 from plots.load import InputError, read_results
+from timings import floor_times
 
 
 def test_time_is_the_sum_of_the_phases_without_drain(cases):
@@ -133,10 +134,6 @@ def test_a_bad_file_gets_one_line_and_exit_2(tmp_path, capsys, content, cause):
     assert str(path) in line
     assert cause in line
     assert not (tmp_path / "figures").exists()
-
-
-def floor_times(cases):
-    return [case.floor and case.floor.warm_us for case in cases if not case.is_floor]
 
 
 def test_a_case_has_the_floor_that_it_names_and_no_other(cases):

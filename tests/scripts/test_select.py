@@ -9,6 +9,7 @@ from plots.figures.charts import charts_of
 from plots.load import read_results
 from plots.select import select
 from plots.settings import value_order
+from timings import times_by_backend
 
 pytestmark = pytest.mark.usefixtures("_theme")
 
@@ -31,10 +32,6 @@ def plot(tmp_path, capsys):
     return run
 
 
-def times(panel):
-    return {case.backend.name: case.warm_us for case in panel.cases}
-
-
 def test_each_file_s_cases_keep_their_own_device_and_floor(tmp_path):
     paths = [
         write(tmp_path, [record("floor", 3), record(time=30)], [H100], "gpu.json"),
@@ -43,7 +40,7 @@ def test_each_file_s_cases_keep_their_own_device_and_floor(tmp_path):
         write(tmp_path, [record("bump", 9)], [H100], "more.json"),
     ]
     chosen = select(read_results([*paths, tmp_path / "." / "gpu.json"]), [], None, [])
-    made = {chart.name: [times(chart.panels[-1])] for chart in charts_of(chosen.cases)}
+    made = {chart.name: [times_by_backend(chart.panels[-1])] for chart in charts_of(chosen.cases)}
     assert made["comparison_NVIDIA-H100-80GB-HBM3"] == [{"ouroboros": 30, "bump": 9, "floor": 3}]
     assert made["comparison_NVIDIA-A100"] == [{"ouroboros": 60, "floor": 6}]
 

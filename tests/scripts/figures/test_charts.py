@@ -8,10 +8,7 @@ from made_up import A100, H100, MAIN_MODES, STANDARD_GRID, grid, record
 from plots.figures.chart import MOST_ROWS
 from plots.figures.charts import charts_of
 from plots.model import MODES
-
-
-def times(panel):
-    return {case.backend.name: case.warm_us for case in panel.cases}
+from timings import times_by_backend
 
 
 def totals(chart):
@@ -35,20 +32,23 @@ def test_modes_stand_side_by_side_with_the_floor_in_each(charts):
     direct, served, churn = made["comparison"].rows
     titles = [panel.title for panel in direct.panels]
     assert titles == ["per-thread · alloc", "per-thread · free", "per-thread · total"]
-    assert times(direct.panels[-1]) == {"bump": 12, "floor": 6}
-    assert times(served.panels[-1]) == {"bump": 30, "floor": 6}
+    assert times_by_backend(direct.panels[-1]) == {"bump": 12, "floor": 6}
+    assert times_by_backend(served.panels[-1]) == {"bump": 30, "floor": 6}
     assert churn.heading == "churn · 32 iterations · live 1 · work 0"
-    assert list(map(times, churn.panels)) == [{"bump": 900, "floor": 150}, {"floor": 150}]
+    assert list(map(times_by_backend, churn.panels)) == [
+        {"bump": 900, "floor": 150},
+        {"floor": 150},
+    ]
 
 
 def test_the_floor_adds_no_mode_of_its_own(charts):
     (panel,) = totals(charts([record("bump", 30, mode="async"), record("floor", 6)])["comparison"])
-    assert times(panel) == {"bump": 30, "floor": 6}
+    assert times_by_backend(panel) == {"bump": 30, "floor": 6}
 
 
 def test_a_floor_of_other_parameters_is_not_borrowed(charts):
     made = charts([record("bump", 30), record("floor", 6, params={"lanes": 1})])
-    assert list(map(times, totals(made["comparison"]))) == [{"floor": 6}, {"bump": 30}]
+    assert list(map(times_by_backend, totals(made["comparison"]))) == [{"floor": 6}, {"bump": 30}]
 
 
 def test_nine_modes_make_a_row_for_each_route(charts):
@@ -102,8 +102,8 @@ def test_a_line_never_crosses_another_parameter(charts, other):
 
 def test_devices_never_share_a_figure(charts):
     made = charts([record(time=3), record(time=6, run=1)], [H100, A100])
-    assert times(made["comparison_NVIDIA-H100-80GB-HBM3"].panels[0]) == {"ouroboros": 3}
-    assert times(made["comparison_NVIDIA-A100"].panels[0]) == {"ouroboros": 6}
+    assert times_by_backend(made["comparison_NVIDIA-H100-80GB-HBM3"].panels[0]) == {"ouroboros": 3}
+    assert times_by_backend(made["comparison_NVIDIA-A100"].panels[0]) == {"ouroboros": 6}
 
 
 def test_a_case_held_twice_is_shown_twice_each_with_its_own_floor(charts):
@@ -112,8 +112,8 @@ def test_a_case_held_twice_is_shown_twice_each_with_its_own_floor(charts):
     chart = charts(records, [H100, H100])["comparison"]
     first, second = totals(chart)
     assert chart.rows[1].heading == "occurrence 2"
-    assert times(first) == {"ouroboros": 30, "floor": 3}
-    assert times(second) == {"ouroboros": None, "floor": 6}
+    assert times_by_backend(first) == {"ouroboros": 30, "floor": 3}
+    assert times_by_backend(second) == {"ouroboros": None, "floor": 6}
 
 
 def test_a_large_sweep_is_split_and_shows_every_case_once(charts):

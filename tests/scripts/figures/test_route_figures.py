@@ -6,6 +6,7 @@ import pytest
 
 from drawn import assert_legible, draw, lines, wording
 from made_up import H100, callback, churn, external, one_warp_per_sm, split
+from timings import times_by_panel
 
 pytestmark = pytest.mark.usefixtures("_theme")
 
@@ -35,10 +36,6 @@ def work_sweep(direct=None, served=None):
     return records
 
 
-def times(chart):
-    return {panel.title: [case.warm_us for case in panel.cases] for panel in chart.panels}
-
-
 def test_direct_and_service_stand_side_by_side_and_each_launch_is_named(charts):
     records = [
         churn(time=40, mode="async", params=split(launch="fused")),
@@ -49,7 +46,7 @@ def test_direct_and_service_stand_side_by_side_and_each_launch_is_named(charts):
     made = charts(records)
     assert list(made) == ["comparison", "cold-warm"]
     assert len(made["comparison"].rows) == 1
-    assert times(made["comparison"]) == {
+    assert times_by_panel(made["comparison"]) == {
         "per-thread · whole GPU": [20, 5],
         "async · 116 + 8 + 8 SMs · split": [30, 5],
         "async · 116 + 8 + 8 SMs · fused": [40, 5],
@@ -65,7 +62,7 @@ def test_each_panel_has_the_floor_of_its_own_sms(charts):
         churn(time=25, params={"app-sms": 116}),
         churn(time=30, mode="async", params=split()),
     ]
-    assert times(charts(records, [H100, H100])["comparison"]) == {
+    assert times_by_panel(charts(records, [H100, H100])["comparison"]) == {
         "per-thread · whole GPU": [20, 5],
         "per-thread · 116 SMs · floor on 116 SMs": [25, 6],
         "async · 116 + 8 + 8 SMs · split": [30, 5],
@@ -79,12 +76,12 @@ def test_a_line_joins_neither_launches_nor_splits(charts, other):
         for time, placement, sizes in ((3, split(), ("16", "64")), (6, other, ("256", "1024")))
         for size in sizes
     ]
-    assert sorted(times(charts(records)["size"]).values()) == [[3, 3], [6, 6]]
+    assert sorted(times_by_panel(charts(records)["size"]).values()) == [[3, 3], [6, 6]]
 
 
 def test_a_profiled_case_stands_apart_with_no_floor(charts):
     records = [churn("floor", 5), churn(time=20), churn(time=90, message="x; profiled: y", run=1)]
-    assert times(charts(records, [H100, H100])["comparison"]) == {
+    assert times_by_panel(charts(records, [H100, H100])["comparison"]) == {
         "": [20, 5],
         "profiled: times include the launch": [90],
     }
@@ -92,7 +89,7 @@ def test_a_profiled_case_stands_apart_with_no_floor(charts):
 
 def test_a_sweep_is_compared_at_the_default_split_not_at_its_fastest(charts):
     chart = charts(SERVER_SWEEP)["comparison"]
-    assert times(chart) == {
+    assert times_by_panel(chart) == {
         "per-thread · whole GPU": [64],
         "per-thread · 116 SMs": [128],
         "async · 116 + 8 + 8 SMs · split": [100],
