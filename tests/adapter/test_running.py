@@ -1,20 +1,20 @@
 """The adapters of pieces.hpp and second/, in the driver that this folder builds."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
 import jsonschema
 import pytest
+from built import BENCH
 
 from plots.load import read_results
 from plots.report.ranking import rankings
 
-DRIVER = Path(os.environ.get("GPUMALLOC_BENCH", "absent")).with_name("gpumalloc-bench-adapters")
+DRIVER = BENCH.with_name("gpumalloc-bench-adapters")
 MIB = 1 << 20
 
-pytestmark = pytest.mark.skipif(not DRIVER.exists(), reason="GPUMALLOC_BENCH names no test build")
+pytestmark = pytest.mark.skipif(not DRIVER.exists(), reason="the tests are not built")
 
 
 def drive(*arguments):

@@ -1,12 +1,10 @@
-import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from built import BENCH
 
-ROOT = Path(__file__).parents[2]
-BENCH = Path(os.environ.get("GPUMALLOC_BENCH", ROOT / "build/gpumalloc-bench")).absolute()
 LIBRARY = BENCH.parent / "lib/libgpumalloc.so.0"
 BUILT = BENCH.parent / "tests/preload"
 

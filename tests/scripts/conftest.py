@@ -1,6 +1,4 @@
 import gc
-import os
-from pathlib import Path
 
 import pytest
 
@@ -18,14 +16,6 @@ gc.set_threshold(100_000)
 def _theme():
     with theme.applied():
         yield
-
-
-@pytest.fixture
-def driver():
-    usual = Path(__file__).parents[2] / "build" / "gpumalloc-bench"
-    if "GPUMALLOC_BENCH" not in os.environ and not usual.exists():
-        pytest.skip("the driver is not built")
-    return Path(os.environ.get("GPUMALLOC_BENCH", usual)).absolute()
 
 
 @pytest.fixture

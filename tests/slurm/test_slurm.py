@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 
 import pytest
+from built import BENCH
 
 ROOT = Path(__file__).parents[2]
-BENCH = Path(os.environ.get("GPUMALLOC_BENCH", ROOT / "build/gpumalloc-bench")).absolute()
 SWEEP = {
     "defaults": {"allocator": "bump", "threads": 64, "heap": "16M", "samples": 2},
     "grids": [{"size": "16:512:x2", "mode": ["per-thread", "per-warp"]}, {"workload": "churn"}],
@@ -18,9 +18,7 @@ SWEEP = {
 CPU = ("--executor", "cpu")
 ODD = "a b 'c' \"d\" $HOME $(touch ran) `touch ran` %j%%a *;\n#SBATCH --hold é"
 
-pytestmark = pytest.mark.skipif(
-    "GPUMALLOC_BENCH" not in os.environ and not BENCH.exists(), reason="the driver is not built"
-)
+pytestmark = pytest.mark.usefixtures("driver")
 
 
 @pytest.fixture(autouse=True)

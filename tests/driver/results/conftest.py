@@ -1,24 +1,17 @@
 import json
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
-BENCH = Path(
-    os.environ.get("GPUMALLOC_BENCH", Path(__file__).parents[3] / "build/gpumalloc-bench")
-).absolute()
-
 
 @pytest.fixture
-def bench(tmp_path, monkeypatch):
+def bench(driver, tmp_path, monkeypatch):
     """Runs the program in an empty folder, which is also the test's."""
-    if "GPUMALLOC_BENCH" not in os.environ and not BENCH.exists():
-        pytest.skip("the driver is not built")
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, **options):
-        command = [BENCH, *map(str, arguments)]
+        command = [driver, *map(str, arguments)]
         options.setdefault("stdout", subprocess.PIPE)
         return subprocess.run(
             command, stderr=subprocess.PIPE, encoding="utf-8", timeout=60, check=False, **options
