@@ -2,12 +2,12 @@
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from built import CXX
 
 ROOT = Path(__file__).parents[2]
 INFO = 'static constexpr gpumalloc::AllocatorInfo info{.name = "mine"};'
@@ -73,7 +73,7 @@ def errors(folder, compiler, adapter, header, use):
 
 
 def host_errors(folder, adapter, sound):
-    compiler = [*shlex.split(os.environ.get("CXX", "c++")), "-fsyntax-only"]
+    compiler = [*CXX, "-fsyntax-only"]
     use = """
       using gpumalloc::bench::adapter::check_adapters;
       bool report() { return check_adapters<::GpumallocAdapters, true>(); }
@@ -123,14 +123,3 @@ def test_nvcc_names_the_part_too(tmp_path, malloc, message):
     found = errors(tmp_path, compiler, adapter, "unit.hpp", use)
     assert found
     assert all(message in error for error in found), found
-
-
-def test_a_backend_reads_no_header_of_the_host_s_side():
-    """An edit to one would recompile every backend."""
-    workloads = sorted(ROOT.glob("workloads/*/kernels.hpp"))
-    headers = [ROOT / "bench/adapter/unit.hpp", ROOT / "conformance/kernels.hpp", *workloads]
-    compiler = [*shlex.split(os.environ.get("CXX", "c++")), "-std=c++20", f"-I{ROOT}", "-MM"]
-    read = subprocess.run([*compiler, *headers], capture_output=True, text=True, check=True).stdout
-    assert workloads
-    assert "bench/binding.hpp" in read
-    assert re.findall(r"bench/(?:options|registry|trial|rounds|metrics)\.hpp", read) == []

@@ -1,9 +1,11 @@
-"""Includes point down the tables of docs/internals/architecture.md."""
+"""Includes point down the tables of docs/internals/architecture.md, and spare the backends."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
+from built import CXX
 
 ROOT = Path(__file__).parents[2]
 DRIVER = "apps/gpumalloc-bench/"
@@ -58,3 +60,14 @@ def test_every_folder_with_sources_has_a_row():
 def test_every_folder_of_the_driver_has_a_row():
     folders = {f"{DRIVER}{path.name}/" for path in (ROOT / DRIVER).iterdir() if path.is_dir()}
     assert folders == depths_under("The driver", DRIVER).keys()
+
+
+def test_a_backend_reads_no_header_of_the_host_s_side():
+    """An edit to one would recompile every backend."""
+    workloads = sorted(ROOT.glob("workloads/*/kernels.hpp"))
+    headers = [ROOT / "bench/adapter/unit.hpp", ROOT / "conformance/kernels.hpp", *workloads]
+    compiler = [*CXX, "-std=c++20", f"-I{ROOT}", "-MM"]
+    read = subprocess.run([*compiler, *headers], capture_output=True, text=True, check=True).stdout
+    assert workloads
+    assert "bench/binding.hpp" in read
+    assert re.findall(r"bench/(?:options|registry|trial|rounds|metrics)\.hpp", read) == []

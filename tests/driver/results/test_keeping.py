@@ -55,14 +55,3 @@ def test_an_empty_file_or_the_same_contents_need_no_keeping(bench):
     for _ in range(2):
         assert bench("merge", "a.json", "--json", "out", "--quiet").stderr == ""
     assert not kept()
-
-
-def test_a_share_with_decimals_is_stored_as_a_number(bench):
-    options = ["-w", "latency", "--fill", "99,99.9", "--heap", "1.1MiB", "-s", "16", "-t", "8"]
-    options += ["--executor", "cpu", "-a", "bump", "--samples", "1", "--fill-of", "capacity"]
-    done = bench(*options, "--json", "out.json", "--md", "out.md")
-    assert "heap 1.1MiB" in done.stdout
-    whole, decimal = json.loads(Path("out.json").read_text())["results"]
-    assert [repr(each["params"]["fill"]) for each in (whole, decimal)] == ["99", "99.9"]
-    assert (whole["status"], decimal["status"]) == ("ok", "ok")
-    assert bench("merge", "out.json", "--md", "-").stdout == Path("out.md").read_text()

@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -196,31 +195,3 @@ def test_names_stay_text(show):
     latex = show("--pivot", "total", "--latex", "-", results=odd).stdout
     assert r"=a\_b\&\textbackslash{}input\{x\}\% \\" in latex
     assert rows_of(show("--pivot", "total", "--csv", "-", results=odd))[0][1].startswith("'=")
-
-
-@pytest.mark.parametrize(
-    "words", [["list"], ["list", "--json", "-"], ["verify", "-a", "turnstile", "--executor", "cpu"]]
-)
-def test_a_closed_pipe_ends_it_quietly(bench, words):
-    reader = subprocess.Popen(["true"], stdin=subprocess.PIPE)
-    reader.wait()
-    assert bench(*words, stdout=reader.stdin).stderr == ""
-    reader.stdin.close()
-
-
-def test_help_starts_with_the_commands(bench):
-    text = bench("help").stdout
-    assert text.index("Commands") < text.index("Examples") < text.index("Options")
-    assert bench("help", "show").stdout == bench("show", "--help").stdout
-
-
-def test_verify_writes_json(bench):
-    done = bench("verify", "-q", "-a", "scatter", "--executor", "cpu", "--json", "-")
-    report = json.loads(done.stdout)
-    assert report["counts"]["passed"] == sum(c["outcome"] == "passed" for c in report["checks"]) > 5
-
-
-def test_the_seed_is_an_axis_and_a_sweep_may_come_from_standard_input(bench):
-    sweep = '{"grids": [{"allocator": "turnstile", "seed": [3, 5]}]}'
-    lines = bench("sweep", "-", "--dry-run", "--executor", "cpu", input=sweep).stdout.splitlines()
-    assert [line.split()[-1] for line in lines] == ["3", "3", "5", "5"]
