@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Draws the figures and the report of gpumalloc-bench results: plot.py RESULTS... -o DIR."""
 
+import gc
 import os
 import sys
 from importlib.util import find_spec
@@ -31,6 +32,8 @@ def main() -> int:
         )
         return 2
 
+    # Importing, reading and drawing make many small objects, and few of them are garbage.
+    gc.set_threshold(100_000)
     from plots import cli
 
     return cli.main(sys.argv[1:])

@@ -1,7 +1,6 @@
 """The command line of plot.py."""
 
 import argparse
-import gc
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,8 +15,6 @@ NO_FIGURE, BAD_INPUT = 1, 2
 
 def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_args(arguments)
-    # Reading and drawing make many small objects, and few of them are garbage.
-    gc.set_threshold(100_000)
     try:
         results = read_results(options.results)
         selection = select(results, options.only, options.baseline, options.label)

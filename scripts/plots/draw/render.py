@@ -60,7 +60,10 @@ def render(chart: Chart, formats: Collection[str]) -> dict[str, bytes]:
     if "pdf" in files:
         with theme.applied(True), PdfPages(files["pdf"], metadata={"CreationDate": None}) as pdf:
             captions = files[CAPTIONS] = BytesIO()
-            for number, page in enumerate(column_pages(chart), 1):
+            for page in column_pages(chart):
                 pdf.savefig(page)
-                captions.write(f"Page {number}\n{page.get_label()}\n\n".encode())
+                captions.write(f"Page {pdf.get_pagecount()}\n{page.get_label()}\n\n".encode())
+                # A page is freed sooner while it is still in the processor's cache.
+                del page
+                gc.collect(0)
     return {suffix: file.getvalue() for suffix, file in files.items()}
