@@ -126,7 +126,7 @@ SIMT_FN T fetch_and(T* address, Operand<T> bits) {
 #endif
 }
 
-// The next four ask for no reply, so a thread can end without waiting for one. No fence acquires
+// The next five ask for no reply, so a thread can end without waiting for one. No fence acquires
 // through them.
 
 SIMT_FN void clear_bits(std::uint32_t* address, std::uint32_t bits) {
@@ -160,6 +160,15 @@ SIMT_FN void lower_to(T* address, Unsigned<T> value) {
   ptx::reduce_min<relaxed>(address, value);
 #else
   detail::reduce(address, [=](T old) { return min(old, value); });
+#endif
+}
+
+template <class T>
+SIMT_FN void raise_to(T* address, Unsigned<T> value) {
+#ifdef __CUDA_ARCH__
+  ptx::reduce_max<relaxed>(address, value);
+#else
+  detail::reduce(address, [=](T old) { return max(old, value); });
 #endif
 }
 

@@ -102,7 +102,7 @@ SIMT_FN void* carry_on(const Layout& heap, const Attempt& attempt, simt::Lanes w
     const std::uint32_t capacity = heap.capacity(key.granules());
     const Row row = Row::of(group, draw.ticket.position, capacity);
     const std::uint32_t added = row.counts() ? row.ahead - attempt.reply.counted : 0;
-    verdict = share_replies(capacity, key, warp, group, draw.ticket, attempt.reply);
+    verdict = share_replies(capacity, key, warp, group, draw.ticket.number, row, attempt.reply);
     report_claim(heap.plan, span, attempt.reply.before, added);
   }
   // Survivors are common in a heap that has aged, so this much is done without `recover`.

@@ -16,13 +16,12 @@ namespace gpumalloc::turnstile {
 /// Tells each lane of `warp` how the fast path's claim went for it. `group` has
 /// the lanes that drew their tickets with it.
 SIMT_RARE Verdict share_replies(std::uint32_t capacity, ShardKey key, simt::Lanes warp,
-                                simt::Lanes group, Ticket ticket, Reply reply) {
-  const Row row = Row::of(group, ticket.position, capacity);
+                                simt::Lanes group, std::uint32_t number, Row row, Reply reply) {
   const unsigned counter = row.first_lane(warp, group);
   const unsigned marker = group.nearest_of(warp.ballot(row.marks()));
   const SpanState before{warp.shuffle(reply.before.word - reply.counted, counter) + row.behind};
   const bool has_bit = (warp.shuffle(reply.taken, marker) >> row.position % 32 & 1) == 0;
-  return judge(before, key.label(ticket.number), ticket.position, capacity, has_bit);
+  return judge(before, key.label(number), row.position, capacity, has_bit);
 }
 
 SIMT_RARE void report_claim(Plan plan, std::uint32_t span, SpanState before, std::uint32_t amount) {

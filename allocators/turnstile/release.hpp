@@ -19,6 +19,7 @@ SIMT_FN void release(const Layout& heap, std::uint64_t offset) {
   SpanState before{};
   std::uint32_t blocks = 0;
   std::uint32_t position = 0;
+  bool in_bulk = false;
   simt::with_matching_lanes(heap.state(span), [&](auto warp, auto group) {
     // Release: every lane's writes come before the atomics that any lane makes for it.
     warp.sync();
@@ -29,6 +30,7 @@ SIMT_FN void release(const Layout& heap, std::uint64_t offset) {
     blocks = group.leads() ? group.size() : 0;
     before.word =
         warp.shuffle(group.leads() ? simt::fetch_sub(heap.state(span), blocks) : 0, group.leader());
+    in_bulk = 2 * group.size() >= simt::warp_size;
     position = heap.position_at(offset, simt::max(before.granules(), 1U));
     const bool together = in_sequence(warp, group, position);
     if (before.granules() != 0 && (!together || group.leads() || position % 32 == 0)) {
@@ -49,7 +51,7 @@ SIMT_FN void release(const Layout& heap, std::uint64_t offset) {
   const bool emptied = before.count() == blocks;
   if (!is_sample && !emptied) return;
   Shard(heap, size_class, before.shard())
-      .count_freed({before.number(), position}, is_sample, emptied);
+      .count_freed({before.number(), position}, is_sample, emptied, in_bulk);
 }
 
 }  // namespace gpumalloc::turnstile

@@ -159,8 +159,9 @@ class Shard {
     return (hash ^ position << (32 - shift)) >> (32 - shift) == 0;
   }
 
-  /// A block has been freed that is in the sample, or that has `emptied` its span, or both.
-  SIMT_FN void count_freed(Ticket ticket, bool is_sample, bool emptied) const {
+  /// A block has been freed that is in the sample, or that has `emptied` its span, or both. It is
+  /// `in_bulk` if half a warp has freed blocks of the span together.
+  SIMT_FN void count_freed(Ticket ticket, bool is_sample, bool emptied, bool in_bulk) const {
     const std::int32_t row = sample_weight();
     const std::int32_t weight = is_sample ? row : 0;
     // The first of its row. Were the cursor to go back to the sample itself, a program that keeps
@@ -169,18 +170,26 @@ class Shard {
         ticket.number * size_class_.capacity + (emptied ? 0 : ticket.position & -row);
     const Cursor seen{simt::fetch_add(cursor(), weight)};
     const std::uint32_t before = ~simt::fetch_max(&hints()->lowest_freed, ~own);
+    const std::uint32_t highest = simt::load(&hints()->highest_freed);
     if (own >= seen.ticket()) {
       // The cursor will come to it anyway.
       if (is_sample) simt::add_to(cursor(), -weight);
       return;
     }
     const std::uint32_t lowest = simt::min(own, before);
+    // The stretch that must be mostly free ends at the cursor. Where whole warps free their blocks
+    // in the order that they came, it may end with the frees, and the tickets follow close behind.
+    std::uint32_t end = seen.ticket();
+    if (end - lowest <= cached_spans * size_class_.capacity) {
+      simt::raise_to(&hints()->highest_freed, own + row);
+      const std::uint32_t frontier = simt::max(highest, own);
+      if (in_bulk) end = simt::min(end, simt::max(frontier, lowest + (end - lowest) / 3));
+    }
     // Only the free that tips the balance goes back, or one that finds a lower place, or now and
     // then another in case a race hid the moment. If all did, tickets that are drawn meanwhile
     // would be drawn again.
-    const bool tips =
-        !is_due(seen.freed() - row, seen.ticket(), before) || (seen.freed() & row * 7) == 0;
-    if ((own < before || (is_sample && tips)) && is_due(seen.freed(), seen.ticket(), lowest)) {
+    const bool tips = !is_due(seen.freed() - row, end, before) || (seen.freed() & row * 7) == 0;
+    if ((own < before || (is_sample && tips)) && is_due(seen.freed(), end, lowest)) {
       go_back_to(lowest);
     } else if (emptied && seen.ticket() - own <= size_class_.capacity) {
       // Its latest blocks are all gone, so less will do.
@@ -190,10 +199,14 @@ class Shard {
   }
 
  private:
+  /// A cursor that goes round no more spans than this gains from going back early, since more of
+  /// its blocks are then in the L2 cache. One that goes round more would only meet more live ones.
+  static constexpr std::uint32_t cached_spans = 4;
+
   /// Three quarters free. Sooner, and the tickets would catch up with blocks that are about to go.
-  SIMT_FN static bool is_due(std::int32_t freed, std::uint32_t ticket, std::uint32_t lowest) {
-    const std::uint32_t behind = ticket - lowest;
-    return freed > 1 && lowest < ticket && static_cast<std::uint32_t>(freed) >= behind - behind / 4;
+  SIMT_FN static bool is_due(std::int32_t freed, std::uint32_t end, std::uint32_t lowest) {
+    const std::uint32_t behind = end - lowest;
+    return freed > 1 && lowest < end && static_cast<std::uint32_t>(freed) >= behind - behind / 4;
   }
 
   [[nodiscard]] SIMT_FN std::int32_t sample_weight() const {
@@ -202,6 +215,7 @@ class Shard {
 
   SIMT_FN void go_back_to(std::uint32_t ticket, std::uint32_t freed = 0) const {
     simt::lower_to(cursor(), Cursor::at(ticket).word | freed | 1);
+    simt::store(&hints()->highest_freed, 0);
   }
 
   const Layout& heap_;

@@ -52,6 +52,7 @@ using Word = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
 #define SIMT_RED_AND(...) SIMT_RED(".and.b", __VA_ARGS__)
 #define SIMT_RED_XOR(...) SIMT_RED(".xor.b", __VA_ARGS__)
 #define SIMT_RED_MIN(...) SIMT_RED(".min.u", __VA_ARGS__)
+#define SIMT_RED_MAX(...) SIMT_RED(".max.u", __VA_ARGS__)
 #define SIMT_LOAD(qualifiers, bits, reg)                                                 \
   asm volatile("ld" qualifiers ".b" bits " %0, [%1];" : "=" reg(old) : "l"(at) : "memory")
 #define SIMT_STORE(qualifiers, bits, reg)                                                \
@@ -83,10 +84,12 @@ SIMT_OPERATION(reduce_add, SIMT_RED_ADD)
 SIMT_OPERATION(reduce_and, SIMT_RED_AND)
 SIMT_OPERATION(reduce_xor, SIMT_RED_XOR)
 SIMT_OPERATION(reduce_min, SIMT_RED_MIN)
+SIMT_OPERATION(reduce_max, SIMT_RED_MAX)
 
 #undef SIMT_OPERATION
 #undef SIMT_STORE
 #undef SIMT_LOAD
+#undef SIMT_RED_MAX
 #undef SIMT_RED_MIN
 #undef SIMT_RED_XOR
 #undef SIMT_RED_AND

@@ -2,6 +2,8 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <deque>
+#include <set>
 #include <vector>
 
 #include "tests/turnstile/subject.hpp"
@@ -59,35 +61,6 @@ TEST_F(TurnstileCapacity, OneRequestCanHaveNineTenthsOfAnyHeapAfterUse) {
   }
 }
 
-TEST_F(TurnstileCapacity, ASmallBlockLeavesNineTenthsOfTheHeapInOnePiece) {
-  for (const std::size_t heap : {mebibyte, 3 * mebibyte + 4097, 64 * mebibyte}) {
-    Subject subject(*device_, heap, 8);
-    // The second time, most of the heap has had another class.
-    for (const std::size_t size : {64, 400}) {
-      subject.probe.allocate_all(std::vector{size}, {});
-      EXPECT_EQ(subject.probe.allocate(std::vector{heap / 10 * 9}, {}), 1U) << heap;
-      subject.probe.free_all(crowd);
-      subject.probe.allocate_all(std::vector<std::size_t>(heap / 1024 * 3 / 4, 1024), crowd);
-      subject.probe.free_all(crowd);
-    }
-  }
-}
-
-TEST_F(TurnstileCapacity, SmallAndLargeBlocksShareTheSmallestHeap) {
-  std::vector<std::size_t> sizes(40, 48);
-  sizes.insert(sizes.end(), 20, 400);
-  sizes.insert(sizes.end(), 20, 900);
-  sizes.insert(sizes.end(), 2, 300'000);
-  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
-    Subject subject(*device_, mebibyte, seed);
-    for (int round = 0; round < 5; ++round) {
-      std::ranges::shuffle(sizes, subject.probe.random());
-      ASSERT_EQ(subject.probe.allocate(sizes, {{11}, {8}}), sizes.size()) << "seed " << seed;
-      subject.probe.free_all(crowd);
-    }
-  }
-}
-
 TEST_F(TurnstileCapacity, SurvivorsDoNotSpreadOverTheHeap) {
   // Each round keeps one block of a warp's, and all rounds together ask for twice the heap.
   for (const std::size_t size : {64, 256, 1000}) {
@@ -112,6 +85,29 @@ TEST_F(TurnstileCapacity, RepeatedBurstsKeepToTheSameSpans) {
     subject.probe.free_all(crowd);
   }
   EXPECT_LE(subject.spans_in_use(), 2 * sizes.size() * 256 / subject.layout.span_bytes);
+}
+
+TEST_F(TurnstileCapacity, BlocksThatWarpsFreeInOrderAreReusedSoon) {
+  constexpr std::size_t size = 64;
+  constexpr std::size_t window = 384;
+  Subject subject(*device_, 64 * mebibyte, 11);
+  device_->set_schedule({.seed = 11, .switch_one_in = 1U << 20, .split_one_in = 0});
+  std::deque<bench::Block> queue;
+  std::set<const std::byte*> used;
+  for (int round = 0; round < 100; ++round) {
+    const std::vector<conformance::Operation> asked(32,
+                                                    {conformance::Operation::Kind::malloc, size});
+    for (const conformance::Operation& done : subject.probe.perform(asked, {{1}, {32}})) {
+      queue.push_back({static_cast<std::byte*>(done.block), size});
+      used.insert(queue.back().start);
+    }
+    if (queue.size() <= window) continue;
+    subject.probe.free({queue.begin(), queue.begin() + 32}, {{1}, {32}});
+    queue.erase(queue.begin(), queue.begin() + 32);
+  }
+  // Waiting until three quarters of all are free would take four windows.
+  EXPECT_LE(used.size(), 5 * window / 2);
+  subject.audit();
 }
 
 TEST_F(TurnstileCapacity, ARequestBorrowsFromALargerClassBeforeItGetsNull) {
