@@ -4,9 +4,8 @@ target_link_libraries(turnstile_stress_tests
   PUBLIC gpumalloc_conformance gpumalloc_warnings GTest::gtest_main)
 gpumalloc_unity_build(turnstile_stress_tests)
 
-add_executable(turnstile-test capacity_test.cpp placement_test.cpp)
-target_link_libraries(turnstile-test PRIVATE turnstile_stress_tests gpumalloc_registry)
-gtest_discover_tests(turnstile-test)
+gpumalloc_add_tests(turnstile-test SOURCES capacity_test.cpp KERNELS placement_test.cpp)
+target_link_libraries(turnstile-test PRIVATE turnstile_stress_tests)
 
 if(GPUMALLOC_CUDA)
   add_executable(turnstile-adoption adoption_test.cu)

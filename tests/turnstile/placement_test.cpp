@@ -1,6 +1,7 @@
 // Where blocks go decides which large requests can be served later.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <iostream>
 #include <map>
@@ -9,12 +10,47 @@
 #include <vector>
 
 #include "allocators/turnstile.hpp"
-#include "simt/kernel.hpp"
 #include "tests/support/effort.hpp"
+#include "tests/support/fixtures.hpp"
 #include "tests/turnstile/subject.hpp"
 
 namespace gpumalloc::test {
 namespace {
+
+using testing::mebibyte;
+using TurnstilePlacement = testing::OnEachExecutor;
+INSTANTIATE_ON_EACH_EXECUTOR(TurnstilePlacement);
+
+constexpr simt::Shape crowd{{8}, {32}};
+
+TEST_P(TurnstilePlacement, ASmallBlockLeavesNineTenthsOfTheHeapInOnePiece) {
+  for (const std::size_t heap : {mebibyte, 3 * mebibyte + 4097, 64 * mebibyte}) {
+    Subject subject(device(), heap, 8);
+    // The second time, most of the heap has had another class.
+    for (const std::size_t size : {64, 400}) {
+      subject.probe.allocate_all(std::vector{size}, {});
+      EXPECT_EQ(subject.probe.allocate(std::vector{heap / 10 * 9}, {}), 1U) << heap;
+      subject.probe.free_all(crowd);
+      subject.probe.allocate_all(std::vector<std::size_t>(heap / 1024 * 3 / 4, 1024), crowd);
+      subject.probe.free_all(crowd);
+    }
+  }
+}
+
+TEST_P(TurnstilePlacement, SmallAndLargeBlocksShareTheSmallestHeap) {
+  std::vector<std::size_t> sizes(40, 48);
+  sizes.insert(sizes.end(), 20, 400);
+  sizes.insert(sizes.end(), 20, 900);
+  sizes.insert(sizes.end(), 2, 300'000);
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    Subject subject(device(), mebibyte, seed);
+    for (int round = 0; round < 5; ++round) {
+      std::ranges::shuffle(sizes, subject.probe.random());
+      ASSERT_EQ(subject.probe.allocate(sizes, {{11}, {8}}), sizes.size()) << "seed " << seed;
+      subject.probe.free_all(crowd);
+    }
+  }
+}
 
 /// Allocates `size` bytes into a slot, or frees the slot's block if that is zero.
 struct Step {
@@ -98,21 +134,31 @@ struct Replay {
   }
 };
 
-TEST(TurnstilePlacement, RandomSequencesGetNullAtMostTwiceAsOftenAsWithFirstFit) {
+TEST_P(TurnstilePlacement, ASmallBlockLeavesNineTenthsOfALargeHeap) {
+  const std::size_t bytes = std::size_t{on_cpu() ? 1U : 8U} << 30;
+  if (!on_cpu() && device().info().memory_bytes < 2 * bytes) GTEST_SKIP() << "the GPU is too small";
+  const Turnstile heap(device().memory(), {bytes});
+  const simt::Buffer<Step> script(device().memory(),
+                                  std::vector<Step>{{64, 0}, {bytes / 10 * 9, 1}});
+  const auto slots = testing::zeros<void*>(device(), script.size());
+  testing::run<Replay>(device(), {}, heap.handle(), script.data(), script.size(), slots.data());
+  EXPECT_EQ(heap.statistics().live_blocks, 2U);
+}
+
+TEST_P(TurnstilePlacement, RandomSequencesGetNullAtMostTwiceAsOftenAsWithFirstFit) {
   constexpr std::size_t heap_bytes = std::size_t{64} << 20;
-  const auto device = simt::open_cpu();
-  const auto replay =
-      simt::make_kernel<Replay, Turnstile::Handle, const Step*, std::size_t, void**>();
   unsigned ours = 0;
   unsigned first_fits = 0;
   const std::uint64_t sequences = effort("GPUMALLOC_SEQUENCES", 400);
   for (std::uint64_t seed = 1; seed <= sequences; ++seed) {
     const std::vector<Step> steps = random_sequence(seed, heap_bytes, heap_bytes / 100 * 72);
-    const Turnstile heap(device->memory(), {heap_bytes});
-    std::vector<void*> slots(steps.size());
+    const Turnstile heap(device().memory(), {heap_bytes});
+    const simt::Buffer<Step> script(device().memory(), steps);
+    const auto slots = testing::zeros<void*>(device(), steps.size());
     // Again, on the heap that the first time has left.
     for (const unsigned blocks : {1U, 1 + static_cast<unsigned>(seed % 2)}) {
-      device->run(replay, {{blocks}, {1}}, heap.handle(), steps.data(), steps.size(), slots.data());
+      testing::run<Replay>(device(), {{blocks}, {1}}, heap.handle(), script.data(), steps.size(),
+                           slots.data());
     }
     ASSERT_EQ(heap.statistics().live_blocks, 0U);
     ours += heap.statistics().nulls != 0 ? 1 : 0;
@@ -134,19 +180,18 @@ struct Replace {
   }
 };
 
-TEST(TurnstilePlacement, AHeapThatHasAgedCanStillBeFilled) {
+TEST_P(TurnstilePlacement, AHeapThatHasAgedCanStillBeFilled) {
   constexpr std::size_t threads = 1024;
   constexpr std::size_t half_full = 256;  // Rows of `threads` blocks.
-  const auto device = simt::open_cpu();
-  const auto replace = simt::make_kernel<Replace, Turnstile::Handle, const std::size_t*, void**>();
-  const Turnstile heap(device->memory(), {std::size_t{1} << 30});
-  std::vector<void*> blocks(2 * half_full * threads);
+  const Turnstile heap(device().memory(), {std::size_t{1} << 30});
+  const auto blocks = testing::zeros<void*>(device(), 2 * half_full * threads);
   std::mt19937_64 random(1);
   const auto renew = [&](std::size_t row, unsigned one_in) {
     std::vector<std::size_t> sizes(threads);
     for (std::size_t& size : sizes) size = random() % one_in == 0 ? 16 + random() % 4081 : 0;
-    device->run(replace, simt::cover(threads), heap.handle(), std::as_const(sizes).data(),
-                &blocks[row * threads]);
+    const simt::Buffer<std::size_t> wanted(device().memory(), sizes);
+    testing::run<Replace>(device(), simt::cover(threads), heap.handle(), wanted.data(),
+                          blocks.data() + row * threads);
   };
   for (std::size_t turn = 0; turn < 8 * half_full; ++turn)
     renew(turn % half_full, turn < half_full ? 1 : 4);
