@@ -57,7 +57,7 @@ struct alignas(128) Tallies {
 };
 
 /// A shard's hints for one class.
-struct ShardHints {
+struct alignas(16) ShardHints {
   std::uint32_t lowest_freed;   ///< A ticket, inverted so that zero means none.
   std::uint32_t highest_freed;  ///< Where the freed tickets end, since the cursor went back.
   std::uint32_t last_reused;    ///< The span in which a search last found room.

@@ -177,8 +177,8 @@ class Shard {
       return;
     }
     const std::uint32_t lowest = simt::min(own, before);
-    // The stretch that must be mostly free ends at the cursor. Where whole warps free their blocks
-    // in the order that they came, it may end with the frees, and the tickets follow close behind.
+    // The stretch that must be mostly free ends at the cursor. Where whole warps free their blocks,
+    // it may end with the highest of those, so the tickets follow frees that come about in order.
     std::uint32_t end = seen.ticket();
     if (end - lowest <= cached_spans * size_class_.capacity) {
       simt::raise_to(&hints()->highest_freed, own + row);

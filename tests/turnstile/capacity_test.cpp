@@ -6,15 +6,15 @@
 #include <set>
 #include <vector>
 
+#include "tests/support/fixtures.hpp"
 #include "tests/turnstile/subject.hpp"
 
 namespace gpumalloc::test {
 namespace {
 
-constexpr std::size_t mebibyte = std::size_t{1} << 20;
-constexpr simt::Shape crowd{{8}, {32}};
+using testing::mebibyte;
 
-class TurnstileCapacity : public testing::Test {
+class TurnstileCapacity : public ::testing::Test {
  protected:
   static std::size_t every_block(const Subject& subject, std::size_t size) {
     const std::size_t bytes = turnstile::Classes::bytes(turnstile::Classes::of(size));
@@ -165,7 +165,7 @@ TEST_F(TurnstileCapacity, RunsPackAcrossSpans) {
 }
 
 class TurnstileHalfFull : public TurnstileCapacity,
-                          public testing::WithParamInterface<bench::SizeRange> {};
+                          public ::testing::WithParamInterface<bench::SizeRange> {};
 
 TEST_P(TurnstileHalfFull, ChurnGetsNoNull) {
   constexpr std::uint64_t heap = 64 * mebibyte;
@@ -195,14 +195,14 @@ TEST_P(TurnstileHalfFull, ChurnGetsNoNull) {
   EXPECT_GT(found.bytes_asked, 0.44 * heap);
 }
 
-INSTANTIATE_TEST_SUITE_P(Sizes, TurnstileHalfFull,
-                         testing::Values(bench::SizeRange{1793, 1793}, bench::SizeRange{2049, 2049},
-                                         bench::SizeRange{16385, 16385}, bench::SizeRange{16, 4096},
-                                         bench::SizeRange{16, 16384}, bench::SizeRange{1, 67108}),
-                         [](const auto& sizes) {
-                           return std::to_string(sizes.param.smallest) + "_" +
-                                  std::to_string(sizes.param.largest);
-                         });
+INSTANTIATE_TEST_SUITE_P(
+    Sizes, TurnstileHalfFull,
+    ::testing::Values(bench::SizeRange{1793, 1793}, bench::SizeRange{2049, 2049},
+                      bench::SizeRange{16385, 16385}, bench::SizeRange{16, 4096},
+                      bench::SizeRange{16, 16384}, bench::SizeRange{1, 67108}),
+    [](const auto& sizes) {
+      return std::to_string(sizes.param.smallest) + "_" + std::to_string(sizes.param.largest);
+    });
 
 }  // namespace
 }  // namespace gpumalloc::test

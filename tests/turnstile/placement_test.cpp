@@ -21,8 +21,6 @@ using testing::mebibyte;
 using TurnstilePlacement = testing::OnEachExecutor;
 INSTANTIATE_ON_EACH_EXECUTOR(TurnstilePlacement);
 
-constexpr simt::Shape crowd{{8}, {32}};
-
 TEST_P(TurnstilePlacement, ASmallBlockLeavesNineTenthsOfTheHeapInOnePiece) {
   for (const std::size_t heap : {mebibyte, 3 * mebibyte + 4097, 64 * mebibyte}) {
     Subject subject(device(), heap, 8);

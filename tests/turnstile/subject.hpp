@@ -9,6 +9,8 @@
 
 namespace gpumalloc::test {
 
+inline constexpr simt::Shape crowd{{8}, {32}};
+
 /// A turnstile heap under a probe, with its layout in view and optionally a geometry of its own.
 class Subject {
  public:
