@@ -36,8 +36,8 @@ def marked(axes, which):
 
 def error_bars(axes):
     """Each as its two ends."""
-    found = (each for each in axes.collections if each.get_gid() == "intervals")
-    return [bar.round(6).tolist() for each in found for bar in each.get_segments()]
+    found = (each.get_xydata() for each in axes.lines if each.get_gid() == "intervals")
+    return [bar[:2].round(6).tolist() for points in found for bar in points.reshape(-1, 3, 2)]
 
 
 def assert_legible(chart):

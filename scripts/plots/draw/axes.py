@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from plots import labels, style
@@ -35,13 +35,15 @@ def mark_values(
         locator = MaxNLocator(bins, integer=True, steps=steps)
         powers = locator.tick_values(*(round(math.log(end, base), 6) for end in (ends[0], last)))
         ticks = [base ** round(power) for power in powers]
-        # One collection is drawn in the time of one minor tick.
+        # One line, broken by NaN, is drawn in the time of one minor tick.
         multiples = range(1, 10 if span <= 2.5 else 2) if not unit.is_binary else []
         found = (each * 10.0 ** (low + step) for step in range(int(span) + 2) for each in multiples)
         rules = [rule for rule in found if rule <= last]
+        along, over = [rule for rule in rules for _ in range(3)], [0, 1, math.nan] * len(rules)
+        grid = Line2D(along, over) if name == "x" else Line2D(over, along)
         across = axes.get_xaxis_transform() if name == "x" else axes.get_yaxis_transform()
-        grid = (axes.vlines if name == "x" else axes.hlines)(rules, 0, 1)
-        grid.set(transform=across, color=style.GRID, linewidth=0.4, zorder=0.5, in_layout=False)
+        grid.set(transform=across, color=style.GRID, linewidth=0.4, zorder=0.5)
+        axes.add_artist(grid)
     else:
         last, bins = max([1, *values]), min(bins, 6)
         ends = 0, last / (1 - spare)
@@ -60,16 +62,14 @@ def mark_values(
 def mark_intervals(axis: Axis, colour: str, intervals: Mapping[float, Interval]) -> None:
     """Error bars along the axis of values, by their places on the other axis."""
     axes, is_level = axis.axes, axis is axis.axes.xaxis
-    bars = [
-        [(end, place) if is_level else (place, end) for end in ends]
-        for place, ends in intervals.items()
-        if ends
-    ]
-    if bars:
-        look = {"color": colour, "linewidth": 0.8, "zorder": 1.9, "in_layout": False}
-        axes.add_collection(LineCollection(bars, gid="intervals"), autolim=False).set(**look)
-        xs, ys = zip(*(end for bar in bars for end in bar), strict=True)
-        axes.scatter(xs, ys, s=72, marker="|" if is_level else "_").set(**look)
+    # One line, which NaN breaks into bars, is drawn sooner than a collection.
+    points = [(end, at) for at, ends in intervals.items() if ends for end in (*ends, math.nan)]
+    if points:
+        values, places = zip(*points, strict=True)
+        xs, ys, cap = (values, places, "|") if is_level else (places, values, "_")
+        bars = Line2D(xs, ys, color=colour, marker=cap, markersize=8.5, markeredgewidth=0.8)
+        bars.set(gid="intervals", zorder=1.9, linewidth=0.8, solid_capstyle="butt")
+        axes.add_artist(bars)
 
 
 class Horizontal(NamedTuple):

@@ -6,7 +6,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
 from matplotlib.text import Text
 from matplotlib.transforms import offset_copy
 
@@ -72,14 +72,15 @@ def _draw_case(
 
     def dot(at: float, gid: str, marker: str, size: float, edge: str, face: str) -> None:
         size *= theme.body()
-        axes.add_line(Line2D([at], [row], marker=marker, ms=size, color=edge, mfc=face, gid=gid))
+        axes.add_artist(Line2D([at], [row], marker=marker, ms=size, color=edge, mfc=face, gid=gid))
 
     if not measure.unit.is_logarithmic:
-        axes.barh(row, value, 0.55, color=colour, linewidth=0, gid="bar")
+        axes.add_artist(Rectangle((0, row - 0.275), value, 0.55, color=colour, lw=0, gid="bar"))
     else:
         if start := ring or (None if is_cold else origin):
             stem = Line2D([start, value], [row, row], color=colour, linewidth=2, alpha=0.4)
-            axes.add_line(stem).set_solid_capstyle("butt")
+            stem.set_solid_capstyle("butt")
+            axes.add_artist(stem)
         mark_intervals(axes.xaxis, colour, {row: measure.interval(case)})
         if ring:
             dot(ring, "ring", "o", 0.84, colour if is_cold else style.MUTED, "white")

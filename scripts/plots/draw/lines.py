@@ -92,7 +92,7 @@ def _draw_series(axes: Axes, axis: Horizontal, series: Series, measure: Measure)
             # NaN breaks the line, which would otherwise suggest a value for the failed case.
             found = (measure.of(series.cases[x]) for x in own)
             values = [math.nan if value is None else value for value in found]
-            axes.add_line(line(series.label, series.look, [axis.places[x] for x in own], values))
+            axes.add_artist(line(series.label, series.look, [axis.places[x] for x in own], values))
     drawn = {axis.places[x]: case for x, case in series.cases.items() if measure.has(case)}
     mark_intervals(axes.yaxis, colour, {x: measure.interval(case) for x, case in drawn.items()})
     for x, case in series.cases.items():
