@@ -18,6 +18,8 @@ from plots.settings import grouped, in_turns
 FORMATS = (*render.FORMATS, "html")
 # Drawing takes time in proportion to the panels.
 MOST_PANELS = 250
+# Past that limit the figures are only a sample, which need not take as long.
+SAMPLE_PANELS = 80
 
 
 def notify(notice: str) -> None:
@@ -69,8 +71,9 @@ def _charts(selection: Selection, draws_all: bool) -> tuple[list[Chart], str]:
     queues = grouped(charts, lambda chart: (chart.cases[0].device, chart.kind)).values()
     in_turn = in_turns(queues)
     before = accumulate((len(chart.panels) for chart in in_turn), initial=0)
-    fitting = {chart.name for chart, n in zip(in_turn, before, strict=False) if n < MOST_PANELS}
-    drawn = [chart for chart in charts if draws_all or chart.name in fitting]
+    sample = {chart.name for chart, n in zip(in_turn, before, strict=False) if n < SAMPLE_PANELS}
+    fits = sum(len(chart.panels) for chart in charts) <= MOST_PANELS
+    drawn = [chart for chart in charts if draws_all or fits or chart.name in sample]
     omission = (
         f"{len(drawn)} of {len(charts):,} figures are drawn: choose others with --only, or give "
         "--all-figures. The rankings, the failures and the table cover every case."

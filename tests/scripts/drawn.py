@@ -23,7 +23,7 @@ def lines(axes):
     """Each labelled line's pieces."""
     found = {}
     for line in axes.lines:
-        if not line.get_label().startswith("_"):
+        if line.get_label()[:1] not in ("", "_"):
             values = [None if math.isnan(y) else float(f"{y:.6g}") for y in line.get_ydata()]
             found.setdefault(line.get_label(), []).append(values)
     return found

@@ -175,14 +175,22 @@ def test_labelled_files_stand_side_by_side(tmp_path, plot):
 
 def test_devices_and_kinds_take_turns_within_the_limit(tmp_path, plot, monkeypatch):
     monkeypatch.setattr(output, "MOST_PANELS", 20)
+    monkeypatch.setattr(output, "SAMPLE_PANELS", 20)
     records = [record(params={"seed": seed, "heap": heap}) for seed in range(4) for heap in (1, 2)]
     results = write(tmp_path, records + [each | {"run": 1} for each in records], [H100, A100])
     _, written, _ = plot(results, "--format", "svg", "--only", "figure=comparison")
     assert [name.split("_")[1] for name in written] == ["NVIDIA-A100", "NVIDIA-H100-80GB-HBM3"]
 
 
+def test_all_figures_are_drawn_within_the_limit(tmp_path, plot, monkeypatch):
+    monkeypatch.setattr(output, "SAMPLE_PANELS", 1)
+    results = write(tmp_path, [record(), record("bump")])
+    assert plot(results, "--format", "svg") == (0, ["cold-warm.svg", "comparison.svg"], "")
+
+
 def test_figures_that_are_left_out_are_counted_aloud(tmp_path, plot, monkeypatch):
     monkeypatch.setattr(output, "MOST_PANELS", 1)
+    monkeypatch.setattr(output, "SAMPLE_PANELS", 1)
     results = write(tmp_path, [record(), record("bump")])
     _, written, said = plot(results, "--format", "svg,html")
     assert written == ["comparison.svg", "index.html"]

@@ -35,15 +35,13 @@ def mark_values(
         locator = MaxNLocator(bins, integer=True, steps=steps)
         powers = locator.tick_values(*(round(math.log(end, base), 6) for end in (ends[0], last)))
         ticks = [base ** round(power) for power in powers]
-        # One line, broken by NaN, is drawn in the time of one minor tick.
+        # One collection is drawn in the time of one minor tick.
         multiples = range(1, 10 if span <= 2.5 else 2) if not unit.is_binary else []
         found = (each * 10.0 ** (low + step) for step in range(int(span) + 2) for each in multiples)
         rules = [rule for rule in found if rule <= last]
-        along, over = [rule for rule in rules for _ in range(3)], [0, 1, math.nan] * len(rules)
-        grid = Line2D(along, over) if name == "x" else Line2D(over, along)
         across = axes.get_xaxis_transform() if name == "x" else axes.get_yaxis_transform()
-        grid.set(transform=across, color=style.GRID, linewidth=0.4, zorder=0.5)
-        axes.add_artist(grid)
+        grid = (axes.vlines if name == "x" else axes.hlines)(rules, 0, 1)
+        grid.set(transform=across, color=style.GRID, linewidth=0.4, zorder=0.5, in_layout=False)
     else:
         last, bins = max([1, *values]), min(bins, 6)
         ends = 0, last / (1 - spare)
