@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "bench/text.hpp"
+
 namespace gpumalloc::bench {
 namespace {
 
@@ -25,12 +27,11 @@ bool is_grouped(std::string_view text, char mark) {
 }  // namespace
 
 std::string lowered(std::string_view cell) {
-  std::string text(cell);
+  std::string text = lower_case(cell);
   // The no-break spaces of UTF-8, and then Latin-1's.
   for (const std::string_view space : {"\xE2\x80\xAF", "\xC2\xA0", "\xA0"}) {
     for (std::size_t i = 0; (i = text.find(space, i)) != npos;) text.replace(i, space.size(), " ");
   }
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return text;
 }
 

@@ -2,11 +2,11 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <deque>
 #include <set>
 #include <vector>
 
 #include "tests/support/fixtures.hpp"
+#include "tests/support/named.hpp"
 #include "tests/turnstile/subject.hpp"
 
 namespace gpumalloc::test {
@@ -92,18 +92,12 @@ TEST_F(TurnstileCapacity, BlocksThatWarpsFreeInOrderAreReusedSoon) {
   constexpr std::size_t window = 384;
   Subject subject(*device_, 64 * mebibyte, 11);
   device_->set_schedule({.seed = 11, .switch_one_in = 1U << 20, .split_one_in = 0});
-  std::deque<bench::Block> queue;
+  const std::vector<bench::Block>& live = subject.probe.live();
   std::set<const std::byte*> used;
   for (int round = 0; round < 100; ++round) {
-    const std::vector<conformance::Operation> asked(32,
-                                                    {conformance::Operation::Kind::malloc, size});
-    for (const conformance::Operation& done : subject.probe.perform(asked, {{1}, {32}})) {
-      queue.push_back({static_cast<std::byte*>(done.block), size});
-      used.insert(queue.back().start);
-    }
-    if (queue.size() <= window) continue;
-    subject.probe.free({queue.begin(), queue.begin() + 32}, {{1}, {32}});
-    queue.erase(queue.begin(), queue.begin() + 32);
+    subject.probe.allocate_all(std::vector(32, size), {{1}, {32}});
+    for (const bench::Block& block : live) used.insert(block.start);
+    if (live.size() > window) subject.probe.free({live.begin(), live.begin() + 32}, {{1}, {32}});
   }
   // Waiting until three quarters of all are free would take four windows.
   EXPECT_LE(used.size(), 5 * window / 2);
@@ -182,13 +176,11 @@ TEST_P(TurnstileHalfFull, ChurnGetsNoNull) {
                              {"live", live},
                              {"work", std::uint64_t{0}},
                              {"seed", std::uint64_t{1}}};
-  const auto& all = bench::registry();
-  const auto backend = std::ranges::find(all.backends, Turnstile::info.name,
-                                         [](const auto& each) { return each.info.name; });
-  const auto churn = std::ranges::find(all.workloads, "churn", &bench::Workload::name);
+  const auto& churn = named(bench::registry().workloads, "churn", &bench::Workload::name);
   bench::Observer observer;
-  const auto found = bench::run_case({&*backend, &*churn, bench::modes.data(), params},
-                                     {.samples = 1}, *device_, observer);
+  const auto found =
+      bench::run_case({&backend_named(Turnstile::info.name), &churn, bench::modes.data(), params},
+                      {.samples = 1}, *device_, observer);
   EXPECT_EQ(found.failed_check, std::nullopt);
   EXPECT_EQ(found.failed, 0U);
   EXPECT_LT(found.bytes_asked, 0.5 * heap);
