@@ -199,8 +199,8 @@ class Shard {
   }
 
  private:
-  /// A cursor that goes round no more spans than this gains from going back early, since more of
-  /// its blocks are then in the L2 cache. One that goes round more would only meet more live ones.
+  /// A cursor that goes round no more spans than this may go back early. More of its blocks are
+  /// then in the L2 cache, but its tickets meet more live ones, which costs more with small spans.
   static constexpr std::uint32_t cached_spans = 4;
 
   /// Three quarters free. Sooner, and the tickets would catch up with blocks that are about to go.
