@@ -16,14 +16,8 @@ struct SizeClasses {
   /// `size` must not be zero.
   template <class T>
   SIMT_FN static unsigned of(T size) {
-    return shift_for(size) * steps +
-           static_cast<unsigned>((size - 1) / T{granule_bytes} >> shift_for(size));
-  }
-
-  /// `granules(of(size))`, in fewer steps.
-  template <class T>
-  SIMT_FN static T granules_for(T size) {
-    return (((size - 1) / T{granule_bytes} >> shift_for(size)) + 1) << shift_for(size);
+    const T granule = (size - 1) / T{granule_bytes};
+    return shift_at(granule) * steps + static_cast<unsigned>(granule >> shift_at(granule));
   }
 
   template <class T>
@@ -47,10 +41,10 @@ struct SizeClasses {
     return sizes;
   }
 
-  /// log2 of the distance between classes at this size, in granules.
+  /// log2 of the distance between classes, in granules, for a block with this last `granule`.
   template <class T>
-  SIMT_FN static unsigned shift_for(T size) {
-    return simt::highest_bit<T>((size - 1) / T{granule_bytes} | steps) - log2_steps;
+  SIMT_FN static unsigned shift_at(T granule) {
+    return simt::highest_bit<T>(granule | steps) - log2_steps;
   }
 };
 

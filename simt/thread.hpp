@@ -46,12 +46,13 @@ SIMT_FN unsigned block_in_row() {
 #endif
 }
 
-/// The sum of the block's coordinates, which tells neighbours apart in a grid of any shape.
-SIMT_FN unsigned block_diagonal() {
+/// The sum of the block's coordinates, with x divided by `width`. It tells neighbouring groups of
+/// that many blocks apart in a grid of any shape.
+SIMT_FN unsigned block_diagonal(unsigned width) {
 #ifdef __CUDA_ARCH__
-  return blockIdx.x + blockIdx.y + blockIdx.z;
+  return blockIdx.x / width + blockIdx.y + blockIdx.z;
 #else
-  return block_in_row();
+  return block_in_row() / width;
 #endif
 }
 

@@ -29,23 +29,24 @@ class Attempt {
   }
 
   template <class Lanes>
-  SIMT_FN void draw_tickets(Lanes warp, Lanes group, std::uint32_t granules) {
-    size_class_ = heap_.size_class(granules);
+  SIMT_FN void draw_tickets(Lanes warp, Lanes group, const SizeClass& size_class) {
+    size_class_ = size_class;
     draw = shard().draw(warp, group);
   }
 
   /// For a warp that is one group. Stops short of the claim if a span is missing.
   template <class Lanes>
-  SIMT_FN bool make(Lanes warp, std::uint32_t granules) {
-    draw_tickets(warp, warp, granules);
+  SIMT_FN bool make(Lanes warp, const SizeClass& size_class) {
+    draw_tickets(warp, warp, size_class);
     return has_spans(warp) && claim_blocks(warp, warp);
   }
 
   /// Opens the spans that are this warp's to open, waits for the others, and claims.
   SIMT_FN bool finish(simt::Lanes warp, simt::Lanes group) {
     if (!has_spans(warp)) {
-      const bool opens = draw.entry.word == 0 && draw.ticket.position == 0;
-      const std::uint32_t span = opens ? take_quickly(heap_, shard(), draw.ticket.number) : no_span;
+      const bool opens = draw.entry.is_vacant() && draw.ticket.position == 0;
+      const Applicant applicant{draw.ticket.number, draw.entry.is_lost(), false};
+      const std::uint32_t span = opens ? take_quickly(heap_, shard(), applicant) : no_span;
       reply.counted = span != no_span ? 1 : 0;
       if (span != no_span) draw.entry = open(heap_, shard(), draw.ticket.number, span);
       // A lane that has failed to open its span must not wait for it.
@@ -105,8 +106,9 @@ SIMT_FN void* carry_on(const Layout& heap, const Attempt& attempt, simt::Lanes w
     verdict = share_replies(capacity, key, warp, group, draw.ticket.number, row, attempt.reply);
     report_claim(heap.plan, span, attempt.reply.before, added);
   }
-  // Survivors are common in a heap that has aged, so this much is done without `recover`.
-  if (verdict.outcome == Outcome::crossed) {
+  // Survivors are common in a heap that has aged, so this much is done without `recover`. It is
+  // for a few lanes, as each draws for itself.
+  if (verdict.outcome == Outcome::crossed && group.size() < 8) {
     SIMT_ROLLED
     for (unsigned tries = 0; tries < 4 && verdict.outcome == Outcome::crossed; ++tries) {
       const Redraw again = draw_in_span(heap.plan, key, draw.ticket.number, span);
@@ -126,17 +128,20 @@ SIMT_FN void* carry_on(const Layout& heap, const Attempt& attempt, simt::Lanes w
 SIMT_FN void* malloc_block(const Layout& heap, std::uint32_t size) {
   const auto warp = simt::Lanes::active();
   simt::Lanes group = warp;
+  const std::uint32_t granules = granules_in(size);
   Attempt attempt(heap, own_shard(heap));
   // Lanes match on addresses, since they may be working on different heaps.
-  if (warp.is_full_warp() && simt::FullWarp().agree_on(heap.at(granules_in(size)))) {
-    if (attempt.make(simt::FullWarp(), granules_in(size))) return attempt.block();
-  } else if (const std::uint32_t coarse = Classes::granules_for(size); warp.is_lone_lane()) {
-    if (attempt.make(simt::LoneLane(), coarse)) return attempt.block();
+  if (warp.is_full_warp() && simt::FullWarp().agree_on(heap.at(granules))) {
+    if (attempt.make(simt::FullWarp(), heap.size_class(granules))) return attempt.block();
+  } else if (warp.is_lone_lane()) {
+    if (attempt.make(simt::LoneLane(), heap.coarse_class(granules))) return attempt.block();
   } else {
     // Fewer lanes may have one size by chance.
-    const bool is_uniform = warp.size() >= 4 && warp.agree_on(heap.at(granules_in(size)));
-    if (!is_uniform) group = warp.matching(heap.at(coarse));
-    attempt.draw_tickets(warp, group, is_uniform ? granules_in(size) : coarse);
+    const bool is_uniform = warp.size() >= 4 && warp.agree_on(heap.at(granules));
+    const SizeClass size_class =
+        is_uniform ? heap.size_class(granules) : heap.coarse_class(granules);
+    if (!is_uniform) group = warp.matching(heap.at(size_class.index));
+    attempt.draw_tickets(warp, group, size_class);
   }
   if (!attempt.has_claimed && attempt.finish(warp, group)) return attempt.block();
   return carry_on(heap, attempt, warp, group, size);

@@ -92,6 +92,12 @@ enum class Outcome : std::uint8_t {
 struct Verdict {
   Outcome outcome;
   bool has_bit;
+
+  /// The ticket's block is another's, and only the count was changed.
+  [[nodiscard]] SIMT_FN bool met_live_block() const {
+    return !has_bit && (outcome == Outcome::crossed || outcome == Outcome::hemmed_in ||
+                        outcome == Outcome::full);
+  }
 };
 
 /// `before` is the span's state without this lane's claim, and with those before it in its row.

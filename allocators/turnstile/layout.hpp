@@ -49,18 +49,19 @@ struct alignas(128) Tallies {
   /// The threads that are looking for pages, above the pages that runs hold or are looking for.
   std::uint64_t runs;
   Gap gap_1;
-  std::uint32_t pool_cursor;  ///< Spans from the top that are likely not in the pool.
+  std::uint32_t pool_turn;
   Gap gap_2;
   std::uint32_t pooled;
   Gap gap_3;
   std::uint32_t idle;
+  Gap gap_4;
+  std::uint32_t idle_turn;
 };
 
 /// A shard's hints for one class.
-struct alignas(16) ShardHints {
-  std::uint32_t lowest_freed;   ///< A ticket, inverted so that zero means none.
-  std::uint32_t highest_freed;  ///< Where the freed tickets end, since the cursor went back.
-  std::uint32_t last_reused;    ///< The span in which a search last found room.
+struct alignas(8) ShardHints {
+  std::uint32_t lowest_freed;  ///< A ticket, inverted so that zero means none.
+  std::uint32_t last_reused;   ///< The span in which a search last found room.
 };
 
 struct SizeClass {
@@ -105,11 +106,8 @@ class Layout {
   std::uint32_t ring_shift;
   std::uint32_t ring_mask;
   std::uint32_t fine_shift;  ///< log2 of the fine classes in a coarse one.
-  std::uint32_t fine_mask;
-  std::uint32_t step_shift;  ///< log2 of the classes in a doubling.
-  std::uint32_t steps;
-  std::uint32_t class_rows;
-  std::uint32_t classes;  ///< The fine ones too, rounded up so that shards share no cache line.
+  std::uint32_t class_rows;  ///< The coarse classes that can be cut.
+  std::uint32_t classes;     ///< The fine ones too, rounded up so that shards share no cache line.
   std::uint32_t header_rows;
   std::uint32_t set_words;  ///< For each set.
 
@@ -127,12 +125,9 @@ class Layout {
         ring_shift(plan.ring_shift()),
         ring_mask((1U << ring_shift) - 1),
         fine_shift(plan.fine_shift()),
-        fine_mask((1U << fine_shift) - 1),
-        step_shift(fine_shift + 3),
-        steps(Classes::steps << fine_shift),
-        // The largest class has 2^(span_shift - 7) granules.
-        class_rows((simt::max(span_shift - fine_shift, 10U) - 9) * Classes::steps),
-        classes(simt::round_up(class_rows << fine_shift, 16)),
+        // Those above 16 granules, up to the largest class, which has 2^(span_shift - 7).
+        class_rows((simt::max(span_shift, 11U) - 11) * Classes::steps),
+        classes(simt::round_up(2 * Classes::steps + (class_rows << fine_shift), 16)),
         header_rows(simt::divide_up(plan.spans, header_columns)),
         set_words(simt::round_up(plan.spans, 32 * 8) / 32),
         tallies_(plan.base - sizeof(Tallies)),
@@ -151,15 +146,22 @@ class Layout {
   [[nodiscard]] SIMT_FN std::uint32_t last_span() const { return plan.spans - 1; }
   [[nodiscard]] SIMT_FN std::uint32_t page_shift() const { return span_shift - 5; }
 
-  /// The smallest class that has `granules`, spaced as `SizeClasses` are. The fine ones are dealt
-  /// into columns, so that the coarse stand together, and one warp's atomics for mixed sizes share
-  /// a few sectors.
-  [[nodiscard]] SIMT_FN SizeClass size_class(std::uint32_t granules) const {
-    const unsigned shift = simt::highest_bit((granules - 1) | steps) - step_shift;
+  /// The smallest coarse class that has `granules`.
+  [[nodiscard]] SIMT_FN SizeClass coarse_class(std::uint32_t granules) const {
+    const unsigned shift = Classes::shift_at(granules - 1);
     const std::uint32_t step = (granules - 1) >> shift;
-    const std::uint32_t rank = shift * steps + step;
     const std::uint32_t rounded = (step + 1) << shift;
-    return {(rank & fine_mask) * class_rows + (rank >> fine_shift), rounded, capacity(rounded)};
+    return {shift * Classes::steps + step, rounded, capacity(rounded)};
+  }
+
+  /// The smallest class that has `granules`. The fine ones are numbered after the coarse, so that
+  /// those stand together, and one warp's atomics for mixed sizes share a few sectors.
+  [[nodiscard]] SIMT_FN SizeClass size_class(std::uint32_t granules) const {
+    const SizeClass coarse = coarse_class(granules);
+    const unsigned shift = simt::max(Classes::shift_at(granules - 1), fine_shift) - fine_shift;
+    const std::uint32_t cuts = (coarse.granules - granules) >> shift;
+    const std::uint32_t rounded = coarse.granules - (cuts << shift);
+    return {cuts * class_rows + coarse.index, rounded, capacity(rounded)};
   }
 
   [[nodiscard]] SIMT_FN std::uint32_t capacity(std::uint32_t granules) const {
@@ -215,6 +217,12 @@ class Layout {
   [[nodiscard]] SIMT_FN SpanSet pool() const { return {set(0), &tallies()->pooled}; }
   /// Spans that have a label and no blocks.
   [[nodiscard]] SIMT_FN SpanSet idle() const { return {set(1), &tallies()->idle}; }
+  [[nodiscard]] SIMT_FN Turns pool_turns() const {
+    return {pool(), &tallies()->pool_turn, plan.spans};
+  }
+  [[nodiscard]] SIMT_FN Turns idle_turns() const {
+    return {idle(), &tallies()->idle_turn, plan.spans};
+  }
   /// The spans of a class that are not full.
   [[nodiscard]] SIMT_FN SpanSet with_room(std::uint32_t class_index) const {
     const std::uint32_t size_word = class_index * sector_words;

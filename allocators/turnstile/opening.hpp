@@ -12,21 +12,23 @@
 // Finding a span for a ticket whose ring has none.
 namespace gpumalloc::turnstile {
 
-/// An idle span from `from` downwards: the highest for the first of several `tries`.
-SIMT_RARE std::uint32_t pick_high_idle(Plan plan, std::uint32_t from, unsigned tries,
-                                       std::uint32_t seed) {
-  const Layout heap(plan);
-  const SpanSet::Members found =
-      heap.idle().near(detour(from, tries, seed, plan.spans), heap.last_span());
-  return tries == 0 ? found.highest() : found.any(seed);
+SIMT_RARE std::uint32_t draw_idle_turn(Plan plan) { return Layout(plan).idle_turns().draw(); }
+
+SIMT_RARE std::uint32_t find_idle(Plan plan, std::uint32_t turn) {
+  return Layout(plan).idle_turns().search_from(turn);
 }
 
 /// Takes a span from whichever class has it, if it is still idle.
 SIMT_RARE bool steal(Plan plan, std::uint32_t span) {
   const Layout heap(plan);
   const SpanState state = take_idle(heap, span);
-  if (state.word != 0) report_taken(heap, span, state);
-  return state.word != 0;
+  if (state.word == 0) return false;
+  report_taken(heap, span, state);
+  // Or each warp with tickets for the span would find out by a claim that fails.
+  const Shard loser = ShardKey::of(state.granules(), state.shard()).in(heap);
+  simt::compare_and_swap(loser.entry(state.number()), RingEntry::of(span).word,
+                         RingEntry::lost().word);
+  return true;
 }
 
 enum class Source : std::uint8_t { none, pool, idle };
@@ -78,7 +80,8 @@ SIMT_FN Source choose_source(const Layout& heap, const Shard& shard, const Appli
   const std::int32_t most_busy = reach / (applicant.has_lost_span ? 16 : 4);
   const std::int32_t many = 16 * (shards - 1);
   // Not the class's own: shards that took each other's spans would do so in every round.
-  const bool fills = 2 * pooled < spans && simt::max(idle - with_room, 0) >= many;
+  const bool fills =
+      !applicant.has_lost_span && 2 * pooled < spans && simt::max(idle - with_room, 0) >= many;
   const bool spreads = idle > many && (reach - idle <= most_busy || fills);
   const bool has_runs = 16 * (spans - pooled - reach) > spans;
   return pooled <= 0 || spreads || (has_runs && idle > 0) ? Source::idle : Source::pool;
@@ -86,17 +89,17 @@ SIMT_FN Source choose_source(const Layout& heap, const Shard& shard, const Appli
 
 /// A span for the holder of a number's first ticket, while spans are there for the taking. With
 /// `no_span`, it must go on to be elected.
-SIMT_FN std::uint32_t take_quickly(const Layout& heap, const Shard& shard, std::uint32_t number) {
-  const Pool pool(heap);
+SIMT_FN std::uint32_t take_quickly(const Layout& heap, const Shard& shard,
+                                   const Applicant& applicant) {
   // First, so that these loads and the turn are one trip.
   const Supply supply = Supply::of(heap, shard);
-  const std::uint32_t turn = pool.draw_turn();
-  if (choose_source(heap, shard, {number, false, false}, supply, turn) != Source::pool ||
+  const std::uint32_t turn = heap.pool_turns().draw();
+  if (choose_source(heap, shard, applicant, supply, turn) != Source::pool ||
       turn >= heap.plan.spans) {
-    pool.return_turn(turn);
+    heap.pool_turns().give_back(turn);
     return no_span;
   }
-  return pool.take(heap.last_span() - turn) ? heap.last_span() - turn : no_span;
+  return Pool(heap).take(heap.last_span() - turn) ? heap.last_span() - turn : no_span;
 }
 
 struct Election {
@@ -113,9 +116,9 @@ SIMT_RARE Election elect_opener(Plan plan, ShardKey key, Ticket ticket, RingEntr
   const RingEntry sign = RingEntry::opening(useless.word + ticket.position + 1);
   const RingEntry seen{simt::compare_and_swap(shard.entry(ticket.number), useless.word, sign.word)};
   if (seen.word != useless.word) return {seen, false, Source::none};
-  const Applicant applicant{ticket.number, useless.has_span(), insists};
+  const Applicant applicant{ticket.number, useless.has_span() || useless.is_lost(), insists};
   const Supply supply = Supply::of(heap, shard);
-  return {sign, true, choose_source(heap, shard, applicant, supply, Pool(heap).extent())};
+  return {sign, true, choose_source(heap, shard, applicant, supply, heap.pool_turns().passed())};
 }
 
 SIMT_RARE RingEntry await_opener(Plan plan, ShardKey key, std::uint32_t number, RingEntry seen) {

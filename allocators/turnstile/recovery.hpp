@@ -43,11 +43,6 @@ SIMT_RARE void clear_bit(Plan plan, std::uint32_t span, std::uint32_t position) 
   simt::clear_bits(Layout(plan).bitmap(span, position), bits_from(position, 1));
 }
 
-SIMT_RARE Draw draw_alone(Plan plan, ShardKey key) {
-  const Layout heap(plan);
-  return key.in(heap).draw(simt::LoneLane{}, simt::LoneLane{});
-}
-
 struct Redraw {
   Draw draw;
   Outcome outcome;  ///< `won`, `crossed`, or `unserved` if the ticket is for another span.
@@ -57,7 +52,7 @@ struct Redraw {
 /// tries another ticket.
 SIMT_RARE Redraw draw_in_span(Plan plan, ShardKey key, std::uint32_t number, std::uint32_t span) {
   const Layout heap(plan);
-  const Draw draw = key.in(heap).draw(simt::LoneLane{}, simt::LoneLane{});
+  const Draw draw = key.in(heap).draw(simt::LoneLane{}, simt::LoneLane{}, true);
   if (draw.ticket.number != number) return {draw, Outcome::unserved};
   const std::uint32_t bit = bits_from(draw.ticket.position, 1);
   // Acquire, for the old owner's writes.
@@ -65,6 +60,27 @@ SIMT_RARE Redraw draw_in_span(Plan plan, ShardKey key, std::uint32_t number, std
       simt::fetch_or<simt::acquire>(heap.bitmap(span, draw.ticket.position), bit);
   return {{draw.ticket, RingEntry::of(span)},
           (before & bit) == 0 ? Outcome::won : Outcome::crossed};
+}
+
+/// For lanes whose tickets have met live blocks. Undoes their claims, unless the caller is alone
+/// with its span.
+SIMT_RARE bool withdraw_again(Plan plan, std::uint32_t span) {
+  const Layout heap(plan);
+  const simt::Lanes group = simt::Lanes::active().matching(heap.state(span));
+  if (group.is_lone_lane()) return false;
+  // Each lane's claim comes before the atomic that undoes it.
+  group.sync();
+  if (group.leads()) {
+    report(heap, span, {simt::fetch_sub(heap.state(span), group.size())}, 0 - group.size());
+  }
+  return true;
+}
+
+SIMT_RARE Draw draw_again(Plan plan, ShardKey key) {
+  const Layout heap(plan);
+  const Shard shard = key.in(heap);
+  const auto warp = simt::Lanes::active();
+  return shard.draw(warp, warp.matching(shard.cursor()), true);
 }
 
 SIMT_RARE void skip_span(Plan plan, ShardKey key, std::uint32_t number) {
@@ -116,12 +132,12 @@ class Recovery {
   [[nodiscard]] SIMT_FN void* run() {
     // Only operations that have stalled can make a thread lose this often.
     constexpr unsigned patience = 512;
-    // After a refusal, only the holder of the first ticket asks again.
-    replaces_ = draw_.entry.is_pending() || (!draw_.entry.has_span() && draw_.ticket.position == 0);
+    replaces_ = expects_span();
     SIMT_ROLLED
     for (; round_ < patience; ++round_) {
       if (replaces_) replace_entry();
       if (round_ > 0 || verdict_.outcome == Outcome::unserved) claim_ticket();
+      if (start_over_together()) continue;
       if (void* block = conclude()) return block;
       replaces_ = false;
       if (round_ == 0 && verdict_.outcome == Outcome::early) continue;
@@ -138,11 +154,26 @@ class Recovery {
   }
 
  private:
+  /// After a refusal, only the holder of the first ticket asks again.
+  [[nodiscard]] SIMT_FN bool expects_span() const {
+    return draw_.entry.is_pending() || (!draw_.entry.has_span() && draw_.ticket.position == 0);
+  }
+
+  /// Lanes that have met live blocks side by side draw new tickets. A search would scatter them
+  /// over the blocks of later tickets, whose holders would then have to search too.
+  [[nodiscard]] SIMT_FN bool start_over_together() {
+    if (round_ >= 4 || !verdict_.met_live_block() || !withdraw_again(plan_, span())) return false;
+    has_opened_ = false;
+    draw_ = draw_again(plan_, key_);
+    replaces_ = expects_span();
+    return true;
+  }
+
   /// By opening a span, or by waiting for one, or in the place of an opener that has stalled.
   SIMT_FN void replace_entry() {
-    // A number's first span is for the holder of its first ticket to open.
+    // A vacant entry is for the holder of its first ticket to fill.
     bool stands =
-        !draw_.entry.is_opening() && (draw_.entry.word != 0 || draw_.ticket.position == 0);
+        !draw_.entry.is_opening() && (!draw_.entry.is_vacant() || draw_.ticket.position == 0);
     SIMT_ROLLED
     do {
       if (stands) stand_for_opener();
@@ -166,10 +197,12 @@ class Recovery {
   }
 
   [[nodiscard]] SIMT_FN std::uint32_t take_idle_span() const {
-    std::uint32_t span = plan_.spans - 1;
+    const std::uint32_t last = plan_.spans - 1;
     SIMT_ROLLED
     for (unsigned tries = 0; tries < 8; ++tries) {
-      span = pick_high_idle(plan_, span, tries, simt::scramble(seed() + tries));
+      const std::uint32_t turn = draw_idle_turn(plan_);
+      if (turn <= last && steal(plan_, last - turn)) return last - turn;
+      const std::uint32_t span = find_idle(plan_, turn);
       if (span == no_span || steal(plan_, span)) return span;
     }
     return no_span;
@@ -193,8 +226,9 @@ class Recovery {
       skip_span(plan_, key_, draw_.ticket.number);
     }
     if (verdict_.outcome == Outcome::crossed || verdict_.outcome == Outcome::hemmed_in) {
-      void* block = win_reserved(plan_, key_.granules(), span(), draw_.ticket.position);
-      if (block != nullptr) return block;
+      const std::uint32_t position =
+          win_reserved(plan_, key_.granules(), span(), draw_.ticket.position);
+      if (position != no_position) return Layout(plan_).block(span(), position, key_.granules());
     }
     if (verdict_.has_bit) clear_bit(plan_, span(), draw_.ticket.position);
     change_count(plan_, span(), -1);
@@ -209,7 +243,7 @@ class Recovery {
     if (replaces_) return;
     // The last spans all go to one shard, so that a class does not end up with one for each.
     if (insists_ && draw_.entry.is_refusal()) key_ = ShardKey::of(key_.granules(), 0);
-    draw_ = draw_alone(plan_, key_);
+    draw_ = draw_again(plan_, key_);
     replaces_ = !draw_.entry.has_span();
   }
 

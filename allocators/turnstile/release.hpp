@@ -19,7 +19,7 @@ SIMT_FN void release(const Layout& heap, std::uint64_t offset) {
   SpanState before{};
   std::uint32_t blocks = 0;
   std::uint32_t position = 0;
-  bool in_bulk = false;
+  unsigned together = 0;
   simt::with_matching_lanes(heap.state(span), [&](auto warp, auto group) {
     // Release: every lane's writes come before the atomics that any lane makes for it.
     warp.sync();
@@ -30,28 +30,29 @@ SIMT_FN void release(const Layout& heap, std::uint64_t offset) {
     blocks = group.leads() ? group.size() : 0;
     before.word =
         warp.shuffle(group.leads() ? simt::fetch_sub(heap.state(span), blocks) : 0, group.leader());
-    in_bulk = 2 * group.size() >= simt::warp_size;
+    together = group.size();
     position = heap.position_at(offset, simt::max(before.granules(), 1U));
-    const bool together = in_sequence(warp, group, position);
-    if (before.granules() != 0 && (!together || group.leads() || position % 32 == 0)) {
+    const bool in_row = in_sequence(warp, group, position);
+    if (before.granules() != 0 && (!in_row || group.leads() || position % 32 == 0)) {
       simt::clear_bits(heap.bitmap(span, position),
-                       bits_from(position, together ? group.size() - group.rank() : 1));
+                       bits_from(position, in_row ? group.size() - group.rank() : 1));
     }
   });
   if (before.granules() == 0) {
     free_run(heap, offset);
     return;
   }
-  const bool is_sample =
-      Shard::is_sample(Shard::sample_shift(heap, before.granules()), span, position);
+  const Sample sample = Sample::at(heap, span, position, before.granules(), together);
   const bool changes_sets = before.count() == blocks || !before.has_room(heap.span_granules);
-  if (!is_sample && (blocks == 0 || !changes_sets)) return;
+  if (!sample.has_block && (blocks == 0 || !changes_sets)) return;
   const SizeClass size_class = heap.size_class(before.granules());
   report(heap, span, size_class, before.count(), before.count() - blocks);
   const bool emptied = before.count() == blocks;
-  if (!is_sample && !emptied) return;
-  Shard(heap, size_class, before.shard())
-      .count_freed({before.number(), position}, is_sample, emptied, in_bulk);
+  if (!sample.has_block && !emptied) return;
+  // A load first, since atomics on this one word would queue. It shares the cursor's trip.
+  const std::uint32_t passed = emptied ? heap.idle_turns().passed() : 0;
+  Shard(heap, size_class, before.shard()).count_freed({before.number(), position}, sample, emptied);
+  if (heap.last_span() - span < passed) heap.idle_turns().go_back_to(span);
 }
 
 }  // namespace gpumalloc::turnstile

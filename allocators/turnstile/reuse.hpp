@@ -29,10 +29,13 @@ SIMT_FN unsigned win_bit(std::uint32_t* word, std::uint32_t vacant, unsigned pre
   return 32;
 }
 
+inline constexpr std::uint32_t no_position = ~0U;
+
 /// For a lane that has raised a span's count and found room: wins a block there, at `position` if
-/// it can. Null if frees or claims have stalled with their bits set.
-SIMT_RARE void* win_reserved(Plan plan, std::uint32_t granules, std::uint32_t span,
-                             std::uint32_t position) {
+/// it can, and returns its position. `no_position` if frees or claims have stalled with their bits
+/// set.
+SIMT_RARE std::uint32_t win_reserved(Plan plan, std::uint32_t granules, std::uint32_t span,
+                                     std::uint32_t position) {
   const Layout heap(plan);
   const std::uint32_t capacity = heap.capacity(granules);
   // An odd step comes to every word, and a long one soon leaves a stretch that is full.
@@ -48,9 +51,17 @@ SIMT_RARE void* win_reserved(Plan plan, std::uint32_t granules, std::uint32_t sp
     if (bit == 32) continue;
     // For the old owners' writes, released through the bit or the count.
     simt::fence<simt::acquire>();
-    return heap.block(span, word * 32 + bit, granules);
+    return word * 32 + bit;
   }
-  return nullptr;
+  return no_position;
+}
+
+/// Where a search starts that has lost its first `tries` from `span`. Those who lose again and
+/// again are many, and spread out.
+SIMT_FN std::uint32_t detour(std::uint32_t span, unsigned tries, std::uint32_t seed,
+                             std::uint32_t spans) {
+  if (tries < 2) return span;
+  return (span + spans - (seed >> 8) % simt::min(4U << 2 * tries, spans)) % spans;
 }
 
 /// A span of the class that has room, or `no_span`. It is near where the shard last found one, or
@@ -82,7 +93,8 @@ SIMT_FN void* reuse(const Plan& plan, const ShardKey& key, const std::uint32_t& 
     const SpanState before = change_count(plan, kept.span, 1);
     if (before.granules() == key.granules() && before.has_room(Layout(plan).span_granules)) {
       // Where a span has been filled in order, the count is the first free position.
-      if (void* block = win_reserved(plan, key.granules(), kept.span, before.count())) return block;
+      const std::uint32_t position = win_reserved(plan, key.granules(), kept.span, before.count());
+      if (position != no_position) return Layout(plan).block(kept.span, position, key.granules());
     }
     change_count(plan, kept.span, -1);
   }

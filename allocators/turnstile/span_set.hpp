@@ -9,14 +9,6 @@ namespace gpumalloc::turnstile {
 
 inline constexpr std::uint32_t no_span = ~0U;
 
-/// Where a search starts that has lost its first `tries` from `span`. Those who lose again and
-/// again are many, and spread out.
-SIMT_FN std::uint32_t detour(std::uint32_t span, unsigned tries, std::uint32_t seed,
-                             std::uint32_t spans) {
-  if (tries < 2) return span;
-  return (span + spans - (seed >> 8) % simt::min(4U << 2 * tries, spans)) % spans;
-}
-
 /// A bit for each span, and the number of members. Both are exact whenever no change is under way.
 struct SpanSet {
   /// Words that a search loads together, so that an empty stretch costs one round trip.
@@ -76,6 +68,45 @@ struct SpanSet {
       }
     }
   }
+};
+
+/// Hands out a set's members from the top of the heap down. Turns count the spans from the top, so
+/// that hundreds of openers each try for another one.
+class Turns {
+ public:
+  SIMT_FN Turns(SpanSet set, std::uint32_t* next, std::uint32_t spans)
+      : set_(set), next_(next), spans_(spans) {}
+
+  /// About how many spans from the top are not members.
+  [[nodiscard]] SIMT_FN std::uint32_t passed() const {
+    return simt::min(simt::load(next_), spans_);
+  }
+
+  [[nodiscard]] SIMT_FN std::uint32_t draw() const { return simt::fetch_add(next_, 1); }
+
+  SIMT_FN void give_back(std::uint32_t turn) const {
+    simt::lower_to(next_, simt::min(turn, spans_));
+  }
+  /// For a span that has joined the set.
+  SIMT_FN void go_back_to(std::uint32_t span) const { simt::lower_to(next_, spans_ - 1 - span); }
+
+  /// For a turn that got no span: the next member, after which the turns go on. May be `no_span`.
+  [[nodiscard]] SIMT_FN std::uint32_t search_from(std::uint32_t turn) const {
+    const std::uint32_t last = spans_ - 1;
+    const std::uint32_t span = set_.near(turn <= last ? last - turn : last, last).highest();
+    const std::uint32_t next_turn = span != no_span ? spans_ - span : spans_;
+    if (span != no_span && next_turn > turn) {
+      simt::raise_to(next_, next_turn);
+    } else {
+      give_back(next_turn);
+    }
+    return span;
+  }
+
+ private:
+  SpanSet set_;
+  std::uint32_t* next_;
+  std::uint32_t spans_;
 };
 
 }  // namespace gpumalloc::turnstile

@@ -4,7 +4,8 @@ target_link_libraries(turnstile_stress_tests
   PUBLIC gpumalloc_conformance gpumalloc_warnings GTest::gtest_main)
 gpumalloc_unity_build(turnstile_stress_tests)
 
-gpumalloc_add_tests(turnstile-test SOURCES capacity_test.cpp KERNELS placement_test.cpp)
+gpumalloc_add_tests(turnstile-test SOURCES capacity_test.cpp reuse_test.cpp
+  KERNELS placement_test.cpp)
 target_link_libraries(turnstile-test PRIVATE turnstile_stress_tests)
 
 if(GPUMALLOC_CUDA)

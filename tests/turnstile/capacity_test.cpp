@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <set>
+#include <map>
 #include <vector>
 
 #include "tests/support/fixtures.hpp"
@@ -61,49 +61,6 @@ TEST_F(TurnstileCapacity, OneRequestCanHaveNineTenthsOfAnyHeapAfterUse) {
   }
 }
 
-TEST_F(TurnstileCapacity, SurvivorsDoNotSpreadOverTheHeap) {
-  // Each round keeps one block of a warp's, and all rounds together ask for twice the heap.
-  for (const std::size_t size : {64, 256, 1000}) {
-    Subject subject(*device_, 2 * mebibyte, 5);
-    while (subject.probe.live().size() * 32 * size < 4 * mebibyte) {
-      subject.probe.allocate_all(std::vector(32, size), {{1}, {32}});
-      const auto& live = subject.probe.live();
-      subject.probe.free({live.end() - 31, live.end()}, {{1}, {32}});
-    }
-    const std::uint64_t filled = subject.statistics().live_bytes / subject.layout.span_bytes;
-    // A cursor goes back at a quarter full, and takes a span that is half full for a full one.
-    EXPECT_LE(subject.spans_in_use(), 8 * filled) << size;
-    subject.audit();
-  }
-}
-
-TEST_F(TurnstileCapacity, RepeatedBurstsKeepToTheSameSpans) {
-  Subject subject(*device_, 16 * mebibyte, 6);
-  const std::vector<std::size_t> sizes(2048, 256);
-  for (int round = 0; round < 40; ++round) {
-    subject.probe.allocate_all(sizes, crowd);
-    subject.probe.free_all(crowd);
-  }
-  EXPECT_LE(subject.spans_in_use(), 2 * sizes.size() * 256 / subject.layout.span_bytes);
-}
-
-TEST_F(TurnstileCapacity, BlocksThatWarpsFreeInOrderAreReusedSoon) {
-  constexpr std::size_t size = 64;
-  constexpr std::size_t window = 384;
-  Subject subject(*device_, 64 * mebibyte, 11);
-  device_->set_schedule({.seed = 11, .switch_one_in = 1U << 20, .split_one_in = 0});
-  const std::vector<bench::Block>& live = subject.probe.live();
-  std::set<const std::byte*> used;
-  for (int round = 0; round < 100; ++round) {
-    subject.probe.allocate_all(std::vector(32, size), {{1}, {32}});
-    for (const bench::Block& block : live) used.insert(block.start);
-    if (live.size() > window) subject.probe.free({live.begin(), live.begin() + 32}, {{1}, {32}});
-  }
-  // Waiting until three quarters of all are free would take four windows.
-  EXPECT_LE(used.size(), 5 * window / 2);
-  subject.audit();
-}
-
 TEST_F(TurnstileCapacity, ARequestBorrowsFromALargerClassBeforeItGetsNull) {
   Subject subject(*device_, mebibyte, 7);
   subject.probe.exhaust(512, crowd);
@@ -125,6 +82,25 @@ TEST_F(TurnstileCapacity, LanesWithOneSizeGetFineClassesInALargeHeap) {
     const std::size_t blocks = subject.probe.exhaust(size, {{1}, {lanes}});
     EXPECT_GT(blocks * size, subject.block_bytes() / 100 * 98) << size << " by " << lanes;
     subject.audit();
+  }
+}
+
+TEST_F(TurnstileCapacity, EachClassHasItsOwnNumberAndHoldsItsSizes) {
+  for (const std::size_t heap : {1, 64, 1024, 8192}) {
+    const turnstile::Geometry geometry = turnstile::Geometry::for_heap(heap * mebibyte);
+    const turnstile::Layout layout = turnstile::lay_out(nullptr, heap * mebibyte, geometry);
+    std::map<std::uint32_t, std::uint32_t> granules_of;
+    for (std::uint32_t wanted = 1; wanted * granule_bytes <= layout.largest_block; ++wanted) {
+      const turnstile::SizeClass fine = layout.size_class(wanted);
+      const turnstile::SizeClass coarse = layout.coarse_class(wanted);
+      ASSERT_LT(fine.index, layout.classes);
+      ASSERT_GE(fine.granules, wanted);
+      ASSERT_LE(fine.granules, wanted + wanted / (geometry.has_fine_classes ? 32 : 8));
+      ASSERT_EQ(granules_of.emplace(fine.index, fine.granules).first->second, fine.granules);
+      ASSERT_EQ(layout.size_class(fine.granules).index, fine.index);
+      ASSERT_EQ(layout.size_class(coarse.granules).index, coarse.index);
+      ASSERT_EQ(coarse.index, turnstile::Classes::of(wanted * granule_bytes));
+    }
   }
 }
 

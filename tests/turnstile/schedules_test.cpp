@@ -23,7 +23,7 @@ class RandomProgram {
                   random_.one_of({1U, 2U, 8U, 64U}), random_.one_of({0U, 1U}) != 0},
         subject_(device, 32768 + geometry_.span_bytes * std::size_t{random_.one_of({72U, 100U})},
                  seed, geometry_),
-        shape_{{random_.one_of({1U, 2U, 4U})}, {random_.one_of({5U, 32U, 40U})}},
+        shape_{{random_.one_of({1U, 5U, 8U})}, {random_.one_of({5U, 32U, 40U})}},
         largest_(geometry_.span_bytes * random_.one_of({1U, 2U, 8U, 96U}) / 16) {
     device.set_schedule({.seed = seed,
                          .switch_one_in = random_.one_of({1U, 3U}),
@@ -57,7 +57,7 @@ class RandomProgram {
     if (subject_.probe.allocate(std::vector<std::size_t>{size}, {}) == 1) return;
 
     const std::uint32_t granules =
-        size <= heap.largest_block ? turnstile::Classes::granules_for(size) : 0;
+        size <= heap.largest_block ? heap.coarse_class(turnstile::granules_in(size)).granules : 0;
     const std::size_t page = std::size_t{1} << heap.page_shift();
     // Pages that are free, of which a small request needs a span's, and a large one enough in a
     // row.
@@ -98,10 +98,10 @@ class RandomProgram {
   void litter() {
     const std::uint32_t capacity = random_.one_of({8U, 16U});
     littered_size_ = geometry_.span_bytes / capacity;
-    subject_.probe.allocate(std::vector(std::size_t{64} * capacity, *littered_size_), {{4}, {32}});
+    subject_.probe.allocate(std::vector(std::size_t{64} * capacity, *littered_size_), {{8}, {32}});
     std::vector<bench::Block> doomed = subject_.probe.live();
     std::erase_if(doomed, [&](const bench::Block&) { return random_() % 5 == 0; });
-    subject_.probe.free(doomed, {{4}, {32}});
+    subject_.probe.free(doomed, {{8}, {32}});
   }
 
   std::vector<Operation> operations() {
@@ -153,9 +153,10 @@ TEST(TurnstileSchedules, NoRequestFailsWhenACursorReachesItsEnd) {
 
 TEST(TurnstileSchedules, AnOpenerThatNeverReturnsHoldsNobodyUp) {
   const auto device = simt::open_cpu();
-  // As if the holder of ticket 0 had stalled for ever, and then as if an elected opener had.
+  // As if the holder of ticket 0 had stalled for ever, or an elected opener had, or the span had
+  // been taken away after that ticket.
   for (const turnstile::RingEntry entry :
-       {turnstile::RingEntry{0}, turnstile::RingEntry::opening(7)}) {
+       {turnstile::RingEntry{0}, turnstile::RingEntry::opening(7), turnstile::RingEntry::lost()}) {
     Subject subject(*device, 1 << 20, 1);
     subject.memory().write(subject.cursor(64), turnstile::Cursor::at(1).word);
     subject.memory().write(subject.layout.ring_entry(subject.layout.size_class(4).index, 0),

@@ -9,7 +9,8 @@
 
 namespace gpumalloc::test {
 
-inline constexpr simt::Shape crowd{{8}, {32}};
+/// Enough thread blocks for eight shards.
+inline constexpr simt::Shape crowd{{32}, {32}};
 
 /// A turnstile heap under a probe, with its layout in view and optionally a geometry of its own.
 class Subject {

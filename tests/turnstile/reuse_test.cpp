@@ -1,0 +1,168 @@
+// Which freed blocks and idle spans the next requests get.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+#include <vector>
+
+#include "tests/support/fixtures.hpp"
+#include "tests/turnstile/subject.hpp"
+
+namespace gpumalloc::test {
+namespace {
+
+using testing::mebibyte;
+using turnstile::Cursor;
+
+constexpr simt::Shape one_warp{{1}, {32}};
+
+class TurnstileReuse : public ::testing::Test {
+ protected:
+  /// After a `Subject` is made, which sets a schedule of its own.
+  void keep_warps_together(std::uint64_t seed = 1) {
+    device_->set_schedule({.seed = seed, .switch_one_in = 1U << 20, .split_one_in = 0});
+  }
+
+  /// The different blocks that a warp gets, if it frees its oldest whenever it has over `window`.
+  std::size_t blocks_used(Subject& subject, std::size_t size, std::size_t window) {
+    keep_warps_together();
+    const std::vector<bench::Block>& live = subject.probe.live();
+    const auto kept = static_cast<std::ptrdiff_t>(live.size());
+    std::set<const std::byte*> used;
+    for (std::size_t round = 0; round < window / 4; ++round) {
+      subject.probe.allocate_all(std::vector(32, size), one_warp);
+      const std::vector<bench::Block> own(live.begin() + kept, live.end());
+      for (const bench::Block& block : own) used.insert(block.start);
+      if (own.size() > window) subject.probe.free({own.begin(), own.begin() + 32}, one_warp);
+    }
+    subject.audit();
+    return used.size();
+  }
+
+  static std::uint32_t spans_of(const Subject& subject, std::size_t size) {
+    std::uint32_t spans = 0;
+    for (std::uint32_t span = 0; span < subject.layout.plan.spans; ++span) {
+      const turnstile::SpanState state{subject.memory().read(subject.layout.state(span))};
+      if (state.granules() * granule_bytes == size) ++spans;
+    }
+    return spans;
+  }
+
+  static void pass(Subject& subject, std::size_t bytes, std::size_t size) {
+    subject.probe.allocate_all(std::vector(bytes / size, size), crowd);
+    subject.probe.free_all(crowd);
+  }
+
+  std::unique_ptr<simt::Device> device_ = simt::open_cpu();
+};
+
+TEST_F(TurnstileReuse, SurvivorsDoNotSpreadOverTheHeap) {
+  // Each round keeps one block of a warp's, and all rounds together ask for twice the heap.
+  for (const std::size_t size : {64, 256, 1000}) {
+    Subject subject(*device_, 2 * mebibyte, 5);
+    while (subject.probe.live().size() * 32 * size < 4 * mebibyte) {
+      subject.probe.allocate_all(std::vector(32, size), one_warp);
+      const auto& live = subject.probe.live();
+      subject.probe.free({live.end() - 31, live.end()}, one_warp);
+    }
+    const std::uint64_t filled = subject.statistics().live_bytes / subject.layout.span_bytes;
+    // A cursor goes back at a quarter full, and takes a span that is half full for a full one.
+    EXPECT_LE(subject.spans_in_use(), 8 * filled) << size;
+    subject.audit();
+  }
+}
+
+TEST_F(TurnstileReuse, RepeatedBurstsKeepToTheSameSpans) {
+  constexpr std::size_t bytes = mebibyte / 2;
+  Subject subject(*device_, 16 * mebibyte, 6);
+  for (int round = 0; round < 40; ++round) pass(subject, bytes, 256);
+  EXPECT_LE(subject.spans_in_use(), 2 * bytes / subject.layout.span_bytes);
+}
+
+TEST_F(TurnstileReuse, BlocksThatWarpsFreeInOrderAreReusedSoon) {
+  constexpr std::size_t window = 1024;
+  Subject subject(*device_, 64 * mebibyte, 11);
+  // Waiting until three quarters are free would take four windows.
+  EXPECT_LE(blocks_used(subject, 256, window), 5 * window / 2);
+}
+
+TEST_F(TurnstileReuse, TheyAreReusedSoonerWhenThePoolIsLow) {
+  constexpr std::size_t window = 256;
+  Subject subject(*device_, 2 * mebibyte, 11);
+  subject.probe.allocate_all(std::vector{subject.block_bytes() / 4 * 3}, {});
+  EXPECT_LE(blocks_used(subject, 256, window), 2 * window);
+}
+
+TEST_F(TurnstileReuse, OnlyTheElectedFreeSendsAContendedCursorBack) {
+  for (const bool has_elected_another : {false, true}) {
+    Subject subject(*device_, 64 * mebibyte, 12);
+    keep_warps_together();
+    subject.probe.allocate_all(std::vector<std::size_t>(1024, 256), one_warp);
+    const std::uint64_t flags = Cursor::contended | (has_elected_another ? Cursor::going_back : 0);
+    subject.memory().write(subject.cursor(256), Cursor::at(1024).word | flags);
+    const auto& live = subject.probe.live();
+    while (live.size() > 32) subject.probe.free({live.begin(), live.begin() + 32}, one_warp);
+
+    const Cursor after{subject.memory().read(subject.cursor(256))};
+    EXPECT_EQ(after.ticket(), has_elected_another ? 1024U : 0U);
+    EXPECT_EQ(after.is(Cursor::going_back), has_elected_another);
+    EXPECT_TRUE(after.is(Cursor::contended));
+  }
+}
+
+TEST_F(TurnstileReuse, AWarpWhoseTicketsMeetLiveBlocksDrawsAgain) {
+  constexpr std::size_t size = 256;
+  int without_search = 0;
+  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+    Subject subject(*device_, 64 * mebibyte, seed);
+    keep_warps_together(seed);
+    // Half of a span.
+    subject.probe.allocate_all(std::vector(64, size), one_warp);
+    subject.memory().write(subject.cursor(size), Cursor::at(0).word | Cursor::gone_back);
+    subject.probe.allocate_all(std::vector(32, size), one_warp);
+    subject.audit();
+    // A search skips the rest of the span.
+    const Cursor after{subject.memory().read(subject.cursor(size))};
+    if (after.ticket() == 96 && after.is(Cursor::contended)) ++without_search;
+  }
+  // The executor now and then leaves a lane behind, which does search.
+  EXPECT_GE(without_search, 5);
+}
+
+TEST_F(TurnstileReuse, TwoSizesThatFitTogetherSeldomTakeEachOthersSpans) {
+  Subject subject(*device_, 16 * mebibyte, 14);
+  std::uint32_t taken = 0;
+  for (int round = 0; round < 4; ++round) {
+    pass(subject, 7 * mebibyte, 1024);
+    const std::uint32_t held = spans_of(subject, 1024);
+    pass(subject, 6 * mebibyte, 512);
+    taken = held - spans_of(subject, 1024);
+  }
+  EXPECT_LT(taken, subject.layout.plan.spans / 8);
+  subject.audit();
+}
+
+TEST_F(TurnstileReuse, TheHighestIdleSpanIsTakenAndItsRingIsTold) {
+  Subject subject(*device_, mebibyte, 15);
+  const turnstile::Layout& heap = subject.layout;
+  // These leave the idle spans' turn at the bottom of the heap.
+  for (const std::size_t size : {1024, 512}) {
+    subject.probe.exhaust(size, one_warp);
+    subject.probe.free_all(one_warp);
+  }
+  const turnstile::SpanState top{subject.memory().read(heap.state(heap.last_span()))};
+  const std::uint32_t* entry = heap.ring_entry(heap.size_class(top.granules()).index, top.number());
+
+  subject.probe.allocate_all(std::vector<std::size_t>{64}, {});
+  EXPECT_EQ(subject.probe.live()[0].start, heap.block(heap.last_span(), 0, 4));
+  EXPECT_TRUE(turnstile::RingEntry{subject.memory().read(entry)}.is_lost());
+}
+
+TEST_F(TurnstileReuse, ASmallGridSharesSpans) {
+  Subject subject(*device_, 64 * mebibyte, 16);
+  subject.probe.allocate_all(std::vector<std::size_t>(256, 16), {{8}, {32}});
+  EXPECT_EQ(subject.spans_in_use(), 2U);
+}
+
+}  // namespace
+}  // namespace gpumalloc::test
