@@ -108,7 +108,8 @@ SIMT_FN void* carry_on(const Layout& heap, const Attempt& attempt, simt::Lanes w
   }
   // Survivors are common in a heap that has aged, so this much is done without `recover`. It is
   // for a few lanes, as each draws for itself.
-  if (verdict.outcome == Outcome::crossed && group.size() < 8) {
+  const std::uint32_t crossed = warp.ballot(verdict.outcome == Outcome::crossed) & group.mask();
+  if (verdict.outcome == Outcome::crossed && simt::count_bits(crossed) < 8) {
     SIMT_ROLLED
     for (unsigned tries = 0; tries < 4 && verdict.outcome == Outcome::crossed; ++tries) {
       const Redraw again = draw_in_span(heap.plan, key, draw.ticket.number, span);

@@ -65,8 +65,8 @@ SIMT_FN Source choose_source(const Layout& heap, const Shard& shard, const Appli
   // fourteenth for those that have no room at all.
   if (4 * vacant < spans) {
     // So many may have room only because they are new. A small grid uses few of the shards.
-    const auto being_filled =
-        static_cast<std::int32_t>(simt::min<std::uint64_t>(shards, 2 * simt::block_count()));
+    const auto being_filled = static_cast<std::int32_t>(
+        simt::min<std::uint64_t>(shards, 2 * simt::block_count() / blocks_to_a_shard + 2));
     const std::int32_t allowed = 14 * vacant < spans ? 0 : being_filled + 2 * idle;
     if (!applicant.insists && (with_room > allowed || shard.has_freed_blocks()))
       return Source::none;

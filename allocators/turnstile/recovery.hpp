@@ -62,9 +62,9 @@ SIMT_RARE Redraw draw_in_span(Plan plan, ShardKey key, std::uint32_t number, std
           (before & bit) == 0 ? Outcome::won : Outcome::crossed};
 }
 
-/// For lanes whose tickets have met live blocks. Undoes their claims, unless the caller is alone
-/// with its span.
-SIMT_RARE bool withdraw_again(Plan plan, std::uint32_t span) {
+/// For lanes whose tickets have met live blocks. Undoes their claims and returns true, unless the
+/// caller is alone with its span.
+SIMT_RARE bool withdraw_together(Plan plan, std::uint32_t span) {
   const Layout heap(plan);
   const simt::Lanes group = simt::Lanes::active().matching(heap.state(span));
   if (group.is_lone_lane()) return false;
@@ -73,6 +73,8 @@ SIMT_RARE bool withdraw_again(Plan plan, std::uint32_t span) {
   if (group.leads()) {
     report(heap, span, {simt::fetch_sub(heap.state(span), group.size())}, 0 - group.size());
   }
+  // Or a lane might find the span full of these very claims, and return null.
+  group.sync();
   return true;
 }
 
@@ -162,7 +164,8 @@ class Recovery {
   /// Lanes that have met live blocks side by side draw new tickets. A search would scatter them
   /// over the blocks of later tickets, whose holders would then have to search too.
   [[nodiscard]] SIMT_FN bool start_over_together() {
-    if (round_ >= 4 || !verdict_.met_live_block() || !withdraw_again(plan_, span())) return false;
+    if (round_ >= 4 || !verdict_.met_live_block() || !withdraw_together(plan_, span()))
+      return false;
     has_opened_ = false;
     draw_ = draw_again(plan_, key_);
     replaces_ = expects_span();

@@ -29,6 +29,7 @@ struct RingEntry {
   /// Its span was idle, and has been taken away.
   SIMT_FN static RingEntry lost() { return {1U << 31}; }
   /// Openers differ in their signs, so that only one thread replaces an opener that has stalled.
+  /// They are odd, so that none reads as `lost`.
   SIMT_FN static RingEntry opening(std::uint32_t sign) { return {sign << 2 >> 2 | 1U << 31 | 1}; }
 
   [[nodiscard]] SIMT_FN bool has_span() const { return static_cast<std::int32_t>(word) > 0; }
@@ -54,7 +55,7 @@ struct Draw {
 struct Cursor {
   static constexpr std::uint64_t gone_back = 1;   ///< Its tickets are no longer new.
   static constexpr std::uint64_t going_back = 2;  ///< A free has been elected to send it back.
-  static constexpr std::uint64_t contended = 4;   ///< A request has had to draw again.
+  static constexpr std::uint64_t contended = 4;   ///< Tickets have been of no use.
 
   std::uint64_t word;
 
@@ -89,11 +90,14 @@ struct Sample {
   [[nodiscard]] SIMT_FN std::uint32_t row() const { return 1U << shift; }
 };
 
+/// Neighbouring thread blocks go together, since a small grid needs few shards, and each shard
+/// keeps spans partly used.
+inline constexpr unsigned blocks_to_a_shard = 4;
+
 /// By thread block and not by SM, so that a launch which is repeated asks the same of each shard
-/// again, and finds the spans that it left there. Four blocks go together, since a small grid needs
-/// few shards and each keeps spans partly used.
+/// again, and finds the spans that it left there.
 SIMT_FN std::uint32_t own_shard(const Layout& heap) {
-  return simt::block_diagonal(4) & heap.shard_mask;
+  return simt::block_diagonal(blocks_to_a_shard) & heap.shard_mask;
 }
 
 /// The tickets of one class for some of the thread blocks, and the ring that names their spans.
@@ -205,8 +209,10 @@ class Shard {
     const std::uint32_t lowest = simt::min(own, before);
     const std::uint32_t freed = simt::max(seen.freed(), 0);
     const std::uint64_t flags = seen.word & Cursor::contended;
-    const bool is_due = freed > 0 && freed >= enough_of(seen.ticket() - lowest, sample, pooled);
-    if (is_due && (own < before || (sample.has_block && is_elected(seen)))) {
+    const std::uint32_t behind = seen.ticket() - lowest;
+    const bool is_due = freed > 0 && freed >= enough_of(behind, sample, pooled);
+    // A lower place needs no election, since the others do not know of it.
+    if (is_due && (own < before || (sample.has_block && is_elected(seen, behind)))) {
       go_back_to(lowest, flags);
     } else if (emptied && seen.ticket() - own <= size_class_.capacity && stands_still(seen)) {
       // Its latest blocks are all gone, so less will do.
@@ -227,15 +233,20 @@ class Shard {
     if (behind < 4 * sample.row()) return enough;
     // Such blocks tend to go in the order in which they came, which leaves the live ones last.
     if (sample.in_bulk) enough = three_quarters(enough);
+    // Idle spans do not count, as their classes may want them again.
     if (4 * pooled < static_cast<std::int32_t>(heap_.plan.spans)) enough = three_quarters(enough);
     return enough;
   }
 
   /// Picks one of the frees that find the cursor due. If all sent it back, the tickets that are
-  /// drawn meanwhile would be drawn again. Until that has been seen to happen, the trip is saved.
-  [[nodiscard]] SIMT_FN bool is_elected(Cursor seen) const {
+  /// drawn meanwhile would be drawn again. That costs a trip, which a cursor is spared until its
+  /// first ticket fails.
+  [[nodiscard]] SIMT_FN bool is_elected(Cursor seen, std::uint32_t behind) const {
     if (!seen.is(Cursor::contended)) return true;
-    if (seen.is(Cursor::going_back)) return false;
+    if (seen.is(Cursor::going_back)) {
+      // So many more are free that the elected one has likely stalled.
+      return static_cast<std::uint32_t>(seen.freed()) >= behind - behind / 8;
+    }
     const Cursor now{simt::fetch_or(cursor(), Cursor::going_back)};
     if (now.is(Cursor::going_back)) return false;
     const bool is_late = now.ticket() < seen.ticket();
@@ -245,7 +256,7 @@ class Shard {
 
   /// A span also looks empty while its newest tickets are on their way to it.
   [[nodiscard]] SIMT_FN bool stands_still(Cursor seen) const {
-    return !seen.is(Cursor::contended) || Cursor{simt::load(cursor())}.ticket() <= seen.ticket();
+    return !seen.is(Cursor::contended) || Cursor{simt::load(cursor())}.ticket() == seen.ticket();
   }
 
   /// `rest` is the estimate and the flags that it keeps.

@@ -93,20 +93,22 @@ TEST_F(TurnstileReuse, TheyAreReusedSoonerWhenThePoolIsLow) {
   EXPECT_LE(blocks_used(subject, 256, window), 2 * window);
 }
 
-TEST_F(TurnstileReuse, OnlyTheElectedFreeSendsAContendedCursorBack) {
+TEST_F(TurnstileReuse, OthersLeaveACursorToTheElectedFreeUntilThatIsLongOverdue) {
   for (const bool has_elected_another : {false, true}) {
     Subject subject(*device_, 64 * mebibyte, 12);
     keep_warps_together();
     subject.probe.allocate_all(std::vector<std::size_t>(1024, 256), one_warp);
     const std::uint64_t flags = Cursor::contended | (has_elected_another ? Cursor::going_back : 0);
     subject.memory().write(subject.cursor(256), Cursor::at(1024).word | flags);
-    const auto& live = subject.probe.live();
-    while (live.size() > 32) subject.probe.free({live.begin(), live.begin() + 32}, one_warp);
-
-    const Cursor after{subject.memory().read(subject.cursor(256))};
-    EXPECT_EQ(after.ticket(), has_elected_another ? 1024U : 0U);
-    EXPECT_EQ(after.is(Cursor::going_back), has_elected_another);
-    EXPECT_TRUE(after.is(Cursor::contended));
+    const auto cursor_with = [&](std::size_t blocks_left) {
+      const auto& live = subject.probe.live();
+      while (live.size() > blocks_left) {
+        subject.probe.free({live.begin(), live.begin() + 32}, one_warp);
+      }
+      return Cursor{subject.memory().read(subject.cursor(256))};
+    };
+    EXPECT_EQ(cursor_with(256).ticket(), has_elected_another ? 1024U : 0U);
+    EXPECT_EQ(cursor_with(32).word, Cursor::contended | Cursor::gone_back);
   }
 }
 
