@@ -90,7 +90,8 @@ bool Sampling::satisfied(std::uint64_t taken, std::optional<double> noise, doubl
   if (samples) return taken >= *samples;
   if (taken == 0) return false;
   if (seconds >= max_seconds) return true;
-  return taken >= fewest_for_noise && noise && *noise <= max_noise;
+  // Strictly, since a coarse clock can make the noise zero, and a limit of zero means no stop.
+  return taken >= fewest_for_noise && noise && *noise < max_noise;
 }
 
 }  // namespace gpumalloc::bench

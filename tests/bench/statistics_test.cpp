@@ -123,6 +123,11 @@ TEST(StoppingRule, NoisierSamplesGoOnUntilTheNoiseOrTheTimeIsReached) {
   EXPECT_EQ(samples_taken({}, 90), 500U);
 }
 
+TEST(StoppingRule, ALimitOfZeroTakesAllTheTimeEvenIfTheSamplesAreEqual) {
+  EXPECT_EQ(samples_taken({}, 0), 20U);
+  EXPECT_EQ(samples_taken({.max_noise = 0}, 0), 500U);
+}
+
 TEST(StoppingRule, TakesOneSampleHoweverShortTheTime) {
   EXPECT_EQ(samples_taken({.max_seconds = 0}, 1), 1U);
 }
