@@ -87,10 +87,26 @@ TEST_F(TurnstileReuse, BlocksThatWarpsFreeInOrderAreReusedSoon) {
 }
 
 TEST_F(TurnstileReuse, TheyAreReusedSoonerWhenThePoolIsLow) {
+  constexpr std::size_t window = 1024;
+  Subject subject(*device_, 4 * mebibyte, 11);
+  // These spans stay idle, so the class is never refused one.
+  pass(subject, subject.block_bytes() / 8 * 7, 1024);
+  EXPECT_LE(blocks_used(subject, 256, window), 2 * window);
+}
+
+TEST_F(TurnstileReuse, TheyAreReusedAtOnceInTheLastQuarterOfTheHeap) {
   constexpr std::size_t window = 256;
   Subject subject(*device_, 2 * mebibyte, 11);
-  subject.probe.allocate_all(std::vector{subject.block_bytes() / 4 * 3}, {});
-  EXPECT_LE(blocks_used(subject, 256, window), 2 * window);
+  subject.probe.allocate_all(std::vector<std::size_t>(subject.block_bytes() / 4 * 3 / 1024, 1024),
+                             one_warp);
+  EXPECT_LE(blocks_used(subject, 256, window), 3 * window / 2);
+}
+
+TEST_F(TurnstileReuse, TheyAreReusedAtOnceWhenLargeBlocksWantTheRoom) {
+  constexpr std::size_t window = 256;
+  Subject subject(*device_, 2 * mebibyte, 11);
+  subject.probe.allocate_all(std::vector{subject.block_bytes() / 4}, {});
+  EXPECT_LE(blocks_used(subject, 256, window), 3 * window / 2);
 }
 
 TEST_F(TurnstileReuse, OthersLeaveACursorToTheElectedFreeUntilThatIsLongOverdue) {
