@@ -83,10 +83,10 @@ enum class Outcome : std::uint8_t {
   won,
   crossed,    ///< The count allows it a block, but another has the one that it tried for.
   hemmed_in,  ///< The same, and most of the blocks ahead in the span are taken too.
-  full,
-  early,     ///< The span has no label, perhaps not yet.
-  stale,     ///< The span has another label than the ticket's.
-  unserved,  ///< The ticket has no span, so nothing was claimed.
+  full,       ///< Another has the block, and the count allows no other.
+  early,      ///< The span has no label, perhaps not yet.
+  stale,      ///< The span has another label than the ticket's.
+  unserved,   ///< The ticket has no span, so nothing was claimed.
 };
 
 struct Verdict {
@@ -95,8 +95,7 @@ struct Verdict {
 
   /// The ticket's block is another's, and only the count was changed.
   [[nodiscard]] SIMT_FN bool met_live_block() const {
-    return !has_bit && (outcome == Outcome::crossed || outcome == Outcome::hemmed_in ||
-                        outcome == Outcome::full);
+    return outcome == Outcome::crossed || outcome == Outcome::hemmed_in || outcome == Outcome::full;
   }
 };
 
@@ -106,8 +105,9 @@ SIMT_FN Verdict judge(SpanState before, SpanState label, std::uint32_t position,
   if (!before.has_label_of(label)) {
     return {before.granules() == 0 ? Outcome::early : Outcome::stale, has_bit};
   }
-  if (before.count() >= capacity) return {Outcome::full, has_bit};
+  // Whatever the count, which includes the claims that have met live blocks and will be undone.
   if (has_bit) return {Outcome::won, true};
+  if (before.count() >= capacity) return {Outcome::full, false};
   // At most `position` of the blocks are behind.
   return {2 * before.count() >= capacity + position ? Outcome::hemmed_in : Outcome::crossed, false};
 }

@@ -32,8 +32,8 @@ SIMT_FN unsigned win_bit(std::uint32_t* word, std::uint32_t vacant, unsigned pre
 inline constexpr std::uint32_t no_position = ~0U;
 
 /// For a lane that has raised a span's count and found room: wins a block there, at `position` if
-/// it can, and returns its position. `no_position` if frees or claims have stalled with their bits
-/// set.
+/// it can, and returns its position. `no_position` if tickets have got the last blocks meanwhile,
+/// or frees or claims have stalled with their bits set.
 SIMT_RARE std::uint32_t win_reserved(Plan plan, std::uint32_t granules, std::uint32_t span,
                                      std::uint32_t position) {
   const Layout heap(plan);
@@ -44,6 +44,9 @@ SIMT_RARE std::uint32_t win_reserved(Plan plan, std::uint32_t granules, std::uin
   std::uint32_t word = position / 32;
   SIMT_ROLLED
   for (std::uint32_t left = 4 * mask + 8; left > 0; --left, word = (word + (seed | 1)) & mask) {
+    // Not before a whole lap, as the count is also too high while other claims are being undone.
+    const bool has_lapped = left == 3 * mask + 7;
+    if (has_lapped && SpanState{simt::load(heap.state(span))}.count() > capacity) break;
     if (word * 32 >= capacity) continue;
     std::uint32_t* address = heap.bitmap(span, word * 32);
     const std::uint32_t vacant = ~simt::load(address) & simt::low_bits(capacity - word * 32);

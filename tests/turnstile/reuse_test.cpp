@@ -147,6 +147,23 @@ TEST_F(TurnstileReuse, AWarpWhoseTicketsMeetLiveBlocksDrawsAgain) {
   EXPECT_GE(without_search, 5);
 }
 
+TEST_F(TurnstileReuse, AFreeBlockIsWonThoughOtherClaimsFillTheCount) {
+  constexpr std::size_t size = 256;
+  for (const unsigned lanes : {1, 32}) {
+    Subject subject(*device_, 64 * mebibyte, 13);
+    keep_warps_together();
+    subject.probe.allocate_all(std::vector{size}, {});
+    // As if warps that have met the live block had stalled.
+    std::uint64_t* state = subject.layout.state(subject.layout.last_span());
+    const std::uint32_t claims = subject.layout.span_bytes / size;
+    subject.memory().write(state, subject.memory().read(state) + claims);
+    subject.probe.allocate_all(std::vector(lanes, size), {{1}, {lanes}});
+    subject.memory().write(state, subject.memory().read(state) - claims);
+    EXPECT_EQ(subject.spans_in_use(), 1U) << lanes;
+    subject.audit();
+  }
+}
+
 TEST_F(TurnstileReuse, TwoSizesThatFitTogetherSeldomTakeEachOthersSpans) {
   Subject subject(*device_, 16 * mebibyte, 14);
   std::uint32_t taken = 0;
