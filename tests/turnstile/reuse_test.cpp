@@ -94,6 +94,17 @@ TEST_F(TurnstileReuse, TheyAreReusedSoonerWhenThePoolIsLow) {
   EXPECT_LE(blocks_used(subject, 256, window), 2 * window);
 }
 
+TEST_F(TurnstileReuse, TheyAreReusedSoonerStillAtTheEndOfTheRing) {
+  constexpr std::uint32_t ring_entries = 64;
+  constexpr std::size_t ring_blocks = std::size_t{ring_entries} * 32;
+  for (const std::size_t window : {ring_blocks / 8 * 5, ring_blocks / 32 * 23}) {
+    Subject subject(*device_, 2 * mebibyte, 11, {{8 << 10, 1, ring_entries, false}});
+    pass(subject, subject.block_bytes() / 8 * 7, 1024);
+    // Waiting until two fifths are free would lap the ring.
+    EXPECT_LE(blocks_used(subject, 256, window), ring_blocks);
+  }
+}
+
 TEST_F(TurnstileReuse, TheyAreReusedAtOnceInTheLastQuarterOfTheHeap) {
   constexpr std::size_t window = 256;
   Subject subject(*device_, 2 * mebibyte, 11);
