@@ -18,6 +18,19 @@ SIMT_RARE std::uint32_t find_idle(Plan plan, std::uint32_t turn) {
   return Layout(plan).idle_turns().search_from(turn);
 }
 
+/// The spans from the top that the cursors may go round: four for each that has live blocks.
+SIMT_FN std::uint32_t working_depth(std::uint32_t extent, std::int32_t idle) {
+  return 4 * simt::max(static_cast<std::int32_t>(extent) - idle, 0);
+}
+
+/// Any span within the working depth. It need not be idle.
+SIMT_RARE std::uint32_t pick_near_top(Plan plan, std::uint32_t seed) {
+  const Layout heap(plan);
+  const std::uint32_t extent = heap.pool_turns().passed();
+  const std::uint32_t depth = simt::min(working_depth(extent, heap.idle().size()), extent);
+  return heap.last_span() - simt::multiply_high(simt::scramble(seed), depth);
+}
+
 /// Takes a span from whichever class has it, if it is still idle.
 SIMT_RARE bool steal(Plan plan, std::uint32_t span) {
   const Layout heap(plan);
@@ -31,7 +44,7 @@ SIMT_RARE bool steal(Plan plan, std::uint32_t span) {
   return true;
 }
 
-enum class Source : std::uint8_t { none, pool, idle };
+enum class Source : std::uint8_t { none, pool, idle, random_idle };
 
 /// Who wants a span.
 struct Applicant {
@@ -118,7 +131,16 @@ SIMT_RARE Election elect_opener(Plan plan, ShardKey key, Ticket ticket, RingEntr
   if (seen.word != useless.word) return {seen, false, Source::none};
   const Applicant applicant{ticket.number, useless.has_span() || useless.is_lost(), insists};
   const Supply supply = Supply::of(heap, shard);
-  return {sign, true, choose_source(heap, shard, applicant, supply, heap.pool_turns().passed())};
+  const std::uint32_t extent = heap.pool_turns().passed();
+  const Source source = choose_source(heap, shard, applicant, supply, extent);
+  if (source != Source::idle || !applicant.has_lost_span || insists || !shard.has_freed_blocks())
+    return {sign, true, source};
+  // This cursor is going round, and has lost a span. The highest idle span is likely one that
+  // another goes round, which would then steal in its turn, without end. A small grid steals too
+  // seldom for that to be worth the pool's spans.
+  const bool may_grow = supply.pooled > 0 && extent < working_depth(extent, supply.idle) &&
+                        simt::block_count() > blocks_to_a_shard;
+  return {sign, true, may_grow ? Source::pool : Source::random_idle};
 }
 
 SIMT_RARE RingEntry await_opener(Plan plan, ShardKey key, std::uint32_t number, RingEntry seen) {

@@ -132,7 +132,7 @@ class Recovery {
 
   /// Null if the heap has no block of the class.
   [[nodiscard]] SIMT_FN void* run() {
-    // Only operations that have stalled can make a thread lose this often.
+    // In practice, only operations that have stalled make a thread lose this often.
     constexpr unsigned patience = 512;
     replaces_ = expects_span();
     SIMT_ROLLED
@@ -192,14 +192,24 @@ class Recovery {
     const Election election = elect_opener(plan_, key_, draw_.ticket, draw_.entry, insists_);
     draw_.entry = election.entry;
     if (!election.won) return;
-    std::uint32_t span = election.source == Source::idle ? take_idle_span() : no_span;
+    std::uint32_t span = election.source == Source::random_idle ? take_random_idle() : no_span;
+    if (election.source >= Source::idle && span == no_span) span = take_highest_idle();
     if (election.source != Source::none && span == no_span) span = take_highest_pooled(plan_);
     has_opened_ = span != no_span;
     draw_.entry = has_opened_ ? open(plan_, key_, draw_.ticket.number, span)
                               : refuse(plan_, key_, draw_.ticket.number);
   }
 
-  [[nodiscard]] SIMT_FN std::uint32_t take_idle_span() const {
+  [[nodiscard]] SIMT_FN std::uint32_t take_random_idle() const {
+    SIMT_ROLLED
+    for (unsigned tries = 0; tries < 4; ++tries) {
+      const std::uint32_t span = pick_near_top(plan_, seed() + tries);
+      if (steal(plan_, span)) return span;
+    }
+    return no_span;
+  }
+
+  [[nodiscard]] SIMT_FN std::uint32_t take_highest_idle() const {
     const std::uint32_t last = plan_.spans - 1;
     SIMT_ROLLED
     for (unsigned tries = 0; tries < 8; ++tries) {

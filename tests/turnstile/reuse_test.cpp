@@ -2,6 +2,9 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
+#include <functional>
+#include <numeric>
 #include <set>
 #include <vector>
 
@@ -15,6 +18,22 @@ using testing::mebibyte;
 using turnstile::Cursor;
 
 constexpr simt::Shape one_warp{{1}, {32}};
+
+/// Each thread holds a few blocks of 256 B, and replaces the oldest again and again.
+struct Churn {
+  SIMT_FN static void run(const Turnstile::Handle& heap) {
+    constexpr unsigned steps = 32;
+    std::array<void*, 4> held{};
+    for (unsigned step = 0; step < steps + held.size(); ++step) {
+      void*& block = held[step % held.size()];
+      heap.free(block);
+      simt::FullWarp().sync();
+      block = step < steps ? heap.malloc(256) : nullptr;
+      simt::pause("the other warps");
+      simt::FullWarp().sync();
+    }
+  }
+};
 
 class TurnstileReuse : public ::testing::Test {
  protected:
@@ -51,6 +70,27 @@ class TurnstileReuse : public ::testing::Test {
   static void pass(Subject& subject, std::size_t bytes, std::size_t size) {
     subject.probe.allocate_all(std::vector(bytes / size, size), crowd);
     subject.probe.free_all(crowd);
+  }
+
+  static std::vector<std::uint64_t> states_of(const Subject& subject) {
+    std::vector<std::uint64_t> states(subject.layout.plan.spans);
+    for (std::uint32_t span = 0; span < states.size(); ++span) {
+      states[span] = subject.memory().read(subject.layout.state(span));
+    }
+    return states;
+  }
+
+  /// The spans that change their labels in a round of churn, after many such rounds.
+  std::size_t spans_taken_in_churn(Subject& subject) {
+    std::vector<std::uint64_t> before;
+    for (std::uint64_t round = 1; round <= 10; ++round) {
+      before = states_of(subject);
+      keep_warps_together(round);
+      testing::run<Churn>(*device_, crowd, Turnstile::Handle(subject.layout));
+    }
+    subject.audit();
+    return std::transform_reduce(before.begin(), before.end(), states_of(subject).begin(),
+                                 std::size_t{0}, std::plus(), std::not_equal_to());
   }
 
   std::unique_ptr<simt::Device> device_ = simt::open_cpu();
@@ -186,6 +226,35 @@ TEST_F(TurnstileReuse, TwoSizesThatFitTogetherSeldomTakeEachOthersSpans) {
   }
   EXPECT_LT(taken, subject.layout.plan.spans / 8);
   subject.audit();
+}
+
+TEST_F(TurnstileReuse, ShardsStopTakingEachOthersSpansOnAHeapThatHasBeenFull) {
+  Subject subject(*device_, 16 * mebibyte, 14);
+  subject.probe.exhaust(1024, crowd);
+  subject.probe.free_all(crowd);
+  EXPECT_LE(spans_taken_in_churn(subject), 8U);
+  // Nor have they spread over the heap.
+  const std::vector<std::uint64_t> states = states_of(subject);
+  for (std::size_t span = 0; span < states.size() / 2; ++span) {
+    ASSERT_EQ(turnstile::SpanState{states[span]}.granules() * granule_bytes, 1024U) << span;
+  }
+}
+
+TEST_F(TurnstileReuse, ShardsStopTakingEachOthersSpansBesideALargeBlock) {
+  Subject subject(*device_, 16 * mebibyte, 14);
+  subject.probe.allocate_all(std::vector{2 * mebibyte}, {});
+  EXPECT_LE(spans_taken_in_churn(subject), 8U);
+  EXPECT_EQ(subject.probe.allocate(std::vector{11 * mebibyte}, {}), 1U);
+}
+
+TEST_F(TurnstileReuse, BlocksThatAreKeptStayTogetherThoughTheirShardsHaveLostSpans) {
+  Subject subject(*device_, 16 * mebibyte, 14);
+  for (const std::size_t size : {1024, 512}) {
+    subject.probe.exhaust(size, crowd);
+    subject.probe.free_all(crowd);
+  }
+  subject.probe.allocate_all(std::vector<std::size_t>(4096, 1024), crowd);
+  EXPECT_EQ(subject.probe.allocate(std::vector{11 * mebibyte}, {}), 1U);
 }
 
 TEST_F(TurnstileReuse, TheHighestIdleSpanIsTakenAndItsRingIsTold) {
