@@ -236,8 +236,8 @@ class Shard {
     // Idle spans do not count, as their classes may want them again.
     if (4 * pooled >= static_cast<std::int32_t>(heap_.plan.spans)) return enough;
     enough = three_quarters(enough);
-    // A ring holds the shard's share of the heap. Cursors that went round more would use up the
-    // last spans, and leave everyone searching.
+    // A ring holds at most the shard's share of the heap. Cursors that went round more would use up
+    // the last spans, and leave everyone searching.
     const std::uint32_t share = heap_.ring_mask * size_class_.capacity;
     if (behind >= share - share / 8) enough = three_quarters(enough);
     if (behind >= share - share / 16) enough = three_quarters(enough);
