@@ -44,6 +44,7 @@ SIMT_RARE bool steal(Plan plan, std::uint32_t span) {
   return true;
 }
 
+/// An opener that gets no span from its source tries those listed before it.
 enum class Source : std::uint8_t { none, pool, idle, random_idle };
 
 /// Who wants a span.

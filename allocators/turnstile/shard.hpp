@@ -238,9 +238,9 @@ class Shard {
     enough = three_quarters(enough);
     // A ring holds at most the shard's share of the heap. Cursors that went round more would use up
     // the last spans, and leave everyone searching.
-    const std::uint32_t share = heap_.ring_mask * size_class_.capacity;
-    if (behind >= share - share / 8) enough = three_quarters(enough);
-    if (behind >= share - share / 16) enough = three_quarters(enough);
+    const std::uint32_t ring_blocks = heap_.ring_mask * size_class_.capacity;
+    if (behind >= ring_blocks - ring_blocks / 8) enough = three_quarters(enough);
+    if (behind >= ring_blocks - ring_blocks / 16) enough = three_quarters(enough);
     return enough;
   }
 

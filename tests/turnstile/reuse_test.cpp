@@ -58,26 +58,23 @@ class TurnstileReuse : public ::testing::Test {
     return used.size();
   }
 
-  static std::uint32_t spans_of(const Subject& subject, std::size_t size) {
-    std::uint32_t spans = 0;
-    for (std::uint32_t span = 0; span < subject.layout.plan.spans; ++span) {
-      const turnstile::SpanState state{subject.memory().read(subject.layout.state(span))};
-      if (state.granules() * granule_bytes == size) ++spans;
-    }
-    return spans;
-  }
-
-  static void pass(Subject& subject, std::size_t bytes, std::size_t size) {
-    subject.probe.allocate_all(std::vector(bytes / size, size), crowd);
-    subject.probe.free_all(crowd);
-  }
-
   static std::vector<std::uint64_t> states_of(const Subject& subject) {
     std::vector<std::uint64_t> states(subject.layout.plan.spans);
     for (std::uint32_t span = 0; span < states.size(); ++span) {
       states[span] = subject.memory().read(subject.layout.state(span));
     }
     return states;
+  }
+
+  static std::uint32_t spans_of(const Subject& subject, std::size_t size) {
+    return static_cast<std::uint32_t>(std::ranges::count_if(states_of(subject), [&](auto word) {
+      return turnstile::SpanState{word}.granules() * granule_bytes == size;
+    }));
+  }
+
+  static void pass(Subject& subject, std::size_t bytes, std::size_t size) {
+    subject.probe.allocate_all(std::vector(bytes / size, size), crowd);
+    subject.probe.free_all(crowd);
   }
 
   /// The spans that change their labels in a round of churn, after many such rounds.
